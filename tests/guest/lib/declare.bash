@@ -1,0 +1,48 @@
+# What a test file can say at its top level. The host reads this to plan the boots.
+# shellcheck disable=SC2034 # read by run and main.bash
+
+_layouts='v1 v2' _memory_mb=1024 _time_limit=180 _slurm_nodes=0 _slurm_conf='' _cgroup_conf=''
+declare -A _only_on=() _time_limits=()
+
+# layouts v1|v2|hybrid...
+layouts() {
+    _layouts=$*
+}
+
+# only_on 'LAYOUT...' TEST...: other layouts than the file's.
+only_on() {
+    local name
+    for name in "${@:2}"; do _only_on[$name]=$1; done
+}
+
+# guest_memory MB: at least this much.
+guest_memory() {
+    _memory_mb=$1
+}
+
+# time_limit SECONDS [TEST...]: for these tests, or for each in the file.
+time_limit() {
+    local name
+    (($# > 1)) || _time_limit=$1
+    for name in "${@:2}"; do _time_limits[$name]=$1; done
+}
+
+# needs_slurm [NODES]
+needs_slurm() {
+    _slurm_nodes=${1:-1}
+}
+
+# slurm_conf LINE...: add to slurm.conf, or replace the line with the same key.
+slurm_conf() {
+    printf -v _slurm_conf '%s\n' "$_slurm_conf" "$@"
+}
+
+# cgroup_conf LINE...: the same for Slurm's cgroup.conf.
+cgroup_conf() {
+    printf -v _cgroup_conf '%s\n' "$_cgroup_conf" "$@"
+}
+
+# Hooks that a file may define again.
+before_slurm() { :; }
+setup() { :; }
+teardown() { :; }
