@@ -1,0 +1,96 @@
+/* Names of users, also in a static build, which cannot load the C library's LDAP modules. */
+#include "base/user.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "build_config.h"
+
+enum account_field {
+    ACCOUNT_NAME = 0,
+    ACCOUNT_HOME = 5,
+};
+
+#ifdef JOBMON_STATIC
+#include <poll.h>
+
+enum {
+    GETENT_WAIT_MS = 2000
+};
+
+/* The system's own getent can load the modules that this executable cannot. */
+static ssize_t ask_getent(uid_t uid, char *line, size_t size)
+{
+    char number[24];
+    TEXT_FORMAT(number, "%u", uid);
+    char *const arguments[] = {"getent", "passwd", number, NULL};
+    int ends[2];
+    posix_spawn_file_actions_t actions;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    AUTO_CLOSE int reader = ends[0];
+    AUTO_CLOSE int writer = ends[1];
+    if (posix_spawn_file_actions_init(&actions) != 0)
+        return -1;
+    pid_t child;
+    bool started = posix_spawn_file_actions_adddup2(&actions, writer, STDOUT_FILENO) == 0 &&
+                   posix_spawn(&child, "/usr/bin/getent", &actions, NULL, arguments, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    if (!started)
+        return -1;
+    close_fd(&writer);
+    struct pollfd answer = {.fd = reader, .events = POLLIN};
+    ssize_t length = poll(&answer, 1, GETENT_WAIT_MS) > 0 ? read(reader, line, size) : -1;
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return length;
+}
+
+static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t size)
+{
+    char line[4096];
+    ssize_t length = ask_getent(uid, line, sizeof line);
+    struct span rest = {length > 0 ? line : NULL, (size_t)MAX(length, 0)};
+    struct span field;
+    for (unsigned i = 0; span_split(&rest, ':', &field); i++) {
+        if (i == wanted)
+            return field.length && span_copy(value, size, field);
+    }
+    return false;
+}
+#else
+static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t size)
+{
+    const struct passwd *account = getpwuid(uid);
+    return account &&
+           text_copy(value, size, wanted == ACCOUNT_NAME ? account->pw_name : account->pw_dir);
+}
+#endif
+
+void user_name(uid_t uid, char *name, size_t size)
+{
+    /* A loader asks about one owner many times in a row. */
+    static uid_t last_uid;
+    static char last_name[LOGIN_NAME_MAX];
+    if (!last_name[0] || uid != last_uid) {
+        const char *variable = uid == geteuid() ? getenv("USER") : NULL;
+        last_uid = uid;
+        if (!look_up(uid, ACCOUNT_NAME, last_name, sizeof last_name) &&
+            !(variable && variable[0] && TEXT_COPY(last_name, variable)))
+            TEXT_FORMAT(last_name, "%u", uid);
+    }
+    text_copy(name, size, last_name);
+}
+
+bool user_home(char *path, size_t size)
+{
+    const char *variable = getenv("HOME");
+    if (variable && variable[0] == '/')
+        return text_copy(path, size, variable);
+    return look_up(geteuid(), ACCOUNT_HOME, path, size);
+}

@@ -1,0 +1,12 @@
+/* Names of users. A look-up may ask a directory server, so never make a job wait for one. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* The login name. Where no look-up knows it: $USER for the caller's own uid, else the number. */
+void user_name(uid_t uid, char *name, size_t size);
+
+/* The caller's home: $HOME, else the account's. */
+bool user_home(char *path, size_t size);
