@@ -1,0 +1,23 @@
+/* Something that a person should know about a job, in plain words. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    FINDINGS_MAX = 12
+};
+
+struct finding {
+    const char *kind;   /* a stable name for scripts, such as "oom" */
+    const char *title;  /* two or three words, for a list */
+    bool is_failure;    /* it ended or stopped the job, rather than wasting something */
+    char evidence[400]; /* what happened, with the figures */
+    char remedy[300];   /* what to do */
+};
+
+/* The gravest first. */
+struct findings {
+    struct finding items[FINDINGS_MAX];
+    size_t count;
+};
