@@ -1,0 +1,41 @@
+project(
+  'jobmon', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.58',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-ffunction-sections', '-fdata-sections',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wundef',
+    '-Wformat-security', '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+
+libcgroup = dependency('libcgroup', required: get_option('libcgroup'))
+libraries = [
+  dependency('libconfuse'),
+  dependency('jansson'),
+  dependency('smartcols'),
+  dependency('sqlite3', version: '>=3.26'),
+  cc.find_library('m'),
+  libcgroup,
+]
+
+subdir('src')
+
+if import('fs').exists('src/config/settings.c')
+  executable('jobmon', 'src/cli/main.c', link_whole: cli_library, dependencies: [core, libraries],
+             install: true)
+endif
+if import('fs').exists('src/monitor/main.c')
+  executable('jobmon-monitor', 'src/monitor/main.c', dependencies: core, install: true,
+             install_dir: get_option('libexecdir') / 'jobmon')
+endif
+
+subdir('tests')

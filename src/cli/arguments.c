@@ -1,0 +1,119 @@
+/*
+ * Splits a command line into options and operands. getopt_long() is not used because it accepts
+ * abbreviations, and a script that used one would break when a later release adds an option.
+ */
+#include "cli/arguments.h"
+
+#include <string.h>
+
+#include "cli/message.h"
+
+const struct option_spec common_options[] = {
+    {"config", "FILE", "read settings from FILE, not from the site's and the user's files"},
+    {"help", NULL, "show this help"},
+    {0},
+};
+
+static bool find_in(const struct option_spec *list, struct span name, struct option_spec *found)
+{
+    for (; list && list->name; list++) {
+        if (span_equals(name, list->name)) {
+            *found = *list;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_option(const struct command *command, struct span name, struct option_spec *found)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(command->options); i++) {
+        if (find_in(command->options[i], name, found))
+            return true;
+    }
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct setting_key *key = setting_key(setting);
+        if (span_equals(name, key->flag)) {
+            *found = (struct option_spec){key->flag, "VALUE", key->help};
+            return true;
+        }
+    }
+    return find_in(common_options, name, found);
+}
+
+static bool is_allowed(const char *value_name, const char *value)
+{
+    struct span choice;
+    for (struct span rest = span_of(value_name); span_split(&rest, '|', &choice);) {
+        if (span_equals(choice, value))
+            return true;
+    }
+    return !strchr(value_name, '|');
+}
+
+/* Takes the option at **cursor, and its value if that is a word of its own. */
+static int take_option(struct invocation *invocation, char ***cursor)
+{
+    const char *word = strcmp(**cursor, "-h") == 0 ? "--help" : **cursor;
+    struct span rest = span_of(word);
+    struct span name;
+    struct option_spec spec;
+    if (!span_skip_prefix(&rest, "--") || !span_split(&rest, '=', &name) ||
+        !find_option(invocation->command, name, &spec))
+        return say_usage(invocation, "unknown option '%.80s'", word);
+    const char *value = rest.start;
+    if (!spec.value_name && value)
+        return say_usage(invocation, "--%s takes no value", spec.name);
+    if (spec.value_name && !value && !(value = *++*cursor))
+        return say_usage(invocation, "--%s needs a value", spec.name);
+    if (spec.value_name && !is_allowed(spec.value_name, value))
+        return say_usage(invocation, "--%s takes %s, not '%.80s'", spec.name, spec.value_name,
+                         value);
+    invocation->options[invocation->option_count++] =
+        (struct given_option){spec.name, value ? value : ""};
+    return 0;
+}
+
+static int check_operands(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    int count = (int)invocation->operand_count;
+    if (count < command->min_operands)
+        return say_usage(invocation, "%s needs %s", command->name, command->operands);
+    if (command->max_operands != ANY_NUMBER && count > command->max_operands)
+        return say_usage(invocation, "unexpected argument '%.80s'",
+                         invocation->operands[command->max_operands]);
+    return 0;
+}
+
+int arguments_parse(struct invocation *invocation, char **arguments)
+{
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    invocation->options = calloc(count + 1, sizeof *invocation->options);
+    invocation->operands = calloc(count + 1, sizeof(char *));
+    if (!invocation->options || !invocation->operands) {
+        say("out of memory");
+        return EXIT_FAILURE;
+    }
+    bool options_ended = false;
+    for (char **cursor = arguments; *cursor; cursor++) {
+        const char *word = *cursor;
+        if (options_ended || word[0] != '-' || !word[1]) {
+            invocation->operands[invocation->operand_count++] = *cursor;
+            options_ended |= invocation->command->operands_are_a_command;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (take_option(invocation, &cursor) != 0) {
+            return EXIT_USAGE;
+        }
+    }
+    return option_given(invocation, "help") ? 0 : check_operands(invocation);
+}
+
+void arguments_free(struct invocation *invocation)
+{
+    free(invocation->options);
+    free(invocation->operands);
+}

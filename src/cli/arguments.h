@@ -1,0 +1,14 @@
+/* Splits a command line into options and operands. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Taken by every command, as is a flag for each setting. */
+extern const struct option_spec common_options[];
+
+/*
+ * `arguments` follow the command's name, and end with NULL. Returns 0, or an exit status after
+ * saying what is wrong. In every case the caller calls arguments_free().
+ */
+int arguments_parse(struct invocation *invocation, char **arguments);
+void arguments_free(struct invocation *invocation);

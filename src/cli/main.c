@@ -1,0 +1,103 @@
+/* The command table, and the way from a command line to one of its rows. */
+#include <string.h>
+
+#include "build_config.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/message.h"
+
+extern const struct command start_command __attribute__((weak)),
+    watch_command __attribute__((weak)), stop_command __attribute__((weak)),
+    run_command __attribute__((weak)), load_command __attribute__((weak)),
+    report_command __attribute__((weak)), show_command __attribute__((weak)),
+    top_command __attribute__((weak)), suggest_command __attribute__((weak)),
+    compare_command __attribute__((weak)), prune_command __attribute__((weak)),
+    doctor_command __attribute__((weak)), config_command __attribute__((weak));
+
+const struct command *const commands[] = {
+    &start_command,   &watch_command, &stop_command,
+    &run_command,     &load_command,  &report_command,
+    &show_command,    &top_command,   &suggest_command,
+    &compare_command, &prune_command, &doctor_command,
+    &config_command,  NULL,
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    }
+    return NULL;
+}
+
+static int load_settings(struct invocation *invocation)
+{
+    bool forgiving = invocation->command->serves_a_job;
+    int problems = settings_load(&invocation->settings, option_text(invocation, "config", NULL),
+                                 forgiving ? &stderr_warnings : &stderr_problems);
+    if (problems < 0)
+        say("cannot read the settings: %s", strerror(-problems));
+    if (problems != 0 && !forgiving)
+        return EXIT_FAILURE;
+    invocation->setting_problems = problems < 0 ? 1 : problems;
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *flag = setting_key(setting)->flag;
+        const char *value = option_text(invocation, flag, NULL);
+        struct error error;
+        int result = value ? settings_apply_flag(&invocation->settings, setting, value, &error) : 0;
+        if (result == -ENOMEM)
+            return say_failure(&error);
+        if (result < 0)
+            return say_usage(invocation, "--%s: %s", flag, error.text);
+    }
+    return 0;
+}
+
+static int invoke(const struct command *command, char **arguments)
+{
+    struct invocation invocation = {.command = command};
+    int status = arguments_parse(&invocation, arguments);
+    if (status == 0 && option_given(&invocation, "help"))
+        help_print_command(command, stdout);
+    else if (status == 0 && (status = load_settings(&invocation)) == 0)
+        status = command->run(&invocation);
+    settings_free(&invocation.settings);
+    arguments_free(&invocation);
+    return status;
+}
+
+static int dispatch(char **arguments)
+{
+    const char *word = arguments[0];
+    if (!word) {
+        help_print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("jobmon " JOBMON_VERSION);
+        return EXIT_SUCCESS;
+    }
+    bool wants_help = !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+    if (wants_help && !arguments[1]) {
+        help_print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    const char *name = arguments[wants_help];
+    const struct command *command = find_command(name);
+    if (!command && name[0] == '-')
+        return say_usage(NULL, "the command comes first, then options such as '%.80s'", name);
+    if (!command)
+        return say_usage(NULL, "unknown command '%.80s'", name);
+    return invoke(command, wants_help ? (char *[]){"--help", NULL} : arguments + 1);
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc > 0 ? argv + 1 : argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILURE) {
+        say("cannot write the output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

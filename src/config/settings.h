@@ -1,0 +1,48 @@
+/* The settings in force: defaults, then files, variables and flags. */
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+
+enum {
+    SETTING_COUNT = 9
+};
+
+/* Text is NULL where it is unset. */
+struct settings {
+    char *cgroup_root;
+    char *cgroup_parent;
+    int64_t interval_ms;    /* 1 or more */
+    char *spool_dir;        /* a template that may hold %u; NULL if no home folder is known */
+    char *database;         /* NULL if no home folder is known */
+    int64_t stall_after_ms; /* 0 turns stall detection off */
+    char *on_stall;         /* a command for /bin/sh */
+    int64_t on_stall_timeout_ms;
+    bool stall_command_lines; /* put command lines in a stall's snapshot */
+
+    char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
+};
+
+struct setting_key {
+    const char *key;        /* cgroup_root */
+    const char *flag;       /* cgroup-root */
+    const char *variable;   /* JOBMON_CGROUP_ROOT */
+    const char *value_name; /* DIR */
+    const char *help;
+};
+
+/* Settings are numbered from 0 to SETTING_COUNT - 1. */
+const struct setting_key *setting_key(size_t setting);
+
+/*
+ * Fills `settings` from the defaults, the files and the variables. `config_file` is --config, or
+ * NULL. Each bad line or variable goes to `warner` and is skipped. Returns their number, or
+ * -ENOMEM. In every case the caller calls settings_free().
+ */
+int settings_load(struct settings *settings, const char *config_file, const struct warner *warner);
+
+/* Applies a flag. The error gives the cause, without the flag's name. */
+int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
+                        struct error *error);
+
+void settings_free(struct settings *settings);

@@ -1,0 +1,15 @@
+build_config = configuration_data()
+build_config.set_quoted('JOBMON_VERSION', meson.project_version())
+build_config.set_quoted('LIBEXEC_FROM_BINDIR', '..' / get_option('libexecdir') / 'jobmon')
+build_config.set_quoted('SYSCONF_FROM_BINDIR', '..' / get_option('sysconfdir'))
+build_config.set('JOBMON_STATIC', get_option('static'))
+build_config.set10('HAVE_LIBCGROUP', libcgroup.found())
+configure_file(output: 'build_config.h', configuration: build_config)
+
+source_dir = include_directories('.')
+core_sources = run_command('sh', '-c', 'ls */*.c | grep -v -e ^cli/ -e /main.c', check: true).stdout().split()
+cli_sources = run_command('sh', '-c', 'ls cli/*.c | grep -v /main.c', check: true).stdout().split()
+
+core_library = static_library('core', core_sources, dependencies: libraries)
+cli_library = static_library('cli', cli_sources, dependencies: libraries)
+core = declare_dependency(link_with: core_library, include_directories: source_dir)

@@ -1,0 +1,25 @@
+/* Writes rows of typed cells in a format. Each format is one row of a table in rows.c. */
+#pragma once
+
+#include "base/error.h"
+#include "model/table.h"
+
+struct row_format;
+struct row_writer;
+
+/* "table", "csv" or "json"; NULL for any other. */
+const struct row_format *row_format_find(const char *name);
+/* True for a table: it may round, shorten and leave rows out, and notes may go around it. */
+bool row_format_is_for_people(const struct row_format *format);
+
+/* `columns` must outlast the writer. */
+int rows_begin(struct row_writer **writer, const struct row_format *format,
+               const struct column *const columns[], size_t column_count, FILE *out,
+               struct error *error);
+/* One cell a column. */
+int rows_add(struct row_writer *writer, const union cell cells[], struct error *error);
+/*
+ * Frees the writer, which may be NULL. If `result` is 0 or more it finishes the output and returns
+ * how that went; else it returns `result`.
+ */
+int rows_end(struct row_writer *writer, int result, struct error *error);
