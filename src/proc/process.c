@@ -1,0 +1,123 @@
+/* Reads and parses /proc/PID/stat. */
+#include "proc/process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+
+/* Numbered as in proc(5). */
+enum stat_field {
+    FIELD_STATE = 3,
+    FIELD_PARENT = 4,
+    FIELD_GROUP = 5,
+    FIELD_SESSION = 6,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_MAJOR_FAULTS = 12,
+    FIELD_CHILDREN_MAJOR_FAULTS = 13,
+    FIELD_USER = 14,
+    FIELD_SYSTEM = 15,
+    FIELD_CHILDREN_USER = 16,
+    FIELD_CHILDREN_SYSTEM = 17,
+    FIELD_THREADS = 20,
+    FIELD_START = 22,
+    FIELD_RESIDENT = 24,
+    FIELD_COUNT,
+};
+
+/* Far above any real counter, and low enough for sums and changes of unit to stay in range. */
+#define COUNTER_MAX (INT64_C(1) << 44)
+
+static bool parse_counter(struct span text, int64_t *value)
+{
+    return parse_count(text, value) == 0 && *value <= COUNTER_MAX;
+}
+
+static bool parse_pid(struct span text, pid_t *pid)
+{
+    int64_t value;
+    if (parse_count(text, &value) < 0 || value > INT_MAX)
+        return false;
+    *pid = (pid_t)value;
+    return true;
+}
+
+static bool parse_fields(const struct span *fields, struct process *process)
+{
+    return parse_pid(fields[FIELD_PARENT], &process->parent) &&
+           parse_pid(fields[FIELD_GROUP], &process->group) &&
+           parse_pid(fields[FIELD_SESSION], &process->session) &&
+           parse_counter(fields[FIELD_MINOR_FAULTS], &process->minor_faults) &&
+           parse_counter(fields[FIELD_MAJOR_FAULTS], &process->major_faults) &&
+           parse_counter(fields[FIELD_CHILDREN_MAJOR_FAULTS], &process->children_major_faults) &&
+           parse_counter(fields[FIELD_USER], &process->user_ticks) &&
+           parse_counter(fields[FIELD_SYSTEM], &process->system_ticks) &&
+           parse_counter(fields[FIELD_CHILDREN_USER], &process->children_user_ticks) &&
+           parse_counter(fields[FIELD_CHILDREN_SYSTEM], &process->children_system_ticks) &&
+           parse_counter(fields[FIELD_THREADS], &process->threads) &&
+           parse_counter(fields[FIELD_START], &process->start_ticks);
+}
+
+int process_parse(struct span text, struct process *process)
+{
+    if (text.length == 0)
+        return -EINVAL;
+    /* A name may hold anything, so it runs from the first parenthesis to the last. */
+    const char *open = memchr(text.start, '(', text.length);
+    const char *close = memrchr(text.start, ')', text.length);
+    if (!open || !close || close < open)
+        return -EINVAL;
+
+    struct span fields[FIELD_COUNT] = {0};
+    struct span rest =
+        span_trim((struct span){close + 1, (size_t)(text.start + text.length - close - 1)});
+    size_t count = FIELD_STATE;
+    while (count < FIELD_COUNT && span_split(&rest, ' ', &fields[count]))
+        count++;
+    if (count <= FIELD_START || fields[FIELD_STATE].length != 1)
+        return -EINVAL;
+    /* The kernel says this of a process that was reaped while it wrote the line. */
+    if (span_equals(fields[FIELD_GROUP], "-1"))
+        return -ESRCH;
+
+    *process = (struct process){.state = fields[FIELD_STATE].start[0]};
+    struct span pid = span_trim((struct span){text.start, (size_t)(open - text.start)});
+    if (!parse_pid(pid, &process->pid) || !parse_fields(fields, process))
+        return -EINVAL;
+    if (!fields[FIELD_RESIDENT].length ||
+        !parse_counter(fields[FIELD_RESIDENT], &process->resident_pages))
+        process->resident_pages = UNKNOWN;
+    memcpy(process->name, open + 1, MIN((size_t)(close - open - 1), sizeof process->name - 1));
+    return 0;
+}
+
+ssize_t process_read_file(int proc_fd, pid_t pid, const char *name, char *buffer, size_t size)
+{
+    char path[64];
+    size_t length = text_put_digits(path, (uint64_t)pid);
+    path[length++] = '/';
+    if (!text_copy(path + length, sizeof path - length, name))
+        return -ENAMETOOLONG;
+    AUTO_CLOSE int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return errno == ENOENT ? -ESRCH : error_result(errno);
+    /* The kernel hands over a file of one record whole, which saves a second read. */
+    return file_reread(fd, buffer, size);
+}
+
+int process_read(int proc_fd, pid_t pid, struct process *process)
+{
+    char text[1280];
+    ssize_t length = process_read_file(proc_fd, pid, "stat", text, sizeof text);
+    if (length < 0)
+        return (int)length;
+    return process_parse((struct span){text, (size_t)length}, process);
+}
+
+int64_t process_ticks_to_ms(int64_t ticks)
+{
+    long ticks_per_second = sysconf(_SC_CLK_TCK);
+    return ticks * SECOND_MS / (ticks_per_second > 0 ? ticks_per_second : 100);
+}
