@@ -30,7 +30,8 @@ common_setup() {
     export HOME=$BATS_TEST_TMPDIR/home
     export XDG_CONFIG_HOME=$HOME/.config XDG_STATE_HOME=$HOME/.local/state
     export XDG_CACHE_HOME=$HOME/.cache XDG_DATA_HOME=$HOME/.local/share
-    export PATH=$BUILD:$BUILD/tests/programs:$PATH LANG=C.UTF-8 TZ=UTC
+    export PATH=$BUILD:$BUILD/tests/programs:$PATH:$ROOT/.cache/unpacked/usr/bin
+    export LANG=C.UTF-8 TZ=UTC
     # shellcheck disable=SC2034 # for the tests
     SPOOL=$XDG_STATE_HOME/jobmon/spool DATABASE=$XDG_STATE_HOME/jobmon/jobmon.db
     NAP_FIFO=$BATS_TEST_TMPDIR/nap WAIT_STEP_SECONDS=0.02

@@ -9,3 +9,8 @@ test_a_cgroup_limits_and_counts_its_command() {
     in_cgroup /outer/job workload hold 64M || status=$?
     assert_equal "$status" 137
 }
+
+only_on v2 test_no_signal_is_ignored
+test_no_signal_is_ignored() {
+    assert_matches "$(grep SigIgn /proc/self/status)" $'\t0+$'
+}

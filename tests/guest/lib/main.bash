@@ -103,10 +103,12 @@ run_test() (
 
     uptime_ms start_ms
     exec 3<>"$STATE/status"
+    set -m # without job control, a background command ignores SIGINT
     {
         test_body "$1" 3>&-
         echo $? >&3
     } >>"$STATE/output" 2>&1 &
+    set +m
     disown
     read -r -t "$limit" -u 3 status || status="no end after $limit s"
     uptime_ms end_ms
