@@ -17,12 +17,27 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
-libcgroup = dependency('libcgroup', required: get_option('libcgroup'))
+static = get_option('static')
+linkage = static ? {'static': true} : {}
+if static
+  add_project_link_arguments('-static', language: 'c')
+  # Distributions ship no static libsmartcols.
+  if not cc.find_library('smartcols', static: true, required: false).found()
+    subproject('libsmartcols', default_options: ['default_library=static'])
+  endif
+endif
+
+# libcgroup looks up users through modules that a static executable cannot load.
+if static and not get_option('libcgroup').enabled()
+  libcgroup = dependency('', required: false)
+else
+  libcgroup = dependency('libcgroup', required: get_option('libcgroup'), kwargs: linkage)
+endif
 libraries = [
-  dependency('libconfuse'),
-  dependency('jansson'),
-  dependency('smartcols'),
-  dependency('sqlite3', version: '>=3.26'),
+  dependency('libconfuse', kwargs: linkage),
+  dependency('jansson', kwargs: linkage),
+  dependency('smartcols', kwargs: linkage),
+  dependency('sqlite3', version: '>=3.26', kwargs: linkage),
   cc.find_library('m'),
   libcgroup,
 ]
@@ -33,9 +48,11 @@ if import('fs').exists('src/config/settings.c')
   executable('jobmon', 'src/cli/main.c', link_whole: cli_library, dependencies: [core, libraries],
              install: true)
 endif
-if import('fs').exists('src/monitor/main.c')
+if not static and import('fs').exists('src/monitor/main.c')
   executable('jobmon-monitor', 'src/monitor/main.c', dependencies: core, install: true,
              install_dir: get_option('libexecdir') / 'jobmon')
 endif
 
+subdir('etc')
+subdir('man')
 subdir('tests')
