@@ -67,9 +67,7 @@ _end_started_processes() {
 # Print the pid of each live program that this test started.
 started_pids() (
     export -n STARTED_BY_TEST
-    for file in $(grep -lsxzF "STARTED_BY_TEST=$STARTED_BY_TEST" /proc/[0-9]*/environ); do
-        echo "${file//[^0-9]/}"
-    done
+    grep -lsxzF "STARTED_BY_TEST=$STARTED_BY_TEST" /proc/[0-9]*/environ | cut -d/ -f3 || true
 )
 
 # Print those of them that are jobmon's own.
@@ -92,7 +90,6 @@ load_spools() {
 }
 
 # assert_status N: of the last `run`.
-# shellcheck disable=SC2154 # set by bats
 assert_status() {
     ((status == $1)) || fail "expected status $1, got $status:"$'\n'"$output"$'\n'"${stderr:-}"
 }
