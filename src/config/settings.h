@@ -5,7 +5,8 @@
 #include "base/number.h"
 
 enum {
-    SETTING_COUNT = 9
+    SETTING_COUNT = 9,
+    SETTING_VALUE_SIZE = 8192,
 };
 
 /* Text is NULL where it is unset. */
@@ -34,6 +35,9 @@ struct setting_key {
 /* Settings are numbered from 0 to SETTING_COUNT - 1. */
 const struct setting_key *setting_key(size_t setting);
 
+/* Whether its value is a command, in which #, $ and quotes are the shell's. */
+bool setting_is_shell_text(size_t setting);
+
 /*
  * Fills `settings` from the defaults, the files and the variables. `config_file` is --config, or
  * NULL. Each bad line or variable goes to `warner` and is skipped. Returns their number, or
@@ -41,8 +45,18 @@ const struct setting_key *setting_key(size_t setting);
  */
 int settings_load(struct settings *settings, const char *config_file, const struct warner *warner);
 
+/* Applies the content of a config file. Returns as settings_load() does. */
+int settings_apply_text(struct settings *settings, struct span content, const char *path,
+                        const struct warner *warner);
+
 /* Applies a flag. The error gives the cause, without the flag's name. */
 int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
                         struct error *error);
+
+/* A value as its flag would take it, or NULL if it is unset. The text may be kept in `room`. */
+const char *settings_value(const struct settings *settings, size_t setting, struct label *room);
+
+/* Prints a config file that gives these settings. */
+void settings_print(const struct settings *settings, bool with_origins, FILE *out);
 
 void settings_free(struct settings *settings);

@@ -1,0 +1,43 @@
+/* Lines of text as people save it: UTF-8 or UTF-16, with or without a BOM, ended by LF or CR. */
+#pragma once
+
+#include "base/text.h"
+
+/* A descriptor, or with `fd` -1 the bytes in `memory`. */
+struct byte_source {
+    int fd;
+    struct span memory;
+};
+
+enum text_encoding {
+    ENCODING_BYTES,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE,
+};
+
+struct line_reader {
+    int64_t line_number;  /* of the latest line, from 1 */
+    bool line_is_unended; /* the input ended in it, so it may have been cut off */
+
+    struct byte_source source;
+    size_t longest_line;
+    enum text_encoding encoding;
+    char line_end;
+    bool at_end, skipping;
+    char *text; /* decoded; unread from `start` to `end` */
+    size_t start, end;
+    unsigned char *raw; /* not yet decoded */
+    size_t raw_length;
+};
+
+/* Returns 0 or a negative errno. In every case the caller calls line_reader_free(). */
+int line_reader_open(struct line_reader *reader, struct byte_source source, size_t longest_line);
+
+/*
+ * Gives the next line in UTF-8, without its ending, until the next call. Returns 1, 0 at the end,
+ * or a negative errno. After -E2BIG, for a line that is too long, reading can go on.
+ */
+int line_reader_next(struct line_reader *reader, struct span *line);
+
+/* Leaves the descriptor open. */
+void line_reader_free(struct line_reader *reader);

@@ -1,0 +1,324 @@
+/* The table of settings, and the order in which their sources apply. */
+#include "config/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/self.h"
+#include "config/config_file.h"
+#include "config/config_path.h"
+
+#define LONGEST_TIME_MS (3650 * DAY_MS)
+
+enum setting_type {
+    TYPE_PATH,
+    TYPE_PATH_TEMPLATE,
+    TYPE_CGROUP,
+    TYPE_COMMAND,
+    TYPE_TIME,
+    TYPE_TIME_OR_OFF,
+    TYPE_SWITCH,
+};
+
+struct setting {
+    struct setting_key names;
+    enum setting_type type;
+    size_t offset;
+    const char *fallback; /* as a file would spell it; NULL if the setting may be unset */
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+// clang-format off
+static const struct setting table[] = {
+    {{"cgroup_root", "cgroup-root", "JOBMON_CGROUP_ROOT", "DIR",
+      "stands for /sys/fs/cgroup (default: from the mount table)"},
+     TYPE_PATH, AT(cgroup_root), NULL},
+    {{"cgroup_parent", "cgroup-parent", "JOBMON_CGROUP_PARENT", "CGROUP",
+      "a delegated cgroup under which run may create one for its command"},
+     TYPE_CGROUP, AT(cgroup_parent), NULL},
+    {{"interval", "interval", "JOBMON_INTERVAL", "TIME",
+      "the time between polls, such as 250ms or 2m (default: 1s)"},
+     TYPE_TIME, AT(interval_ms), "1s"},
+    {{"spool_dir", "spool-dir", "JOBMON_SPOOL_DIR", "DIR",
+      "where job folders go; %u is the user (default: $XDG_STATE_HOME/jobmon/spool)"},
+     TYPE_PATH_TEMPLATE, AT(spool_dir), "$XDG_STATE_HOME/jobmon/spool"},
+    {{"database", "database", "JOBMON_DATABASE", "FILE",
+      "the SQLite database (default: $XDG_STATE_HOME/jobmon/jobmon.db)"},
+     TYPE_PATH, AT(database), "$XDG_STATE_HOME/jobmon/jobmon.db"},
+    {{"stall_after", "stall-after", "JOBMON_STALL_AFTER", "TIME",
+      "no progress for this long is a stall; 0 turns that off (default: 10m)"},
+     TYPE_TIME_OR_OFF, AT(stall_after_ms), "10m"},
+    {{"on_stall", "on-stall", "JOBMON_ON_STALL", "COMMAND",
+      "a shell command to run once a stall; its output joins the snapshot"},
+     TYPE_COMMAND, AT(on_stall), NULL},
+    {{"on_stall_timeout", "on-stall-timeout", "JOBMON_ON_STALL_TIMEOUT", "TIME",
+      "how long that command may take (default: 30s)"},
+     TYPE_TIME, AT(on_stall_timeout_ms), "30s"},
+    {{"stall_command_lines", "stall-command-lines", "JOBMON_STALL_COMMAND_LINES", "BOOLEAN",
+      "put command lines, which may hold secrets, in a stall's snapshot (default: false)"},
+     TYPE_SWITCH, AT(stall_command_lines), "false"},
+};
+// clang-format on
+
+_Static_assert(ARRAY_LENGTH(table) == SETTING_COUNT, "update SETTING_COUNT");
+
+const struct setting_key *setting_key(size_t setting)
+{
+    return &table[setting].names;
+}
+
+bool setting_is_shell_text(size_t setting)
+{
+    return table[setting].type == TYPE_COMMAND;
+}
+
+static bool is_text(const struct setting *row)
+{
+    return row->type != TYPE_TIME && row->type != TYPE_TIME_OR_OFF && row->type != TYPE_SWITCH;
+}
+
+static void *member_of(const struct settings *settings, const struct setting *row)
+{
+    return (char *)settings + row->offset;
+}
+
+static bool is_one_of(const char *text, const char *words)
+{
+    struct span word;
+    for (struct span rest = span_of(words); span_split(&rest, ' ', &word);) {
+        if (span_equals_ignoring_case(word, text))
+            return true;
+    }
+    return false;
+}
+
+static int set_switch(bool *member, const char *text, struct error *error)
+{
+    bool on = is_one_of(text, "true yes on 1");
+    if (!on && !is_one_of(text, "false no off 0"))
+        return error_set(error, EINVAL, "'%.80s' is neither true nor false", text);
+    *member = on;
+    return 0;
+}
+
+static int set_time(int64_t *member, const char *text, bool may_be_off, struct error *error)
+{
+    int64_t time_ms = 0;
+    bool off = may_be_off && is_one_of(text, "off never none");
+    int result = off ? 0 : parse_duration_ms(span_of(text), &time_ms);
+    if (result == -EINVAL)
+        return error_set(error, EINVAL, "'%.80s' is not a time such as 250ms, 10s or 2m", text);
+    if (result < 0 || time_ms > LONGEST_TIME_MS)
+        return error_set(error, ERANGE, "'%.80s' is longer than 3650d", text);
+    if (time_ms == 0 && (!may_be_off || strpbrk(text, "123456789")))
+        return error_set(error, ERANGE, "'%.80s' is shorter than 1ms", text);
+    *member = time_ms;
+    return 0;
+}
+
+static int set_text(char **member, const char *text)
+{
+    char *copy = text[0] ? strdup(text) : NULL;
+    if (text[0] && !copy)
+        return -ENOMEM;
+    free(*member);
+    *member = copy;
+    return 0;
+}
+
+static int set_value(struct settings *settings, const struct setting *row, const char *text,
+                     struct path_rules rules, struct error *error)
+{
+    void *member = member_of(settings, row);
+    if (!text[0] && row->fallback)
+        return error_set(error, EINVAL, "the value is missing");
+    if (strlen(text) >= SETTING_VALUE_SIZE)
+        return error_set(error, E2BIG, "the value is longer than %d bytes", SETTING_VALUE_SIZE - 1);
+    if (row->type == TYPE_SWITCH)
+        return set_switch(member, text, error);
+    if (!is_text(row))
+        return set_time(member, text, row->type == TYPE_TIME_OR_OFF, error);
+    if (row->type == TYPE_COMMAND || !text[0])
+        return set_text(member, text);
+    char path[PATH_MAX];
+    rules.is_template = row->type == TYPE_PATH_TEMPLATE;
+    rules.may_stay_relative = row->type == TYPE_CGROUP;
+    int result = config_path_resolve(path, text, &rules, error);
+    return result < 0 ? result : set_text(member, path);
+}
+
+static int assign(struct settings *settings, size_t setting, const char *text,
+                  struct path_rules rules, const char *origin, struct error *error)
+{
+    int result = set_value(settings, &table[setting], text, rules, error);
+    if (result == 0)
+        result = set_text(&settings->origins[setting], origin);
+    return result == -ENOMEM ? error_no_memory(error) : result;
+}
+
+/* Goes on after a failure: a job's monitor starts with whatever settings there are. */
+static int apply_defaults(struct settings *settings)
+{
+    bool lacks_memory = false;
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct setting *row = &table[setting];
+        struct path_rules rules = {.expands_variables = true};
+        /* With no home folder, the two paths stay unset. */
+        if (row->fallback)
+            lacks_memory |= set_value(settings, row, row->fallback, rules, NULL) == -ENOMEM;
+        lacks_memory |= set_text(&settings->origins[setting], "default") < 0;
+    }
+    return lacks_memory ? -ENOMEM : 0;
+}
+
+struct file_context {
+    struct settings *settings;
+    const char *path;
+};
+
+static int take_assignment(void *context, size_t setting, const struct config_value *value,
+                           int64_t line, struct error *error)
+{
+    const struct file_context *file = context;
+    char origin[PATH_MAX + 24];
+    TEXT_FORMAT(origin, "%s:%" PRId64, file->path, line);
+    struct path_rules rules = {
+        .expands_home = !value->is_literal,
+        .expands_variables = !value->is_literal,
+        .beside = file->path,
+    };
+    return assign(file->settings, setting, value->text, rules, origin, error);
+}
+
+int settings_apply_text(struct settings *settings, struct span content, const char *path,
+                        const struct warner *warner)
+{
+    struct file_context file = {settings, path};
+    struct assignment_sink sink = {take_assignment, &file};
+    return config_file_parse(content, path, &sink, warner);
+}
+
+static int apply_file(struct settings *settings, const char *path, bool must_exist,
+                      const struct warner *warner)
+{
+    struct error error;
+    AUTO_FREE char *content = NULL;
+    ssize_t length = config_file_read(path, &content, &error);
+    if (length == 0 || (length == -ENOENT && !must_exist))
+        return 0;
+    if (length > 0)
+        return settings_apply_text(settings, (struct span){content, (size_t)length}, path, warner);
+    warner_say(warner, "%s", error.text);
+    return 1;
+}
+
+/* Adds two counts of problems, of which either may be a failure. */
+static int add_problems(int first, int second)
+{
+    return first < 0 || second < 0 ? MIN(first, second) : first + second;
+}
+
+static int apply_files(struct settings *settings, const char *named, const struct warner *warner)
+{
+    if (!named || !named[0])
+        named = getenv("JOBMON_CONFIG");
+    if (named && named[0])
+        return apply_file(settings, named, true, warner);
+    char path[PATH_MAX];
+    int problems = 0;
+    if (self_site_config(path, sizeof path))
+        problems = apply_file(settings, path, false, warner);
+    if (config_path_xdg(path, "XDG_CONFIG_HOME") &&
+        text_append(path, sizeof path, "/jobmon/jobmon.conf"))
+        problems = add_problems(problems, apply_file(settings, path, false, warner));
+    return problems;
+}
+
+/* The shell has expanded variables already, but leaves the ~ of --flag=~/path. */
+static const struct path_rules rules_after_shell = {.expands_home = true};
+
+static int apply_variables(struct settings *settings, const struct warner *warner)
+{
+    int problems = 0;
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        struct error error;
+        const char *name = table[setting].names.variable;
+        const char *value = getenv(name);
+        int result = value && value[0]
+                         ? assign(settings, setting, value, rules_after_shell, name, &error)
+                         : 0;
+        if (result < 0) {
+            warner_say(warner, "%s: %s", name, error.text);
+            problems++;
+        }
+    }
+    return problems;
+}
+
+int settings_load(struct settings *settings, const char *config_file, const struct warner *warner)
+{
+    *settings = (struct settings){0};
+    int problems = apply_defaults(settings);
+    problems = add_problems(problems, apply_files(settings, config_file, warner));
+    return add_problems(problems, apply_variables(settings, warner));
+}
+
+int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
+                        struct error *error)
+{
+    char origin[CONFIG_KEY_SIZE];
+    TEXT_FORMAT(origin, "--%s", table[setting].names.flag);
+    return assign(settings, setting, value, rules_after_shell, origin, error);
+}
+
+/* In the largest unit that keeps it exact. */
+static const char *spell_time(int64_t time_ms, struct label *room)
+{
+    static const struct {
+        const char *name;
+        int64_t length_ms;
+    } units[] = {{"d", DAY_MS}, {"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {"ms", 1}};
+    size_t unit = 0;
+    while (time_ms % units[unit].length_ms)
+        unit++;
+    TEXT_FORMAT(room->text, "%" PRId64 "%s", time_ms / units[unit].length_ms,
+                time_ms ? units[unit].name : "");
+    return room->text;
+}
+
+const char *settings_value(const struct settings *settings, size_t setting, struct label *room)
+{
+    const struct setting *row = &table[setting];
+    const void *member = member_of(settings, row);
+    if (row->type == TYPE_SWITCH)
+        return *(const bool *)member ? "true" : "false";
+    return is_text(row) ? *(char *const *)member : spell_time(*(const int64_t *)member, room);
+}
+
+void settings_print(const struct settings *settings, bool with_origins, FILE *out)
+{
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        struct label room;
+        char origin[PATH_MAX];
+        const char *value = settings_value(settings, setting, &room);
+        /* A file cannot unset what has a default. */
+        bool can_be_said = value || !table[setting].fallback;
+        fprintf(out, "%s%s = ", can_be_said ? "" : "# ", table[setting].names.key);
+        config_print_value(value ? value : "", setting_is_shell_text(setting), out);
+        if (with_origins && settings->origins[setting])
+            fprintf(out, "  # %s",
+                    text_printable(origin, sizeof origin, settings->origins[setting]));
+        fputc('\n', out);
+    }
+}
+
+void settings_free(struct settings *settings)
+{
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        if (is_text(&table[setting]))
+            free(*(char **)member_of(settings, &table[setting]));
+        free(settings->origins[setting]);
+    }
+    *settings = (struct settings){0};
+}
