@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/table.h"
+#include "render/terminal.h"
 
 struct row_format;
 struct row_writer;
@@ -16,10 +17,27 @@ bool row_format_is_for_people(const struct row_format *format);
 int rows_begin(struct row_writer **writer, const struct row_format *format,
                const struct column *const columns[], size_t column_count, FILE *out,
                struct error *error);
-/* One cell a column. */
+
+/*
+ * A table never cuts a number. To fit, it shortens long text in the middle, so that different
+ * values stay different, and drops optional columns. Lists are of names, separated by spaces.
+ */
+struct table_layout {
+    const char *optional; /* left out if wholly unknown, or for room: the first goes first */
+    const char *whole;    /* text that is never shortened */
+    const struct terminal *terminal; /* NULL: that of `out` */
+};
+
+/* Optional. Other formats ignore it. What `layout` points to must outlast the writer. */
+void rows_set_layout(struct row_writer *writer, const struct table_layout *layout);
+
+/* One cell a column. A table without rows prints nothing. */
 int rows_add(struct row_writer *writer, const union cell cells[], struct error *error);
 /*
  * Frees the writer, which may be NULL. If `result` is 0 or more it finishes the output and returns
  * how that went; else it returns `result`.
  */
 int rows_end(struct row_writer *writer, int result, struct error *error);
+
+/* A cell that is not text, as a table shows it. */
+struct label format_cell(enum cell_type type, union cell cell);
