@@ -12,6 +12,9 @@ foreach feature : ['BYTESWAP_H', 'DECL_DIRFD', 'DIRFD', 'ENDIAN_H', 'ERR', 'ERRX
                    'SYS_SYSMACROS_H', 'SYS_TTYDEFAULTS_H', 'USLEEP', 'WARN', 'WARNX', 'WIDECHAR']
   args += '-DHAVE_' + feature
 endforeach
+if meson.get_compiler('c').has_header_symbol('langinfo.h', 'ALTMON_1', args: '-D_GNU_SOURCE')
+  args += ['-DHAVE_LANGINFO_ALTMON', '-DHAVE_LANGINFO_NL_ABALTMON']
+endif
 # A shared library would hide these names, which a program may use too.
 foreach name : ['parse_size', 'parse_range', 'parse_switch']
   args += '-D@0@=ul_@0@'.format(name)
