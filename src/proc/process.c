@@ -1,12 +1,12 @@
 /* Reads and parses /proc/PID/stat. */
 #include "proc/process.h"
 
-#include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "proc/files.h"
 
 /* Numbered as in proc(5). */
 enum stat_field {
@@ -14,7 +14,9 @@ enum stat_field {
     FIELD_PARENT = 4,
     FIELD_GROUP = 5,
     FIELD_SESSION = 6,
+    FIELD_FLAGS = 9,
     FIELD_MINOR_FAULTS = 10,
+    FIELD_CHILDREN_MINOR_FAULTS = 11,
     FIELD_MAJOR_FAULTS = 12,
     FIELD_CHILDREN_MAJOR_FAULTS = 13,
     FIELD_USER = 14,
@@ -24,7 +26,14 @@ enum stat_field {
     FIELD_THREADS = 20,
     FIELD_START = 22,
     FIELD_RESIDENT = 24,
+    FIELD_IGNORED_SIGNALS = 33,
+    FIELD_EXIT_SIGNAL = 38,
     FIELD_COUNT,
+};
+
+enum {
+    FLAG_EXITING = 0x4,              /* the kernel's PF_EXITING */
+    FLAG_FORKED_WITHOUT_EXEC = 0x40, /* PF_FORKNOEXEC */
 };
 
 /* Far above any real counter, and low enough for sums and changes of unit to stay in range. */
@@ -50,6 +59,7 @@ static bool parse_fields(const struct span *fields, struct process *process)
            parse_pid(fields[FIELD_GROUP], &process->group) &&
            parse_pid(fields[FIELD_SESSION], &process->session) &&
            parse_counter(fields[FIELD_MINOR_FAULTS], &process->minor_faults) &&
+           parse_counter(fields[FIELD_CHILDREN_MINOR_FAULTS], &process->children_minor_faults) &&
            parse_counter(fields[FIELD_MAJOR_FAULTS], &process->major_faults) &&
            parse_counter(fields[FIELD_CHILDREN_MAJOR_FAULTS], &process->children_major_faults) &&
            parse_counter(fields[FIELD_USER], &process->user_ticks) &&
@@ -58,6 +68,12 @@ static bool parse_fields(const struct span *fields, struct process *process)
            parse_counter(fields[FIELD_CHILDREN_SYSTEM], &process->children_system_ticks) &&
            parse_counter(fields[FIELD_THREADS], &process->threads) &&
            parse_counter(fields[FIELD_START], &process->start_ticks);
+}
+
+static bool has_bits(struct span text, int64_t bits)
+{
+    int64_t value;
+    return parse_count(text, &value) == 0 && (value & bits);
 }
 
 int process_parse(struct span text, struct process *process)
@@ -86,31 +102,20 @@ int process_parse(struct span text, struct process *process)
     struct span pid = span_trim((struct span){text.start, (size_t)(open - text.start)});
     if (!parse_pid(pid, &process->pid) || !parse_fields(fields, process))
         return -EINVAL;
-    if (!fields[FIELD_RESIDENT].length ||
-        !parse_counter(fields[FIELD_RESIDENT], &process->resident_pages))
+    process->is_thread = span_equals(fields[FIELD_EXIT_SIGNAL], "-1");
+    process->has_not_executed = has_bits(fields[FIELD_FLAGS], FLAG_FORKED_WITHOUT_EXEC);
+    process->is_exiting = has_bits(fields[FIELD_FLAGS], FLAG_EXITING);
+    process->ignores_children = has_bits(fields[FIELD_IGNORED_SIGNALS], 1 << (SIGCHLD - 1));
+    if (!parse_counter(fields[FIELD_RESIDENT], &process->resident_pages))
         process->resident_pages = UNKNOWN;
     memcpy(process->name, open + 1, MIN((size_t)(close - open - 1), sizeof process->name - 1));
     return 0;
 }
 
-ssize_t process_read_file(int proc_fd, pid_t pid, const char *name, char *buffer, size_t size)
-{
-    char path[64];
-    size_t length = text_put_digits(path, (uint64_t)pid);
-    path[length++] = '/';
-    if (!text_copy(path + length, sizeof path - length, name))
-        return -ENAMETOOLONG;
-    AUTO_CLOSE int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return errno == ENOENT ? -ESRCH : error_result(errno);
-    /* The kernel hands over a file of one record whole, which saves a second read. */
-    return file_reread(fd, buffer, size);
-}
-
 int process_read(int proc_fd, pid_t pid, struct process *process)
 {
     char text[1280];
-    ssize_t length = process_read_file(proc_fd, pid, "stat", text, sizeof text);
+    ssize_t length = proc_file_read(proc_fd, pid, "stat", text, sizeof text);
     if (length < 0)
         return (int)length;
     return process_parse((struct span){text, (size_t)length}, process);

@@ -9,11 +9,15 @@ struct process {
     pid_t pid, parent, group, session;
     char state;
     char name[16];
+    bool is_thread; /* not a main thread: /proc answers for these too, though it lists none */
+    bool has_not_executed; /* forked, and still running its parent's program */
+    bool ignores_children; /* the kernel reaps them, and adds their use to nobody's */
+    bool is_exiting;
     int64_t threads;
     int64_t start_ticks; /* since boot; with the pid, it tells a process from a later one */
     int64_t user_ticks, system_ticks;
     int64_t children_user_ticks, children_system_ticks;
-    int64_t minor_faults, major_faults, children_major_faults;
+    int64_t minor_faults, major_faults, children_minor_faults, children_major_faults;
     int64_t resident_pages; /* file pages too; UNKNOWN if the line ends before it */
 };
 
@@ -24,9 +28,6 @@ int process_parse(struct span text, struct process *process);
 int process_read(int proc_fd, pid_t pid, struct process *process);
 
 int64_t process_ticks_to_ms(int64_t ticks);
-
-/* Reads /proc/PID/NAME, terminated. Returns the length, -ESRCH if it is missing, or an error. */
-ssize_t process_read_file(int proc_fd, pid_t pid, const char *name, char *buffer, size_t size);
 
 /* It has exited and waits to be reaped. A main thread that left others running has not. */
 static inline bool process_has_exited(const struct process *process)

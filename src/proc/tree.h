@@ -43,9 +43,12 @@ int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sam
                      struct error *error);
 
 struct proc_activity {
-    /* A counter that grows with any read or write, network file systems too; or UNKNOWN. */
+    /*
+     * A counter that grows with reads and writes, network file systems too; or UNKNOWN. It leaves
+     * out timers' wake-ups and the loading of programs, so any growth is progress.
+     */
     int64_t io_bytes;
-    bool is_suspended; /* stopped by a signal, as a scheduler or Ctrl-Z does */
+    bool is_suspended; /* a process is stopped by a signal, as a scheduler or Ctrl-Z does */
 };
 
 /* Cheap enough to call every few seconds while a job is quiet. */

@@ -1,0 +1,16 @@
+/* Sums a job's memory, reading again only the processes whose share can have changed. */
+#pragma once
+
+#include "proc/roster.h"
+
+/* Zeroed, nothing has been summed. */
+struct memory_sum {
+    int64_t bytes, swap_bytes; /* the second may be UNKNOWN */
+    /* The most pages that the members had resident at any sum: a cheap sign of a new peak. */
+    int64_t highest_resident_pages;
+};
+
+int memory_sum_update(struct memory_sum *sum, struct roster *roster, struct error *error);
+
+/* Whether the members have grown well past any size at which they were summed. */
+bool memory_sum_is_outgrown(const struct memory_sum *sum, const struct roster *roster);

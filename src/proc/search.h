@@ -1,0 +1,17 @@
+/* Finds a job's new processes, at a cost that follows the job rather than the machine. */
+#pragma once
+
+#include "proc/roster.h"
+
+/* Zeroed, it has yet to find the root. */
+struct search {
+    bool has_root;
+    bool kernel_lists_children;
+    int64_t root_start_ticks;
+    /* The machine's latest pid at the last search and at the one before; 0 if unknown. */
+    pid_t latest_pid, earlier_pid;
+    int64_t next_full_search_ms;
+};
+
+/* Adds the newcomers to a roster that has just been refreshed. */
+int search_newcomers(struct search *search, struct roster *roster, struct error *error);

@@ -1,0 +1,8 @@
+/* Describes a job's processes and threads for people. */
+#pragma once
+
+#include "proc/roster.h"
+
+/* See proc_tree_snapshot(). */
+size_t snapshot_write(const struct roster *roster, bool with_command_lines, char *text,
+                      size_t size);

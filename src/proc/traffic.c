@@ -1,0 +1,78 @@
+/* Reads /proc/PID/io, and tells work from idling. */
+#include "proc/traffic.h"
+
+#include <errno.h>
+
+#include "proc/files.h"
+
+enum {
+    /* A timerfd or an eventfd passes 8 bytes a call, and a wake-up pipe 1. */
+    WAKE_UP_BYTES = 8,
+    /* Starting `sleep` takes 70 to 100 faults, and reads 2 to 7 KiB of headers and locale data. */
+    STARTUP_BYTES_PER_FAULT = 128,
+};
+
+static int read_io_file(int proc_fd, pid_t pid, const char *name, struct traffic *traffic)
+{
+    const struct proc_field fields[] = {
+        {"rchar", &traffic->read_bytes},
+        {"wchar", &traffic->written_bytes},
+        {"syscr", &traffic->reads},
+        {"syscw", &traffic->writes},
+        {"read_bytes", &traffic->device_read_bytes},
+        {"write_bytes", &traffic->device_written_bytes},
+    };
+    int result = proc_fields_read(proc_fd, pid, name, fields, ARRAY_LENGTH(fields));
+    if (result == 0 && !is_known(traffic->read_bytes))
+        result = -ENODATA;
+    for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
+        *fields[i].value = MAX(*fields[i].value, 0);
+    return result;
+}
+
+static struct traffic growth(const struct traffic *before, const struct traffic *after)
+{
+    return (struct traffic){
+        MAX(after->read_bytes - before->read_bytes, 0),
+        MAX(after->written_bytes - before->written_bytes, 0),
+        MAX(after->reads - before->reads, 0),
+        MAX(after->writes - before->writes, 0),
+        MAX(after->device_read_bytes - before->device_read_bytes, 0),
+        MAX(after->device_written_bytes - before->device_written_bytes, 0),
+    };
+}
+
+int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *traffic)
+{
+    int result = read_io_file(proc_fd, pid, "io", traffic);
+    if (result < 0 || !children_only)
+        return result;
+    char name[32];
+    struct traffic own;
+    TEXT_FORMAT(name, "task/%d/io", pid);
+    result = read_io_file(proc_fd, pid, name, &own);
+    *traffic = growth(&own, traffic);
+    return result;
+}
+
+static bool are_wake_ups(int64_t bytes, int64_t calls)
+{
+    return bytes == 0 || (bytes - 1) / WAKE_UP_BYTES < calls;
+}
+
+int64_t traffic_progress_bytes(const struct traffic *before, const struct traffic *after,
+                               int64_t startup_faults)
+{
+    struct traffic added = growth(before, after);
+    int64_t read = MAX(added.read_bytes - MAX(startup_faults, 0) * STARTUP_BYTES_PER_FAULT, 0);
+    int64_t written = added.written_bytes;
+    if (are_wake_ups(added.read_bytes, added.reads)) {
+        /* A short line in a log is progress. A byte that the process reads back itself is not. */
+        if (are_wake_ups(written, added.writes) && written <= added.read_bytes)
+            written = 0;
+        read = 0;
+    }
+    /* Mapped files show only at the device. */
+    return MAX(add_known(read, written),
+               add_known(added.device_read_bytes, added.device_written_bytes));
+}

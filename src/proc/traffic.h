@@ -1,0 +1,21 @@
+/* What a process has read and written, and how much of that is progress. */
+#pragma once
+
+#include "proc/process.h"
+
+/* /proc/PID/io. It includes the children that the process has reaped. */
+struct traffic {
+    int64_t read_bytes, written_bytes; /* through system calls, to anything */
+    int64_t reads, writes;
+    int64_t device_read_bytes, device_written_bytes;
+};
+
+/* With `children_only`, what the main thread did itself is left out. */
+int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *traffic);
+
+/*
+ * The bytes between two readings that show work. `startup_faults` are the page faults of the
+ * processes that were started meanwhile.
+ */
+int64_t traffic_progress_bytes(const struct traffic *before, const struct traffic *after,
+                               int64_t startup_faults);
