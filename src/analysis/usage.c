@@ -1,0 +1,54 @@
+/* What one job used of what it was granted. */
+#include "analysis/usage.h"
+
+job_column_set usage_columns(void)
+{
+    return job_columns_named("step scheduler state wall_ms cpus cpu_quota cpu_time_ms "
+                             "max_rss_bytes memory_limit_bytes nodes nodes_seen scope");
+}
+
+static bool counts(const struct job *job)
+{
+    return job->scope != SCOPE_SHARED && job->scope != SCOPE_PARTIAL && job->wall_ms > 0;
+}
+
+static struct usage usage_of(const struct job *job, double used, double granted, bool was_asked)
+{
+    /* What a step leaves idle, another step of its job may be using. */
+    if (!was_asked || job->step[0])
+        return (struct usage){used, granted};
+    return (struct usage){used, granted, granted, granted > used ? granted - used : 0};
+}
+
+struct usage usage_of_cpu(const struct job *job)
+{
+    if (!counts(job) || !is_known(job->totals[METRIC_CPU]) || !(job->cpus > 0))
+        return (struct usage){0};
+    /* With neither a scheduler nor a quota, a job's CPUs are merely those of its machine. */
+    return usage_of(job, (double)job->totals[METRIC_CPU] / HOUR_MS,
+                    job->cpus * (double)job->wall_ms / HOUR_MS,
+                    job->scheduler[0] || job->cpu_quota > 0);
+}
+
+struct usage usage_of_memory(const struct job *job)
+{
+    /* A running job's peak may be yet to come. */
+    if (!counts(job) || !is_known(job->max_rss_bytes) || job->memory_limit_bytes <= 0 ||
+        job->state == STATE_RUNNING)
+        return (struct usage){0};
+    /* Polls miss the last moment of a job that was killed for memory: it had none to spare. */
+    int64_t used_bytes = job->state == STATE_OOM ? MAX(job->max_rss_bytes, job->memory_limit_bytes)
+                                                 : job->max_rss_bytes;
+    int64_t nodes = job->nodes_seen > 0 ? job->nodes_seen : MAX(job->nodes, 1);
+    double gib_hours_per_byte = (double)nodes * (double)job->wall_ms / (double)(HOUR_MS * GIB);
+    return usage_of(job, (double)used_bytes * gib_hours_per_byte,
+                    (double)job->memory_limit_bytes * gib_hours_per_byte, true);
+}
+
+void usage_add(struct usage *total, struct usage usage)
+{
+    total->used += usage.used;
+    total->granted += usage.granted;
+    total->reserved += usage.reserved;
+    total->unused += usage.unused;
+}

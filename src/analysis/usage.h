@@ -1,0 +1,19 @@
+/* What one job used of what it was granted, over its wall time: the terms of every total. */
+#pragma once
+
+#include "model/job_column.h"
+
+/* In core-hours or GiB-hours. All are 0 for a job that does not count, so that they can be summed.
+ */
+struct usage {
+    double used, granted;    /* if it knows both, and its figures are its own and whole */
+    double reserved, unused; /* if it also kept the resource from other jobs */
+};
+
+/* The columns that the functions below read. */
+job_column_set usage_columns(void);
+
+struct usage usage_of_cpu(const struct job *job);
+struct usage usage_of_memory(const struct job *job);
+
+void usage_add(struct usage *total, struct usage usage);
