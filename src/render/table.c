@@ -5,13 +5,13 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "model/job.h"
+#include "model/tags.h"
 #include "render/row_format.h"
 #include "render/shorten.h"
 
 enum {
     TEXT_ROOM = 4 * TAGS_MAX_BYTES + 1, /* the longest value, with every byte escaped */
-    COMFORTABLE_WIDTH = 18,             /* optional columns go before text gets shorter than this */
+    COMFORTABLE_WIDTH = 16,             /* optional columns go before text gets shorter than this */
     TIGHT_WIDTH = 10,
     ID_WIDTH = 32, /* people paste ids into other commands, so only freak ones are shortened */
 };
@@ -55,7 +55,7 @@ struct label format_cell(enum cell_type type, union cell cell)
     case CELL_INSTANT_MS: {
         int64_t now_ms = clock_realtime_ms();
         bool is_recent = cell.integer > now_ms - 180 * DAY_MS && cell.integer < now_ms + DAY_MS;
-        return format_local_instant(cell.integer, is_recent ? "%b %d %H:%M" : "%Y-%m-%d");
+        return format_local_instant(cell.integer, is_recent ? "%b %d %H:%M" : "%Y-%m-%d %H:%M");
     }
     case CELL_REAL:
         return format_real(cell.real);
@@ -168,18 +168,56 @@ static int narrow_text(struct table_plan *plan, size_t floor)
     return 0;
 }
 
-static int fit(struct table_plan *plan)
+/* As ps does: the time for today, else the date. */
+static void abbreviate_instants(struct table_plan *plan)
 {
     const struct row_writer *writer = plan->writer;
-    struct span optional = span_of(writer->layout.optional ? writer->layout.optional : "");
-    struct span name;
-    plan->gap = 2;
-    int result = narrow_text(plan, COMFORTABLE_WIDTH);
-    while (result == 0 && excess_width(plan) && span_split(&optional, ' ', &name)) {
-        for (size_t i = 0; i < writer->column_count; i++)
-            plan->columns[i].is_hidden |= span_equals(name, writer->columns[i]->name);
-        result = narrow_text(plan, COMFORTABLE_WIDTH);
+    struct label today = format_local_instant(clock_realtime_ms(), "%b %d ");
+    for (size_t i = 0; i < writer->column_count; i++) {
+        if (writer->columns[i]->type != CELL_INSTANT_MS)
+            continue;
+        for (size_t row = 0; row < writer->row_count; row++) {
+            char *text = writer->texts[row * writer->column_count + i];
+            char *space = strrchr(text, ' ');
+            if (space && strncmp(text, today.text, strlen(today.text)) == 0)
+                memmove(text, space + 1, strlen(space));
+            else if (space)
+                *space = '\0';
+        }
+        plan->columns[i] = measure_column(writer, i);
     }
+}
+
+/* Hides the columns in `names`, in turn, until the table fits. Then brings back what it can. */
+static int drop_columns(struct table_plan *plan, struct span names)
+{
+    struct span name;
+    int result = narrow_text(plan, COMFORTABLE_WIDTH);
+    if (result < 0 || !excess_width(plan) || !span_split(&names, ' ', &name))
+        return result;
+    struct column_plan *column = NULL;
+    for (size_t i = 0; i < plan->writer->column_count; i++) {
+        if (!plan->columns[i].is_hidden && span_equals(name, plan->writer->columns[i]->name))
+            column = &plan->columns[i];
+    }
+    if (!column)
+        return drop_columns(plan, names);
+    column->is_hidden = true;
+    result = drop_columns(plan, names);
+    column->is_hidden = false;
+    if (result == 0)
+        result = narrow_text(plan, COMFORTABLE_WIDTH);
+    column->is_hidden = excess_width(plan) > 0;
+    return result < 0 ? result : narrow_text(plan, COMFORTABLE_WIDTH);
+}
+
+static int fit(struct table_plan *plan)
+{
+    const char *optional = plan->writer->layout.optional;
+    plan->gap = 2;
+    if (optional && excess_width(plan))
+        abbreviate_instants(plan);
+    int result = drop_columns(plan, span_of(optional ? optional : ""));
     for (size_t gap = 2; gap > 0 && result == 0 && excess_width(plan); gap--) {
         plan->gap = gap;
         result = narrow_text(plan, TIGHT_WIDTH);

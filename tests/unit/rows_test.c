@@ -69,9 +69,9 @@ TEST(each_format_spells_known_and_unknown_cells)
     const row rows[] = {ROW("12_1", "model"), UNKNOWN_ROW};
     use_screen("C", "80");
     expect("table", rows, 2,
-           "JOB   NAME    MEMORY  STARTED     CPU%\n"
-           "12_1  model  4.7 GiB  2001-09-09   10%\n"
-           "-     -            -  -              -\n");
+           "JOB   NAME    MEMORY  STARTED           CPU%\n"
+           "12_1  model  4.7 GiB  2001-09-09 01:46   10%\n"
+           "-     -            -  -                    -\n");
     expect("csv", rows, 2, CSV_HEADER "12_1,model,5000000000,2001-09-09T01:46:40Z,0.1\n,,,,\n");
     expect("json", rows, 2,
            "[\n  {\"job_id\": \"12_1\", \"name\": \"model\", \"max_rss_bytes\": 5000000000, "

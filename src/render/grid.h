@@ -1,0 +1,55 @@
+/* Rows held in memory, to be sorted and then written with a choice of columns. */
+#pragma once
+
+#include "render/rows.h"
+
+enum {
+    GRID_MAX_COLUMNS = 128,
+    GRID_MAX_SORT_KEYS = 8,
+};
+
+/* Set the columns, and zero the rest. */
+struct grid {
+    const struct column *columns[GRID_MAX_COLUMNS];
+    size_t column_count;
+    union cell **rows;
+    size_t count, capacity;
+};
+
+/* Some of a grid's columns, by index. */
+struct column_choice {
+    size_t indexes[GRID_MAX_COLUMNS];
+    size_t count;
+};
+
+struct grid_order {
+    struct {
+        size_t column;
+        bool descending;
+    } keys[GRID_MAX_SORT_KEYS];
+    size_t count;
+};
+
+/* The first column of that name, or -1. */
+int grid_find(const struct grid *grid, struct span name);
+
+/* Adds a column that is not chosen yet. */
+void column_choice_add(struct column_choice *choice, size_t index);
+/* Adds those of a space-separated list that the grid has. */
+void column_choice_add_named(struct column_choice *choice, const struct grid *grid,
+                             const char *names);
+
+/* Copies a row, with its text. */
+int grid_add(struct grid *grid, const union cell cells[], struct error *error);
+
+/* Unknown comes last either way, job9 before job10, and ties stay in the order of adding. */
+void grid_sort(struct grid *grid, const struct grid_order *order);
+void grid_reverse(struct grid *grid);
+/* Frees all but the first `count` rows. */
+void grid_keep(struct grid *grid, size_t count);
+/* Frees the rows, and leaves the grid ready for new ones. */
+void grid_clear(struct grid *grid);
+
+int grid_write(const struct grid *grid, const struct column_choice *choice,
+               const struct row_format *format, const struct table_layout *layout, FILE *out,
+               struct error *error);
