@@ -11,5 +11,5 @@
 /* Visits the cgroup, then each one below it. */
 int cgroup_each_dir(int dir_fd, int (*visit)(void *context, int dir_fd), void *context);
 
-/* Visits each process in and below the cgroup. */
+/* Visits each process in and below the cgroup. One in another pid namespace may come as 0. */
 int cgroup_each_pid(int dir_fd, int (*visit)(void *context, pid_t pid), void *context);

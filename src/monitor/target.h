@@ -16,6 +16,7 @@ enum source_choice {
 struct target_request {
     enum source_choice source;
     pid_t watched; /* 0: none */
+    pid_t caller;  /* who ran jobmon, which is `watched` unless --pid was given; or 0 */
     const char *cgroup;
     const char *cgroup_root;
     const char *sysroot;
@@ -61,8 +62,11 @@ struct target {
 int target_find(const struct target_request *request, struct target *target,
                 const struct warner *warner, struct error *error);
 
+/* Closes the descriptors. A failed target_find() leaves none open. */
+void target_close(struct target *target);
+
 /*
  * The id that target_find() would give this process's job, or "" where it would generate one.
- * Reads only the environment and /proc/self/cgroup, for `stop`.
+ * Opens no cgroup, for `stop`.
  */
 void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE]);

@@ -1,0 +1,108 @@
+/* What the cgroup paths and variables of PBS and Torque say about a job. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "sched/systems.h"
+
+/* 12[3].server */
+static void take_id(struct job *job, const char *text)
+{
+    struct span id = span_of(text);
+    SPAN_COPY(job->job_id, id);
+    SPAN_COPY(job->cluster, text_after(id, '.'));
+    job->array_index = bounded_count(text_before(text_after(id, '['), ']'), 0);
+}
+
+/* systemd writes a bracket or a dash in a unit's name as \xNN. */
+static void unescape_unit(struct span name, char id[JOB_TEXT_SIZE])
+{
+    size_t length = 0;
+    for (size_t at = 0; at < name.length && length < JOB_TEXT_SIZE - 1; at++) {
+        const char *text = name.start + at;
+        id[length] = text[0];
+        if (name.length - at >= 4 && text[0] == '\\' && text[1] == 'x' &&
+            isxdigit((unsigned char)text[2]) && isxdigit((unsigned char)text[3])) {
+            id[length] = (char)strtol((char[]){text[2], text[3], '\0'}, NULL, 16);
+            at += 3;
+        }
+        length++;
+    }
+    id[length] = '\0';
+}
+
+void pbs_read_path(struct span path, struct job *job)
+{
+    struct span name = path_name(path);
+    char id[JOB_TEXT_SIZE];
+    int64_t index = bounded_count(text_after(name, '.'), 0);
+    if (text_drop_suffix(&name, ".slice"))
+        unescape_unit(text_after(name, '-'), id);
+    else if (is_known(index)) /* PBS Pro on v2 calls 12[3] 12.3 */
+        TEXT_FORMAT(id, "%.*s[%" PRId64 "]", (int)text_before(name, '.').length, name.start, index);
+    else
+        SPAN_COPY(id, name);
+    take_id(job, id);
+}
+
+static int compare_hosts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The node file names a host once for each rank, in any order. */
+static int64_t count_nodes(void)
+{
+    AUTO_FREE char *text = variable_file("PBS_NODEFILE");
+    AUTO_FREE const char **hosts = NULL;
+    size_t count = 0, capacity = 0;
+    for (char *rest = text, *host; (host = strsep(&rest, " \t\r\n"));) {
+        if (!host[0] || (count && strcmp(host, hosts[count - 1]) == 0))
+            continue;
+        if (ARRAY_RESERVE(hosts, capacity, count + 1) < 0)
+            return UNKNOWN;
+        hosts[count++] = host;
+    }
+    if (count == 0)
+        return UNKNOWN;
+    qsort(hosts, count, sizeof *hosts, compare_hosts);
+    int64_t distinct = 1;
+    for (size_t i = 1; i < count; i++)
+        distinct += strcmp(hosts[i - 1], hosts[i]) != 0;
+    return distinct;
+}
+
+bool pbs_read_environment(struct job *job)
+{
+    const char *id = variable_text("PBS_JOBID");
+    if (!id || !id_agrees(job, id))
+        return false;
+    take_id(job, id);
+    if (!is_known(job->array_index))
+        job->array_index = variable_count("PBS_ARRAY_INDEX", 0);
+    VARIABLE_COPY(job->name, "PBS_JOBNAME");
+    job->cpus = cpus_of(variable_count("NCPUS", 1));
+    job->nodes = count_nodes();
+    return true;
+}
+
+bool torque_read_environment(struct job *job)
+{
+    /* The two share most of their variables. Without a path, the version tells them apart. */
+    const char *version = variable_text("PBS_VERSION");
+    bool is_torque = job->job_id[0] || (version && strncmp(version, "TORQUE", 6) == 0);
+    if (!is_torque || !pbs_read_environment(job))
+        return false;
+
+    job->cpus = cpus_of(variable_count("PBS_NUM_PPN", 1));
+    int64_t limit_s = variable_count("PBS_WALLTIME", 1);
+    job->time_limit_ms = is_known(limit_s) ? limit_s * SECOND_MS : UNKNOWN;
+    /* An array's tasks are named NAME-INDEX, and are one kind of job. */
+    char suffix[24];
+    struct span name = span_of(job->name);
+    if (is_known(job->array_index) && TEXT_FORMAT(suffix, "-%" PRId64, job->array_index) &&
+        text_drop_suffix(&name, suffix))
+        job->name[name.length] = '\0';
+    return true;
+}

@@ -1,0 +1,204 @@
+/* The table of schedulers, containers and workflow engines, and matching against it. */
+#include "sched/scheduler.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+#include "sched/systems.h"
+
+#define HEX2 "[0-9a-f][0-9a-f]"
+
+/* Where only variables speak, the first row wins. So those that run inside others come first. */
+// clang-format off
+static const struct scheduler schedulers[] = {
+    {"flux", "Flux", KIND_BATCH,
+     {"shell-[0-9]*-*.service", "imp-shell-[0-9]*-*.service"},
+     flux_read_path, flux_read_environment,
+     .remedy = "ask the administrator for service = \"sdexec\" under [exec] in Flux's configuration"},
+    {"htcondor", "HTCondor", KIND_SLOT,
+     {"htcondor/*"},
+     NULL, htcondor_read_environment,
+     .remedy = "ask the administrator for BASE_CGROUP = htcondor in HTCondor's configuration"},
+    {"slurm", "Slurm", KIND_BATCH,
+     {"slurm*/uid_*/job_[0-9]*", "*slurmstepd*.scope/job_[0-9]*",
+      "*slurmstepd*.scope/s?????????????"},
+     slurm_read_path, slurm_read_environment,
+     .remedy = "ask the administrator for ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup "
+               "and JobAcctGatherType=jobacct_gather/cgroup in slurm.conf"},
+    {"torque", "Torque", KIND_BATCH,
+     {"torque/[0-9]*"},
+     pbs_read_path, torque_read_environment,
+     .remedy = "ask the administrator for a Torque built with --enable-cgroups"},
+    {"pbs", "PBS", KIND_BATCH,
+     {"*.service/jobid/[0-9]*", "pbs*.service/jobs/[0-9]*", "pbs*/[0-9]*",
+      "pbs*.slice/pbs*-[0-9]*.slice"},
+     pbs_read_path, pbs_read_environment, .quota_per_cpu = 1.03,
+     .remedy = "ask the administrator to run: qmgr -c 'set hook pbs_cgroups enabled = true'"},
+    {"lsf", "LSF", KIND_BATCH,
+     {"lsf/*/job.[0-9]*"},
+     lsf_read_path, lsf_read_environment,
+     .remedy = "ask the administrator for LSF_PROCESS_TRACKING=Y and LSF_LINUX_CGROUP_ACCT=Y in "
+               "lsf.conf"},
+    {"gridengine", "Grid Engine", KIND_BATCH,
+     {"UGE/[0-9]*.[0-9]*", "*-jobs.slice/*.[0-9]*.scope"},
+     gridengine_read_path, gridengine_read_environment,
+     .remedy = "ask the administrator to turn on cgroups (cgroups_params, or systemd integration)"},
+
+    {"kubernetes", "Kubernetes", KIND_CONTAINER,
+     {"kubepods/pod*/*", "kubepods/*/pod*/*", "*kubepods*-pod*.slice/*.scope",
+      "*kubepods*-pod*.slice:*:*"},
+     container_read_path, .marker_variable = "KUBERNETES_SERVICE_HOST"},
+    {"podman", "Podman", KIND_CONTAINER,
+     {"libpod-" HEX2 "*"},
+     container_read_path, .marker_file = "/run/.containerenv"},
+    {"docker", "Docker", KIND_CONTAINER,
+     {"docker-" HEX2 "*.scope", "docker/" HEX2 "*"},
+     container_read_path, .marker_file = "/.dockerenv"},
+    {"systemd", "systemd", KIND_CONTAINER,
+     {"run-*.service", "run-*.scope"},
+     systemd_read_path},
+
+    {"cylc", "Cylc", KIND_ENGINE, .read_environment = cylc_read_environment},
+    {"snakemake", "Snakemake", KIND_ENGINE, .read_environment = snakemake_read_environment},
+    {"nextflow", "Nextflow", KIND_ENGINE, .read_environment = nextflow_read_environment},
+};
+
+static const struct {
+    const char *what;
+    const char *directories[12];
+} shared_cgroups[] = {
+    {"a login session", {"session-*.scope", "user@*.service", "getty@*", "serial-getty@*"}},
+    {"a terminal or a desktop program",
+     {"vte-spawn-*.scope", "tmux-spawn-*.scope", "ptyxis-spawn-*.scope", "kitty-*.scope",
+      "*-terminal-*.service", "app-*.scope", "app.slice/app-*.service"}},
+    {"a group of unrelated services or sessions",
+     {"init.scope", "system.slice", "user.slice", "user-[0-9]*.slice", "app.slice"}},
+    {"the service of cron", {"cron.service", "crond.service", "cronie.service", "anacron.service",
+                             "atd.service"}},
+    {"the service of sshd", {"ssh.service", "sshd.service", "ssh@*.service", "sshd@*.service"}},
+    {"the service of a scheduler",
+     {"slurmd*.service", "*slurmstepd*.scope/system", "pbs.service", "pbs_mom.service",
+      "lsfd.service", "sge*execd*.service", "gridengine-exec.service", "condor.service",
+      "flux.service"}},
+};
+// clang-format on
+
+#define EACH_SCHEDULER(row)                                                                     \
+    for (const struct scheduler *row = schedulers; row < schedulers + ARRAY_LENGTH(schedulers); \
+         row++)
+
+static bool ends_like(struct span path, const char *pattern)
+{
+    size_t start = path.length;
+    for (const char *part = pattern; part; part = strchr(part + 1, '/')) {
+        const char *slash = memrchr(path.start, '/', start);
+        if (!slash)
+            return false;
+        start = (size_t)(slash - path.start);
+    }
+    char end[4 * (NAME_MAX + 1)];
+    struct span names = {path.start + start + 1, path.length - start - 1};
+    return span_copy(end, sizeof end, names) && names.length > 0 &&
+           fnmatch(pattern, end, FNM_PATHNAME) == 0;
+}
+
+static bool ends_like_any(struct span path, const char *const patterns[], size_t count)
+{
+    for (size_t i = 0; i < count && patterns[i]; i++) {
+        if (ends_like(path, patterns[i]))
+            return true;
+    }
+    return false;
+}
+
+static const struct scheduler *owner_of(struct span path, bool is_batch)
+{
+    EACH_SCHEDULER(row)
+    {
+        if (scheduler_is_batch(row) == is_batch &&
+            ends_like_any(path, row->directories, ARRAY_LENGTH(row->directories)))
+            return row;
+    }
+    return NULL;
+}
+
+struct job_dir scheduler_find_dir(const char *cgroup)
+{
+    for (struct span path = span_of(cgroup); path.length > 1; path = path_parent(path)) {
+        const struct scheduler *owner = owner_of(path, true);
+        if (owner)
+            return (struct job_dir){owner, path};
+    }
+    /* crun puts a container's processes one level down. Other cgroups in one are not the whole. */
+    struct span path = span_of(cgroup);
+    if (ends_like(path, "container"))
+        path = path_parent(path);
+    return (struct job_dir){owner_of(path, false), path};
+}
+
+const struct scheduler *scheduler_of_container(const char *sysroot)
+{
+    static const struct scheduler unknown = {"container", "a container", KIND_CONTAINER};
+    EACH_SCHEDULER(row)
+    {
+        char path[PATH_MAX];
+        if (row->marker_variable && variable_text(row->marker_variable))
+            return row;
+        if (row->marker_file &&
+            TEXT_FORMAT(path, "%s%s", sysroot ? sysroot : "", row->marker_file) &&
+            access(path, F_OK) == 0)
+            return row;
+    }
+    return &unknown;
+}
+
+const char *scheduler_shared_cgroup(const char *cgroup)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(shared_cgroups); i++) {
+        if (ends_like_any(span_of(cgroup), shared_cgroups[i].directories,
+                          ARRAY_LENGTH(shared_cgroups[i].directories)))
+            return shared_cgroups[i].what;
+    }
+    return NULL;
+}
+
+static const struct scheduler *first_to_answer(bool is_batch, struct job *job)
+{
+    EACH_SCHEDULER(row)
+    {
+        if (scheduler_is_batch(row) == is_batch && row->read_environment &&
+            row->read_environment(job))
+            return row;
+    }
+    return NULL;
+}
+
+struct job_origin scheduler_describe(const struct job_dir *dir, bool trust_variables,
+                                     struct job *job)
+{
+    struct job_origin origin = {0};
+    const struct scheduler *owner = dir->scheduler;
+    if (scheduler_is_batch(owner)) {
+        origin.scheduler = owner;
+        if (owner->read_path)
+            owner->read_path(dir->path, job);
+        bool path_has_id = job->job_id[0] != '\0';
+        if ((trust_variables || path_has_id) && owner->read_environment(job))
+            trust_variables = true;
+    } else if (trust_variables) {
+        origin.scheduler = first_to_answer(true, job);
+    }
+    if (trust_variables)
+        origin.engine = first_to_answer(false, job);
+
+    /* A container has the last word, since it may outlast many of an engine's tasks. */
+    if (!origin.scheduler && !origin.engine && owner) {
+        origin.scheduler = owner;
+        if (owner->read_path)
+            owner->read_path(dir->path, job);
+    }
+    if (origin.scheduler || origin.engine)
+        TEXT_COPY(job->scheduler, (origin.scheduler ? origin.scheduler : origin.engine)->name);
+    return origin;
+}

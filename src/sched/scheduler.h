@@ -1,0 +1,63 @@
+/* The systems that run jobs: how each is recognised, and what it says about the job. */
+#pragma once
+
+#include "model/job.h"
+
+enum scheduler_kind {
+    KIND_BATCH,     /* makes a new cgroup for each job */
+    KIND_SLOT,      /* a batch system whose cgroups later jobs reuse */
+    KIND_CONTAINER, /* a container or a transient unit */
+    KIND_ENGINE,    /* a workflow engine, above any of those */
+};
+
+/* The part of a cgroup's path that is a job's own directory. */
+struct job_dir {
+    const struct scheduler *scheduler; /* NULL if there is none */
+    struct span path;
+};
+
+struct scheduler {
+    const char *name;  /* the column `scheduler` */
+    const char *title; /* for people */
+    enum scheduler_kind kind;
+    /* Shell patterns for the end of the directory's path. No wildcard matches a slash. */
+    const char *directories[5];
+    /* Fills in what the directory's path tells. */
+    void (*read_path)(struct span path, struct job *job);
+    /*
+     * Adds what the environment tells. Returns false, and changes nothing, if the variables are
+     * absent or belong to another job than the path does.
+     */
+    bool (*read_environment)(struct job *job);
+    /* From inside a container the path is "/", and one of these tells whose it is. */
+    const char *marker_variable, *marker_file;
+    double quota_per_cpu; /* where it is not 1 */
+    const char *remedy;   /* what makes it give each job a cgroup with memory and CPU time */
+};
+
+static inline bool scheduler_is_batch(const struct scheduler *scheduler)
+{
+    return scheduler && (scheduler->kind == KIND_BATCH || scheduler->kind == KIND_SLOT);
+}
+
+/* The innermost batch job that holds this cgroup, else the container or unit that it is. */
+struct job_dir scheduler_find_dir(const char *cgroup);
+
+/* Whose container this is, for a process at the root of a cgroup namespace. */
+const struct scheduler *scheduler_of_container(const char *sysroot);
+
+/* What is known to share this cgroup, such as "a login session"; or NULL. */
+const char *scheduler_shared_cgroup(const char *cgroup);
+
+/* Who spoke for a job. Either may be NULL. */
+struct job_origin {
+    const struct scheduler *scheduler, *engine;
+};
+
+/*
+ * Fills a cleared job from the directory and the environment: ids, names, limits, CPUs, nodes and
+ * the start. `trust_variables` is false where they describe another job than the one measured; they
+ * then count only if they name the directory's own id.
+ */
+struct job_origin scheduler_describe(const struct job_dir *dir, bool trust_variables,
+                                     struct job *job);

@@ -1,0 +1,57 @@
+/* The readers that the scheduler table names, and what they share. Private to sched/. */
+#pragma once
+
+#include "model/job.h"
+
+void slurm_read_path(struct span path, struct job *job);
+bool slurm_read_environment(struct job *job);
+
+void pbs_read_path(struct span path, struct job *job);
+bool pbs_read_environment(struct job *job);
+bool torque_read_environment(struct job *job);
+
+void lsf_read_path(struct span path, struct job *job);
+bool lsf_read_environment(struct job *job);
+
+void gridengine_read_path(struct span path, struct job *job);
+bool gridengine_read_environment(struct job *job);
+
+void flux_read_path(struct span path, struct job *job);
+bool flux_read_environment(struct job *job);
+
+bool htcondor_read_environment(struct job *job);
+
+void container_read_path(struct span path, struct job *job);
+void systemd_read_path(struct span path, struct job *job);
+
+bool cylc_read_environment(struct job *job);
+bool nextflow_read_environment(struct job *job);
+bool snakemake_read_environment(struct job *job);
+
+/* NULL if it is unset or empty. */
+const char *variable_text(const char *name);
+/* UNKNOWN unless it is a whole number from `lowest` to 2^32. Arithmetic on it cannot overflow. */
+int64_t variable_count(const char *name, int64_t lowest);
+int64_t bounded_count(struct span text, int64_t lowest);
+/* Leaves the field alone if the variable is unset or empty. */
+void variable_copy(char *field, size_t size, const char *name);
+#define VARIABLE_COPY(array, name) variable_copy(array, sizeof(array), name)
+#define SPAN_COPY(array, span) span_copy(array, sizeof(array), span)
+
+/* The file that a variable names, for the caller to free; or NULL. */
+char *variable_file(const char *name);
+
+/* A count of CPUs as the job holds it: NAN for UNKNOWN. */
+double cpus_of(int64_t count);
+
+/* Whether `id` starts with the same number as the job's id, or the job has none yet. */
+bool id_agrees(const struct job *job, const char *id);
+
+struct span path_parent(struct span path);
+struct span path_name(struct span path);
+/* The text before the first `separator`, or all of it. */
+struct span text_before(struct span text, char separator);
+/* The text after the first `separator`, or nothing. */
+struct span text_after(struct span text, char separator);
+/* Drops `suffix` from the text and returns true, if it is there. */
+bool text_drop_suffix(struct span *text, const char *suffix);
