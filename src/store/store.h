@@ -12,8 +12,16 @@ enum store_access {
     STORE_WRITE, /* creates and migrates */
 };
 
+enum {
+    STORE_LOCK_TIMEOUT_MS = 20000
+};
+
+/* A NULL `path` is an error that says to give one. -EBUSY, here and below: it stayed locked. */
 int store_open(struct store **store, const char *path, enum store_access access,
                struct error *error);
+/* The same, with another bound on each wait for a lock. */
+int store_open_within(struct store **store, const char *path, enum store_access access,
+                      int64_t lock_timeout_ms, struct error *error);
 /* Takes NULL too. */
 void store_close(struct store *store);
 
@@ -32,7 +40,7 @@ struct job_query {
      */
     job_column_set columns;
     bool with_tags;
-    /* For totals: leaves out a step whose whole job has a row too. */
+    /* For totals: leaves out a step whose whole job has a row that passes the filter too. */
     bool without_covered_steps;
     /* None: any order, which is the fastest. */
     struct job_order order[STORE_MAX_SORT_KEYS];

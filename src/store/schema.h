@@ -1,0 +1,11 @@
+/* The database's tables and views, their version, and the way up from an older one. */
+#pragma once
+
+#include "store/connection.h"
+
+/* Refuses a file that is not jobmon's, or is a newer jobmon's. */
+int schema_check_identity(const char *path, int64_t application_id, int64_t version,
+                          struct error *error);
+
+/* Checks the schema. For a writer, creates it or brings it up to date. */
+int schema_open(struct store *store, enum store_access access, struct error *error);

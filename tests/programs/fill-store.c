@@ -1,0 +1,259 @@
+/* Fills a database for tests and benchmarks, through the same writer as `jobmon load`. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "model/job_column.h"
+#include "store/writer.h"
+
+static const char usage[] =
+    "usage: fill-store DATABASE <LINES\n"
+    "       fill-store DATABASE COUNT [SEED [POINTS]]\n"
+    "A line is one monitor's job, as words separated by spaces. In values, \\xNN is any byte.\n"
+    "  COLUMN=VALUE     any column; sizes may read 2G, times 90s, and started is a date or age\n"
+    "  tag:KEY=VALUE    snapshot=TEXT\n"
+    "  series=POINTS    a made-up series that ends at the job's figures\n"
+    "  from=import      an imported job; from=foreign: another user's folder\n"
+    "Lines with one job_id merge as they would in a load. The default id is the line's number.\n"
+    "COUNT makes that many plausible jobs, which end before 2026. With POINTS each has a series.\n";
+
+static uint64_t next_random(uint64_t *seed)
+{
+    uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+static double between(uint64_t *seed, double low, double high)
+{
+    return low + (high - low) * (double)(next_random(seed) >> 11) / 0x1p53;
+}
+
+/* Memory climbs to its peak two thirds of the way in, and each total grows evenly. */
+static int make_series(struct job_detail *detail, int64_t points, struct error *error)
+{
+    const struct job *job = &detail->job;
+    int64_t wall_ms = is_known(job->wall_ms) ? job->wall_ms : points * SECOND_MS;
+    int64_t peak_point = (2 * points + 2) / 3;
+    for (int64_t i = 1; i <= points; i++) {
+        struct series_point point = {.offset_ms = wall_ms * i / points};
+        double level = i <= peak_point ? MIN(0.2 + 2.0 * (double)i / (double)points, 0.9) : 0.7;
+        level = i == peak_point ? 1 : level - 0.02 * (double)(i % 3);
+        for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
+            int64_t total = metric == METRIC_RSS ? job->max_rss_bytes : job->totals[metric];
+            double share = metrics[metric].fold == FOLD_PEAK ? level : (double)i / (double)points;
+            if (metrics[metric].series.type == CELL_DURATION_MS)
+                share *= 1000;
+            if (is_known(total))
+                sample_set(&point.sample, metric, (int64_t)((double)total * share));
+        }
+        if (series_append(&detail->series, &point) < 0)
+            return error_no_memory(error);
+    }
+    return 0;
+}
+
+static int put_monitor(struct store_writer *writer, struct job_detail *detail, int64_t points,
+                       bool is_foreign, struct error *error)
+{
+    static int64_t serial;
+    char path[80];
+    TEXT_FORMAT(path, "/made-up/%" PRId64 "-%d-%" PRId64, clock_realtime_ms(), getpid(), serial++);
+    struct folder_origin origin = {.path = path, .is_foreign = is_foreign};
+    int result = make_series(detail, points, error);
+    return result < 0 ? result : store_put_folder(writer, detail, &origin, error);
+}
+
+static void unescape(char *text)
+{
+    char *out = text;
+    for (; *text; text++) {
+        if (text[0] == '\\' && text[1] == 'x' && text[2] && text[3]) {
+            *out++ = (char)strtol((char[]){text[2], text[3], '\0'}, NULL, 16);
+            text += 3;
+        } else {
+            *out++ = *text;
+        }
+    }
+    *out = '\0';
+}
+
+static bool set_column(struct job *job, const char *name, const char *value)
+{
+    int column = job_column_find(span_of(name));
+    if (column < 0 || job_column_is_derived((size_t)column))
+        return false;
+    if (!value[0])
+        return true;
+    enum cell_type type = job_column((size_t)column)->type;
+    struct span text = span_of(value);
+    union cell cell = {.text = value};
+    int result = 0;
+    if (cell_type_is_real(type))
+        result = parse_decimal(text, &cell.real);
+    else if (type != CELL_TEXT)
+        result = parse_count(text, &cell.integer);
+    if (result < 0 && type == CELL_BYTES)
+        result = parse_size_bytes(text, &cell.integer);
+    else if (result < 0 && type == CELL_DURATION_MS)
+        result = parse_duration_ms(text, &cell.integer);
+    else if (result < 0 && type == CELL_INSTANT_MS)
+        result = parse_instant_or_age_ms(text, &cell.integer);
+    return result == 0 && job_set(job, (size_t)column, cell);
+}
+
+static int put_line(struct store_writer *writer, char *line, struct job_detail *detail,
+                    struct error *error)
+{
+    const char *from = "";
+    int64_t points = 0;
+    for (char *word = strtok(line, " \t\n"); word; word = strtok(NULL, " \t\n")) {
+        char *value = strchr(word, '=');
+        if (!value)
+            return error_set(error, EINVAL, "'%s' is not NAME=VALUE", word);
+        *value++ = '\0';
+        unescape(word);
+        unescape(value);
+        bool is_good = true;
+        if (strcmp(word, "from") == 0)
+            from = value;
+        else if (strcmp(word, "series") == 0)
+            is_good = parse_count(span_of(value), &points) == 0;
+        else if (strcmp(word, "snapshot") == 0)
+            is_good = !detail->snapshot && (detail->snapshot = strdup(value));
+        else if (strncmp(word, "tag:", 4) == 0)
+            is_good = tags_set(&detail->job.tags, span_of(word + 4), span_of(value), error) == 0;
+        else
+            is_good = set_column(&detail->job, word, value);
+        if (!is_good)
+            return error_set(error, EINVAL, "cannot set %s to '%s'", word, value);
+    }
+    if (strcmp(from, "import") == 0)
+        return store_put_import(writer, &detail->job, error);
+    return put_monitor(writer, detail, points, strcmp(from, "foreign") == 0, error);
+}
+
+static int put_lines(struct store_writer *writer, struct error *error)
+{
+    AUTO_FREE char *line = NULL;
+    size_t size = 0;
+    for (int number = 1; getline(&line, &size, stdin) >= 0; number++) {
+        if (!span_trim(span_of(line)).length)
+            continue;
+        struct job_detail detail;
+        job_detail_clear(&detail);
+        TEXT_FORMAT(detail.job.job_id, "%d", number);
+        int result = put_line(writer, line, &detail, error);
+        job_detail_free(&detail);
+        if (result < 0)
+            return error_wrap(error, result, "line %d", number);
+    }
+    return 0;
+}
+
+static const struct kind {
+    const char *name;
+    double memory_gib, limit_gib, minutes, limit_minutes, cpus, busy;
+} kinds[] = {
+    {"forecast", 21, 32, 95, 180, 16, 0.92},    {"assimilate", 44, 48, 38, 60, 32, 0.71},
+    {"postprocess", 1.2, 16, 12, 120, 8, 0.13}, {"align-reads", 9, 12, 150, 180, 8, 0.85},
+    {"call-variants", 5, 64, 55, 480, 4, 0.55}, {"train", 27, 40, 410, 720, 12, 0.64},
+    {"fetch-data", 0.15, 4, 6, 60, 1, 0.06},    {"plot", 0.7, 2, 1.5, 10, 1, 0.95},
+    {"mesh", 13, 24, 24, 60, 2, 0.49},          {"archive", 0.3, 1, 33, 120, 1, 0.21},
+};
+
+static void make_outcome(struct job *job, uint64_t *seed)
+{
+    double luck = between(seed, 0, 1);
+    job->state = STATE_SUCCEEDED;
+    job->exit_status = job->totals[METRIC_OOM_KILLS] = 0;
+    if (job->max_rss_bytes >= job->memory_limit_bytes) {
+        job->max_rss_bytes = job->memory_limit_bytes;
+        job->state = STATE_OOM;
+        job->exit_status = 137;
+        job->totals[METRIC_OOM_KILLS] = 1;
+        job->oom_limit = OOM_LIMIT_JOB;
+    } else if (job->wall_ms >= job->time_limit_ms) {
+        job->wall_ms = job->time_limit_ms;
+        job->state = STATE_TIMEOUT;
+        job->exit_status = 143;
+    } else if (luck < 0.04) {
+        job->wall_ms /= 4;
+        job->state = luck < 0.03 ? STATE_FAILED : STATE_CANCELLED;
+        job->exit_status = luck < 0.03 ? 1 : 143;
+    }
+}
+
+static void make_job(struct job *job, int64_t number, int64_t count, uint64_t *seed)
+{
+    const int64_t end_ms = INT64_C(1767139200000);
+    size_t index = next_random(seed) % ARRAY_LENGTH(kinds);
+    const struct kind *kind = &kinds[index];
+    int64_t age_ms = (count - number) * MIN(90 * DAY_MS / count, HOUR_MS);
+    TEXT_FORMAT(job->job_id, "%" PRId64, 100001 + number);
+    TEXT_COPY(job->name, kind->name);
+    TEXT_COPY(job->scheduler, "slurm");
+    TEXT_COPY(job->cluster, "main");
+    TEXT_FORMAT(job->user, "user%zu", index % 4 + 1);
+    TEXT_FORMAT(job->host, "node%02d", (int)(next_random(seed) % 24) + 1);
+    tags_add(&job->tags, number < count / 2 ? "version=1" : "version=2", NULL);
+    job->started_ms = end_ms - age_ms;
+    job->wall_ms = (int64_t)(kind->minutes * between(seed, 0.75, 1.25) * MINUTE_MS);
+    job->time_limit_ms = (int64_t)(kind->limit_minutes * MINUTE_MS);
+    job->max_rss_bytes = (int64_t)(kind->memory_gib * between(seed, 0.85, 1.12) * GIB);
+    job->memory_limit_bytes = (int64_t)(kind->limit_gib * GIB);
+    job->cpus = kind->cpus;
+    job->nodes = job->nodes_seen = 1;
+    job->stalled_ms = 0;
+    job->scope = SCOPE_JOB;
+    job->memory_source = job->cpu_source = SOURCE_CGROUP_V2;
+    make_outcome(job, seed);
+    job->totals[METRIC_RSS] = job->max_rss_bytes;
+    job->totals[METRIC_CPU] =
+        (int64_t)((double)job->wall_ms * kind->cpus * kind->busy * between(seed, 0.9, 1.05));
+}
+
+static int put_made_up(struct store_writer *writer, const int64_t numbers[3], struct error *error)
+{
+    int64_t count = numbers[0];
+    uint64_t seed = (uint64_t)numbers[1];
+    int64_t points = numbers[2];
+    int result = 0;
+    for (int64_t number = 0; result == 0 && number < count; number++) {
+        struct job_detail detail;
+        job_detail_clear(&detail);
+        make_job(&detail.job, number, count, &seed);
+        result = points ? put_monitor(writer, &detail, points, false, error)
+                        : store_put_import(writer, &detail.job, error);
+        job_detail_free(&detail);
+    }
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    int64_t numbers[3] = {0, 1, 0};
+    bool is_usable = argc >= 2 && argc <= 5 && argv[1][0] != '-';
+    for (int i = 2; is_usable && i < argc; i++)
+        is_usable = parse_count(span_of(argv[i]), &numbers[i - 2]) == 0;
+    if (!is_usable) {
+        fputs(usage, stderr);
+        return 2;
+    }
+    struct error error;
+    struct store *store = NULL;
+    struct store_writer *writer = NULL;
+    int result = store_open(&store, argv[1], STORE_WRITE, &error);
+    if (result == 0)
+        result = store_writer_new(&writer, store, NULL, &error);
+    if (result == 0)
+        result = argc > 2 ? put_made_up(writer, numbers, &error) : put_lines(writer, &error);
+    if (result == 0)
+        result = store_flush(writer, &error);
+    if (result < 0)
+        fprintf(stderr, "fill-store: %s\n", error.text);
+    store_writer_free(writer);
+    store_close(store);
+    return result < 0;
+}
