@@ -144,7 +144,6 @@ int line_reader_next(struct line_reader *reader, struct span *line)
         if (was_skipping)
             continue;
         reader->line_number++;
-        reader->line_is_unended = !ending;
         if (length > reader->longest_line)
             return -E2BIG;
         while (length && start[length - 1] == '\r')

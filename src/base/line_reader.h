@@ -17,7 +17,6 @@ enum text_encoding {
 
 struct line_reader {
     int64_t line_number;  /* of the latest line, from 1 */
-    bool line_is_unended; /* the input ended in it, so it may have been cut off */
 
     struct byte_source source;
     size_t longest_line;

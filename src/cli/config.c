@@ -1,14 +1,44 @@
 /* jobmon config: prints the settings in force. */
 #include "cli/message.h"
+#include "render/rows.h"
 
 static const struct option_spec options[] = {
     {"verbose", NULL, "also say where each value came from"},
+    {"format", "table|csv|json", "print a row a setting, with its key, value and origin"},
     {0},
 };
 
+static int print_rows(const struct settings *settings, const struct row_format *format,
+                      struct error *error)
+{
+    static const struct column key = {"key", "KEY", CELL_TEXT, "the setting"};
+    static const struct column value = {"value", "VALUE", CELL_TEXT, "as its flag would take it"};
+    static const struct column origin = {"origin", "FROM", CELL_TEXT, "where the value came from"};
+    static const struct column *const columns[] = {&key, &value, &origin};
+    struct row_writer *writer = NULL;
+    int result = rows_begin(&writer, format, columns, ARRAY_LENGTH(columns), stdout, error);
+    if (result >= 0)
+        rows_set_layout(writer, &(struct table_layout){.whole = "key value origin"});
+    for (size_t setting = 0; setting < SETTING_COUNT && result >= 0; setting++) {
+        struct label room;
+        const union cell cells[] = {
+            {.text = setting_key(setting)->key},
+            {.text = settings_value(settings, setting, &room)},
+            {.text = settings->origins[setting]},
+        };
+        result = rows_add(writer, cells, error);
+    }
+    return rows_end(writer, result, error);
+}
+
 static int run(const struct invocation *invocation)
 {
-    settings_print(&invocation->settings, option_given(invocation, "verbose"), stdout);
+    struct error error;
+    const char *format = option_text(invocation, "format", NULL);
+    if (!format)
+        settings_print(&invocation->settings, option_given(invocation, "verbose"), stdout);
+    else if (print_rows(&invocation->settings, row_format_find(format), &error) < 0)
+        return say_failure(&error);
     return EXIT_SUCCESS;
 }
 

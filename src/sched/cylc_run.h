@@ -1,0 +1,8 @@
+/* Imports the history of a Cylc run. */
+#pragma once
+
+#include "model/job_sink.h"
+
+/* `path` is the run's folder. Returns as a history_source's read does. */
+int cylc_read_run(const char *path, const struct job_sink *sink, const struct warner *warner,
+                  struct error *error);

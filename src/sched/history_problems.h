@@ -1,0 +1,28 @@
+/* Counts what an import could not read, and names as much of it as a person would look at. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* What is worth saying once, but loses no data. */
+enum remark {
+    REMARK_ROUNDED_TIME,
+    REMARK_DISGUISED_STEP,
+};
+
+struct problems {
+    const char *path;
+    const struct warner *warner;
+    int count;
+    unsigned remarks_made; /* a bit each */
+};
+
+/* Says "PATH:LINE: ...", or with `line` 0 "PATH: ...". */
+void problems_add(struct problems *problems, int64_t line, const char *format, ...) PRINTF_LIKE(3);
+
+/* Says it the first time only, and does not count it. */
+void problems_remark(struct problems *problems, enum remark remark, int64_t line, const char *text);
+
+/* Says how many went unnamed, and returns the count. */
+int problems_finish(const struct problems *problems);

@@ -1,0 +1,73 @@
+/* One line of sacct's output, for a job or a step, with its cells understood. */
+#pragma once
+
+#include "model/job.h"
+
+enum sacct_text {
+    SACCT_ID, /* of the job, also on a step's line */
+    SACCT_RAW_ID,
+    SACCT_NAME,
+    SACCT_CLUSTER,
+    SACCT_USER,
+    SACCT_NODE_LIST,
+    SACCT_TEXT_COUNT,
+};
+
+/* Sizes are in bytes and times in milliseconds. */
+enum sacct_number {
+    SACCT_STATE, /* an enum sacct_state */
+    SACCT_EXIT_STATUS,
+    SACCT_RESTARTS,
+    SACCT_START,
+    SACCT_END,
+    SACCT_ELAPSED,
+    SACCT_TIME_LIMIT,
+    SACCT_CPUS,
+    SACCT_CPUS_ASKED,
+    SACCT_NODES,
+    SACCT_NODES_ASKED,
+    SACCT_TASKS,
+    SACCT_MEMORY_GRANTED, /* this and the next: for all nodes together */
+    SACCT_MEMORY_ASKED,
+    SACCT_MEMORY_PER_NODE,
+    SACCT_MEMORY_PER_CPU,
+    SACCT_TASK_MAX_RSS,
+    SACCT_TASK_MEAN_RSS,
+    SACCT_STEP_RSS,
+    SACCT_TOTAL_CPU,
+    SACCT_USER_CPU,
+    SACCT_SYSTEM_CPU,
+    SACCT_TASK_MEAN_CPU,
+    SACCT_STEP_CPU,
+    SACCT_NUMBER_COUNT,
+};
+
+enum sacct_state {
+    SACCT_NOT_STARTED,
+    SACCT_RUNNING,
+    SACCT_COMPLETED,
+    SACCT_FAILED,
+    SACCT_NODE_FAILED,
+    SACCT_OUT_OF_MEMORY,
+    SACCT_TIMED_OUT,
+    SACCT_CANCELLED,
+    SACCT_REQUEUED,
+    SACCT_RESIZED,
+};
+
+enum {
+    SACCT_ID_SIZE = 48
+};
+
+#define SACCT_BIT(number) (UINT32_C(1) << (number))
+
+/* The texts point into the line. */
+struct sacct_row {
+    struct span texts[SACCT_TEXT_COUNT];
+    int64_t numbers[SACCT_NUMBER_COUNT];
+    uint32_t unreadable; /* SACCT_BIT of each number whose cell was damaged */
+    struct span step;    /* what follows the dot in the id; empty for a job */
+    int64_t array_index;
+    bool has_no_start; /* sacct says so: the job is waiting, or ended while it was */
+    bool is_rounded;   /* a time has fewer digits than sacct prints */
+};
