@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#define EVIDENCE(...) text_append(finding->evidence, sizeof finding->evidence, __VA_ARGS__)
-#define REMEDY(...) TEXT_FORMAT(finding->remedy, __VA_ARGS__)
+#include "analysis/job_facts.h"
 
 /* The rest of a full limit is the kernel's own memory, and what the job took since the poll. */
 static const double AT_LIMIT_SHARE = 0.9;
@@ -98,24 +97,10 @@ bool find_oom(const struct job *job, const struct series *series, struct finding
     return true;
 }
 
-static bool ended_at_time_limit(const struct job *job)
-{
-    if (job->time_limit_ms <= 0 || job->state == STATE_RUNNING || job->state == STATE_SUCCEEDED ||
-        job->state == STATE_OOM)
-        return false;
-    /* A status of its own choosing, or a scheduler's other verdict, says that it was not that. */
-    if (job->state == STATE_FAILED && job->exit_status <= 128)
-        return false;
-    if (job->state == STATE_CANCELLED && job->end_reason == END_UNKNOWN)
-        return false;
-    /* The scheduler's clock starts a little before the job's first process. */
-    return job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 50, MINUTE_MS);
-}
-
 bool find_timeout(const struct job *job, const struct series *series, struct finding *finding)
 {
     (void)series;
-    if (job->state != STATE_TIMEOUT && !ended_at_time_limit(job))
+    if (!job_ran_out_of_time(job))
         return false;
     EVIDENCE(job->state == STATE_TIMEOUT ? "It ran out of time" : "It probably ran out of time");
     if (is_known(job->wall_ms))
@@ -202,15 +187,15 @@ bool find_stall(const struct job *job, const struct series *series, struct findi
         EVIDENCE(is_now ? "Its progress file has not changed" : "Its progress file did not change");
     else
         EVIDENCE("It %s next to no CPU and I/O", is_now ? "has used" : "used");
-    EVIDENCE(" for %s",
-             format_duration(job->last_stall_ms > 0 ? job->last_stall_ms : job->stalled_ms).text);
+    int64_t length_ms = job->last_stall_ms > 0 ? job->last_stall_ms : job->stalled_ms;
+    EVIDENCE(" for %s", length_ms > 0 ? format_duration(length_ms).text : "a while");
     if (is_known(job->last_stall_offset_ms))
         EVIDENCE(", from %s after its start%s", format_duration(job->last_stall_offset_ms).text,
                  is_now   ? " until now"
                  : to_end ? " until it ended"
                           : ", and then went on");
     EVIDENCE(".");
-    if (job->stalls > 1)
+    if (job->stalls > 1 && job->stalled_ms > 0)
         EVIDENCE(" It stalled %" PRId64 " times, for %s in all.", job->stalls,
                  format_duration(job->stalled_ms).text);
     finding->is_failure = to_end && job->state != STATE_SUCCEEDED;

@@ -132,13 +132,13 @@ static void explain(const struct job *job, const struct growth *growth, int64_t 
                     job->state == STATE_RUNNING ? "will reach" : "would have reached", limit.text,
                     format_duration(left_ms).text,
                     will_hit_limit_in_time(job, run_ms, left_ms) ? ", before its time is up" : "");
-    TEXT_FORMAT(
-        finding->evidence, "Its memory grew steadily from %s to %s in %s, lately by %s %s.%s",
-        format_bytes(growth->from_bytes).text, format_bytes(growth->to_bytes).text,
-        format_duration(growth->span_ms).text, format_bytes((int64_t)fmin(rate_bytes, 0x1p62)).text,
-        by_hour ? "an hour" : "a minute", outlook);
-    TEXT_COPY(finding->remedy, "Look for a leak, or for results that pile up in memory. If the "
-                               "growth is meant, a longer run needs a higher limit.");
+    EVIDENCE("Its memory grew steadily from %s to %s in %s, lately by %s %s.%s",
+             format_bytes(growth->from_bytes).text, format_bytes(growth->to_bytes).text,
+             format_duration(growth->span_ms).text,
+             format_bytes((int64_t)fmin(rate_bytes, 0x1p62)).text, by_hour ? "an hour" : "a minute",
+             outlook);
+    REMEDY("Look for a leak, or for results that pile up in memory. If the "
+           "growth is meant, a longer run needs a higher limit.");
 }
 
 bool find_memory_growth(const struct job *job, const struct series *series, struct finding *finding)

@@ -1,19 +1,7 @@
 /* Findings about resources that a job asked for and left idle. */
 #include "analysis/findings_rules.h"
 
-#include <string.h>
-
-/* Elsewhere a job's CPUs are merely those of its machine, and its memory limit reserves nothing. */
-static bool is_batch_job(const struct job *job)
-{
-    static const char *const systems[] = {"slurm",      "pbs",      "torque", "lsf",
-                                          "gridengine", "htcondor", "flux"};
-    for (size_t i = 0; i < ARRAY_LENGTH(systems); i++) {
-        if (strcmp(job->scheduler, systems[i]) == 0)
-            return true;
-    }
-    return false;
-}
+#include "analysis/job_facts.h"
 
 /* A job that was cut short, or a step beside others, says nothing about what the job needs. */
 static bool shows_whole_need(const struct job *job)
@@ -37,8 +25,8 @@ static double busiest_cpus(const struct job *job, const struct series *series)
 bool find_idle_cpus(const struct job *job, const struct series *series, struct finding *finding)
 {
     double efficiency = job_cpu_efficiency(job);
-    if (!(is_batch_job(job) || job->cpu_quota >= job->cpus) || !shows_whole_need(job) ||
-        !(efficiency <= 0.35) || reaches_share(job->stalled_ms, 0.5, job->wall_ms))
+    if (!job_asked_for_cpus(job) || !shows_whole_need(job) || !(efficiency <= 0.35) ||
+        reaches_share(job->stalled_ms, 0.5, job->wall_ms))
         return false;
     double used = efficiency * job->cpus;
     double idle_ms = (job->cpus - used) * (double)job->wall_ms;
@@ -50,17 +38,15 @@ bool find_idle_cpus(const struct job *job, const struct series *series, struct f
     char at_busiest[60] = "";
     if (!isnan(busiest))
         TEXT_FORMAT(at_busiest, " (%.1f at its busiest)", fmax(busiest, used));
-    TEXT_FORMAT(finding->evidence,
-                "It asked for %g CPUs and used %.1f on average%s, which left %s of CPU time idle.",
-                job->cpus, used, at_busiest, format_duration((int64_t)fmin(idle_ms, 0x1p62)).text);
+    EVIDENCE("It asked for %g CPUs and used %.1f on average%s, which left %s of CPU time idle.",
+             job->cpus, used, at_busiest, format_duration((int64_t)fmin(idle_ms, 0x1p62)).text);
     double enough = fmax(ceil(fmax(busiest, used) - 0.1), 1);
     if (enough > job->cpus * 0.7)
-        TEXT_COPY(finding->remedy, "It keeps them busy for only a part of its run. Move the rest "
-                                   "into a job with fewer CPUs.");
+        REMEDY("It keeps them busy for only a part of its run. Move the rest "
+               "into a job with fewer CPUs.");
     else
-        TEXT_FORMAT(finding->remedy,
-                    "Ask for %.0f CPU%s, or check that the program is told how many it may use.",
-                    enough, enough > 1 ? "s" : "");
+        REMEDY("Ask for %.0f CPU%s, or check that the program is told how many it may use.", enough,
+               enough > 1 ? "s" : "");
     return true;
 }
 
@@ -68,9 +54,9 @@ bool find_idle_memory(const struct job *job, const struct series *series, struct
 {
     (void)series;
     /* The peak may be yet to come, or on a node that nobody watched. */
-    if (!is_batch_job(job) || !shows_whole_need(job) || job->state == STATE_RUNNING ||
+    if (!job_is_in_batch_system(job) || !shows_whole_need(job) || job->state == STATE_RUNNING ||
         job->state == STATE_TIMEOUT || job->max_rss_bytes <= 0 || job->memory_limit_bytes <= 0 ||
-        (is_known(job->nodes_seen) && job->nodes_seen < job->nodes))
+        job_misses_nodes(job))
         return false;
     int64_t used_bytes = add_known(job->max_rss_bytes, MAX(job->totals[METRIC_SWAP], 0));
     used_bytes = add_known(used_bytes, MAX(job->totals[METRIC_HUGETLB], 0));
@@ -78,10 +64,10 @@ bool find_idle_memory(const struct job *job, const struct series *series, struct
     if (used_bytes > job->memory_limit_bytes / 4 || idle_bytes < 8 * GIB ||
         (double)idle_bytes * (double)job->wall_ms < (double)(10 * GIB) * MINUTE_MS)
         return false;
-    TEXT_FORMAT(finding->evidence, "It asked for %s of memory and used %s at its peak%s.",
-                format_bytes(job->memory_limit_bytes).text, format_bytes(used_bytes).text,
-                job->memory_source == SOURCE_SACCT ? ", by the scheduler's accounting" : "");
-    TEXT_COPY(finding->remedy, "Ask for less, and it will wait less in the queue. `jobmon suggest` "
-                               "works out how much from all its runs.");
+    EVIDENCE("It asked for %s of memory and used %s at its peak%s.",
+             format_bytes(job->memory_limit_bytes).text, format_bytes(used_bytes).text,
+             job->memory_source == SOURCE_SACCT ? ", by the scheduler's accounting" : "");
+    REMEDY("Ask for less, and it will wait less in the queue. `jobmon suggest` "
+           "works out how much from all its runs.");
     return true;
 }

@@ -10,6 +10,10 @@
 typedef bool finding_rule(const struct job *job, const struct series *series,
                           struct finding *finding);
 
+/* Inside a rule: add to the evidence, and set the remedy. */
+#define EVIDENCE(...) text_append(finding->evidence, sizeof finding->evidence, __VA_ARGS__)
+#define REMEDY(...) TEXT_FORMAT(finding->remedy, __VA_ARGS__)
+
 finding_rule find_oom, find_timeout, find_cancelled, find_lost, find_stall;
 finding_rule find_memory_growth;
 finding_rule find_throttling, find_memory_pressure, find_io_wait;

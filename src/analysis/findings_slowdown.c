@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#define EVIDENCE(...) text_append(finding->evidence, sizeof finding->evidence, __VA_ARGS__)
-
 enum {
     NOTICEABLE_MS = 3 * SECOND_MS
 };
@@ -42,9 +40,8 @@ bool find_throttling(const struct job *job, const struct series *series, struct 
     EVIDENCE(" held it back for %s, summed over CPUs, while it got %s of CPU time in %s.",
              format_duration(throttled_ms).text, format_duration(cpu_ms).text,
              format_duration(job->wall_ms).text);
-    TEXT_COPY(finding->remedy,
-              "Ask for more CPUs, or run no more threads than the quota allows. Many libraries "
-              "start one for each CPU of the machine: see OMP_NUM_THREADS.");
+    REMEDY("Ask for more CPUs, or run no more threads than the quota allows. Many libraries "
+           "start one for each CPU of the machine: see OMP_NUM_THREADS.");
     return true;
 }
 
@@ -84,10 +81,10 @@ bool find_memory_pressure(const struct job *job, const struct series *series,
         EVIDENCE(" It held %s against a limit of %s, so the kernel kept reclaiming its pages.",
                  format_bytes(job->max_rss_bytes).text, format_bytes(job->memory_limit_bytes).text);
     finding->title = swapped ? "swapping" : finding->title;
-    TEXT_COPY(finding->remedy, is_full ? "Ask for more memory: enough for its peak, what was "
-                                         "swapped out, and the files that it keeps using."
-                                       : "Ask for more memory, or run less beside it: the machine "
-                                         "itself may be short.");
+    REMEDY(is_full ? "Ask for more memory: enough for its peak, what was "
+                     "swapped out, and the files that it keeps using."
+                   : "Ask for more memory, or run less beside it: the machine "
+                     "itself may be short.");
     return true;
 }
 
@@ -135,8 +132,7 @@ bool find_io_wait(const struct job *job, const struct series *series, struct fin
     if (is_known(job->totals[METRIC_IO_READ]) && is_known(job->totals[METRIC_IO_WRITE]))
         EVIDENCE(" It read %s and wrote %s.", format_bytes(job->totals[METRIC_IO_READ]).text,
                  format_bytes(job->totals[METRIC_IO_WRITE]).text);
-    TEXT_COPY(finding->remedy,
-              "More CPUs will not help. Use faster or node-local storage, read and "
-              "write in larger pieces, or sync less often.");
+    REMEDY("More CPUs will not help. Use faster or node-local storage, read and "
+           "write in larger pieces, or sync less often.");
     return true;
 }

@@ -1,0 +1,41 @@
+/* What follows from a job's row without being a column of it. */
+#include "analysis/job_facts.h"
+
+#include <string.h>
+
+bool job_is_in_batch_system(const struct job *job)
+{
+    static const char *const systems[] = {"slurm",      "pbs",      "torque", "lsf",
+                                          "gridengine", "htcondor", "flux"};
+    for (size_t i = 0; i < ARRAY_LENGTH(systems); i++) {
+        if (strcmp(job->scheduler, systems[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool job_asked_for_cpus(const struct job *job)
+{
+    return job->cpus > 0 && (job->cpu_quota >= job->cpus || job_is_in_batch_system(job));
+}
+
+bool job_ran_out_of_time(const struct job *job)
+{
+    if (job->state == STATE_TIMEOUT)
+        return true;
+    if (job->time_limit_ms <= 0 || job->state == STATE_RUNNING || job->state == STATE_SUCCEEDED ||
+        job->state == STATE_OOM)
+        return false;
+    /* A status of its own choosing, or a scheduler's other verdict, says that it was not that. */
+    if (job->state == STATE_FAILED && job->exit_status <= 128)
+        return false;
+    if (job->state == STATE_CANCELLED && job->end_reason == END_UNKNOWN)
+        return false;
+    /* The scheduler's clock starts a little before the job's first process. */
+    return job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 50, MINUTE_MS);
+}
+
+bool job_misses_nodes(const struct job *job)
+{
+    return is_known(job->nodes_seen) && job->nodes_seen < job->nodes;
+}

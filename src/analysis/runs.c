@@ -1,0 +1,187 @@
+/* Jobs reduced to what advice and comparisons need, and gathered by name. */
+#include "analysis/runs.h"
+
+#include <signal.h>
+
+#include "analysis/job_facts.h"
+#include "base/array.h"
+
+const char *const memory_family_names[MEMORY_FAMILY_COUNT] = {"jobmon", "cylc", "sacct"};
+
+job_column_set run_columns(void)
+{
+    return job_columns_named("name step scheduler array_index state exit_status started wall_ms "
+                             "time_limit_ms cpus max_rss_bytes memory_limit_bytes stalled_ms nodes "
+                             "nodes_seen scope memory_source cpu_source end_reason oom_limit "
+                             "cpu_quota cpu_time_ms max_swap_bytes oom_kills");
+}
+
+static void set_figure(struct run *run, enum resource resource, int64_t value,
+                       enum figure_worth worth)
+{
+    run->figures[resource] = value;
+    run->worth[resource] = (uint8_t)(value >= 0 ? worth : FIGURE_NONE);
+}
+
+static bool ran_out_of_memory(const struct job *job)
+{
+    if (job->scope == SCOPE_SHARED)
+        return false;
+    bool died_unexplained = job->state == STATE_LOST || job->exit_status == 128 + SIGKILL;
+    return job->state == STATE_OOM || job->totals[METRIC_OOM_KILLS] > 0 ||
+           (died_unexplained && source_is_monitor(job->memory_source) &&
+            job_memory_efficiency(job) >= 0.9);
+}
+
+static void take_memory(struct run *run, const struct job *job, enum figure_worth worth)
+{
+    run->memory_family = job->memory_source == SOURCE_SACCT  ? MEMORY_BY_SACCT
+                         : job->memory_source == SOURCE_CYLC ? MEMORY_BY_CYLC
+                                                             : MEMORY_BY_JOBMON;
+    if (!ran_out_of_memory(job)) {
+        /* A scheduler shows 0 for a job that ended before its first poll. */
+        set_figure(run, RESOURCE_MEMORY, job->max_rss_bytes > 0 ? job->max_rss_bytes : UNKNOWN,
+                   worth);
+        return;
+    }
+    bool limit_ran_out = job->oom_limit == OOM_LIMIT_JOB || job->oom_limit == OOM_LIMIT_UNKNOWN;
+    set_figure(run, RESOURCE_MEMORY,
+               MAX(job->max_rss_bytes, limit_ran_out ? job->memory_limit_bytes : UNKNOWN),
+               FIGURE_KILLED);
+}
+
+static void take_wall(struct run *run, const struct job *job, enum figure_worth worth)
+{
+    /* More time would not have helped a job that hung. */
+    if (worth != FIGURE_MEASURED && job->stalled_ms > 0 && job->stalled_ms >= job->wall_ms / 2)
+        set_figure(run, RESOURCE_WALL, MAX(job->wall_ms, job->stalled_ms) - job->stalled_ms,
+                   FIGURE_AT_LEAST);
+    else if (job_ran_out_of_time(job))
+        set_figure(run, RESOURCE_WALL, MAX(job->wall_ms, job->time_limit_ms), FIGURE_KILLED);
+    else
+        set_figure(run, RESOURCE_WALL, job->wall_ms, worth);
+}
+
+struct run run_of_job(const struct job *job)
+{
+    bool is_step = job->step[0];
+    bool misses_nodes = !is_step && job_misses_nodes(job) && job->nodes_seen > 0;
+    double to_all_nodes = misses_nodes ? (double)job->nodes / (double)job->nodes_seen : 1;
+    struct run run = {
+        .started_ms = job->started_ms,
+        .swap_bytes = MAX(job->totals[METRIC_SWAP], 0),
+        .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
+        .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
+        .sequence = (uint32_t)job->row_id,
+        .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
+        .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
+        .is_step = is_step,
+        .is_pbs = strcmp(job->scheduler, "pbs") == 0,
+        .misses_nodes = misses_nodes,
+        .is_running = job->state == STATE_RUNNING,
+        .is_imported = job->cpu_source == SOURCE_SACCT || job->cpu_source == SOURCE_CYLC ||
+                       job->cpu_source == SOURCE_UNKNOWN,
+    };
+    bool is_whole = (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED) &&
+                    job->scope != SCOPE_SHARED && job->scope != SCOPE_PARTIAL &&
+                    !ran_out_of_memory(job) && !job_ran_out_of_time(job);
+    enum figure_worth worth = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
+    take_wall(&run, job, worth);
+    worth = job->scope == SCOPE_SHARED ? FIGURE_NONE : worth;
+    take_memory(&run, job, worth);
+    int64_t cpu_ms = job->totals[METRIC_CPU];
+    if (misses_nodes && cpu_ms > 0)
+        cpu_ms = (int64_t)fmin((double)cpu_ms * to_all_nodes, 0x1p62);
+    set_figure(&run, RESOURCE_CPU_TIME, cpu_ms, worth);
+    return run;
+}
+
+/* The slot that holds the name, or the empty one where it belongs. */
+static uint32_t *slot_of(const struct runs_by_name *all, const char *name)
+{
+    uint64_t hash = hash_bytes(HASH_START, name, strlen(name));
+    for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
+        uint32_t *slot = &all->slots[at & (all->slot_count - 1)];
+        if (!*slot || strcmp(all->groups[*slot - 1].name, name) == 0)
+            return slot;
+    }
+}
+
+static int grow_slots(struct runs_by_name *all)
+{
+    size_t slot_count = MAX(all->slot_count * 2, 64);
+    uint32_t *slots = slot_count <= INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
+    if (!slots)
+        return -ENOMEM;
+    free(all->slots);
+    all->slots = slots;
+    all->slot_count = slot_count;
+    for (size_t i = 0; i < all->count; i++)
+        *slot_of(all, all->groups[i].name) = (uint32_t)i + 1;
+    return 0;
+}
+
+int runs_by_name_add(struct runs_by_name *all, const char *name, const struct run *run)
+{
+    if (all->count * 2 >= all->slot_count && grow_slots(all) < 0)
+        return -ENOMEM;
+    uint32_t *slot = slot_of(all, name);
+    if (!*slot) {
+        if (ARRAY_RESERVE(all->groups, all->capacity, all->count + 1) < 0)
+            return -ENOMEM;
+        all->groups[all->count] = (struct named_runs){.name = strdup(name)};
+        if (!all->groups[all->count].name)
+            return -ENOMEM;
+        *slot = (uint32_t)++all->count;
+    }
+    struct named_runs *group = &all->groups[*slot - 1];
+    if (ARRAY_RESERVE(group->runs, group->capacity, group->count + 1) < 0)
+        return -ENOMEM;
+    group->runs[group->count++] = *run;
+    return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct named_runs *)a)->name, ((const struct named_runs *)b)->name);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    if (a->started_ms != b->started_ms)
+        return a->started_ms < b->started_ms ? -1 : 1;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+static void drop_steps_beside_jobs(struct named_runs *group)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        if (!group->runs[i].is_step)
+            group->runs[kept++] = group->runs[i];
+    }
+    group->count = kept ? kept : group->count;
+}
+
+void runs_by_name_finish(struct runs_by_name *all)
+{
+    if (all->count)
+        qsort(all->groups, all->count, sizeof *all->groups, compare_names);
+    for (size_t i = 0; i < all->count; i++) {
+        drop_steps_beside_jobs(&all->groups[i]);
+        qsort(all->groups[i].runs, all->groups[i].count, sizeof(struct run), compare_starts);
+    }
+}
+
+void runs_by_name_free(struct runs_by_name *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        free(all->groups[i].name);
+        free(all->groups[i].runs);
+    }
+    free(all->groups);
+    free(all->slots);
+    *all = (struct runs_by_name){0};
+}

@@ -1,0 +1,78 @@
+/* Jobs reduced to what advice and comparisons need, and gathered by name. */
+#pragma once
+
+#include "model/job_column.h"
+
+enum resource {
+    RESOURCE_MEMORY, /* bytes, on the fullest node */
+    RESOURCE_CPU_TIME,
+    RESOURCE_WALL,
+    RESOURCE_COUNT,
+};
+
+/* What a figure says about the job's need. */
+enum figure_worth {
+    FIGURE_NONE,     /* unknown, or not this job's alone */
+    FIGURE_AT_LEAST, /* the run was cut short, or not seen whole */
+    FIGURE_KILLED,   /* the run was killed for wanting more than this */
+    FIGURE_MEASURED,
+};
+
+/* Memory figures of different families count different things. The most trusted is first. */
+enum memory_family {
+    MEMORY_BY_JOBMON,
+    MEMORY_BY_CYLC,
+    MEMORY_BY_SACCT,
+    MEMORY_FAMILY_COUNT,
+};
+
+extern const char *const memory_family_names[MEMORY_FAMILY_COUNT];
+
+/* Small, since a million are held at once. */
+struct run {
+    int64_t started_ms;
+    int64_t figures[RESOURCE_COUNT];
+    int64_t swap_bytes;         /* 0 if unknown */
+    int64_t memory_limit_bytes; /* UNKNOWN for a step, whose limit is its job's */
+    float cpus;                 /* asked for, on all nodes; or NAN */
+    uint32_t sequence;          /* orders runs that started together */
+    int32_t array_index;        /* or -1 */
+    uint32_t nodes;             /* 1 if unknown */
+    uint8_t worth[RESOURCE_COUNT];
+    uint8_t memory_family;
+    uint8_t side; /* of a comparison */
+    bool is_step;
+    bool is_pbs;
+    bool misses_nodes; /* memory is then the seen nodes', and CPU time is scaled up from theirs */
+    bool is_running;
+    bool is_imported; /* so its times are in whole seconds */
+};
+
+/* What run_of_job() reads, with the name. */
+job_column_set run_columns(void);
+struct run run_of_job(const struct job *job);
+
+struct named_runs {
+    char *name;
+    struct run *runs;
+    size_t count, capacity;
+};
+
+/* Zeroed, it is empty. */
+struct runs_by_name {
+    struct named_runs *groups;
+    size_t count, capacity;
+    uint32_t *slots; /* a hash table of places in `groups`, counted from 1 */
+    size_t slot_count;
+};
+
+/* Returns 0 or -ENOMEM. */
+int runs_by_name_add(struct runs_by_name *all, const char *name, const struct run *run);
+
+/*
+ * Puts names in byte order and each name's runs in the order of their starts. Where a name has
+ * whole jobs, its steps are dropped, as they are parts of those. Nothing may be added afterwards.
+ */
+void runs_by_name_finish(struct runs_by_name *all);
+
+void runs_by_name_free(struct runs_by_name *all);

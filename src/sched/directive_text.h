@@ -1,0 +1,15 @@
+/* Writing a job's name into other programs' files, so that it stays text there. */
+#pragma once
+
+#include "base/text.h"
+
+/* For the rest of a comment line in shell, Cylc with Jinja2, Groovy or YAML. */
+void print_as_comment(const char *text, FILE *out);
+
+/* A Groovy string that holds a regular expression which matches just this text. */
+void print_as_groovy_pattern(const char *text, FILE *out);
+
+void print_as_yaml_key(const char *text, FILE *out);
+
+/* Cylc cannot quote a section's name, so other names cannot be written at all. */
+bool is_cylc_task_name(const char *text);
