@@ -66,7 +66,7 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
         REMARK("Few runs (%zu), so the margin is wider.", fewest);
     remark_on_need(&advice->memory, "memory", format_bytes, text, size);
     remark_on_need(&advice->wall, "time", format_duration, text, size);
-    if (is_known(advice->cpus) && (double)advice->cpus < floor(advice->asked_cpus))
+    if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2)
         REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",
                advice->asked_cpus);
     remark_on_sources(advice, text, size);
