@@ -19,11 +19,6 @@ const struct row_format *format_from_options(const struct invocation *invocation
 int reading_open_store(const struct invocation *invocation, struct store **store)
 {
     struct error error;
-    *store = NULL;
-    if (!invocation->settings.database) {
-        say("no home folder is known, so name the database with --database FILE");
-        return EXIT_FAILURE;
-    }
     int result = store_open(store, invocation->settings.database, STORE_READ, &error);
     return result < 0 && result != -ENOENT ? say_failure(&error) : 0;
 }
