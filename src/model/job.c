@@ -53,6 +53,25 @@ double job_memory_efficiency(const struct job *job)
     return (double)job->max_rss_bytes / (double)job->memory_limit_bytes;
 }
 
+enum job_state job_state_from_evidence(const struct job *job)
+{
+    if (job->end_reason == END_UNKNOWN)
+        return STATE_RUNNING;
+    if (job->exit_status == 0)
+        return STATE_SUCCEEDED;
+    if (job->totals[METRIC_OOM_KILLS] > 0)
+        return STATE_OOM;
+    /* A job that reached `stop` without a status, or exited by itself, was not cut off. */
+    bool may_be_cut_off =
+        is_known(job->exit_status) ? job->exit_status > 128 : job->end_reason != END_STOP;
+    if (may_be_cut_off && job->time_limit_ms > 0 && job->wall_ms >= job->time_limit_ms)
+        return STATE_TIMEOUT;
+    if (is_known(job->exit_status))
+        return STATE_FAILED;
+    bool is_lost = job->end_reason == END_FAILED_POLLS || job->end_reason == END_SILENCE;
+    return is_lost ? STATE_LOST : STATE_ENDED;
+}
+
 bool source_is_monitor(enum figure_source source)
 {
     return source == SOURCE_CGROUP_V1 || source == SOURCE_CGROUP_V2 || source == SOURCE_PROC;

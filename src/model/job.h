@@ -139,5 +139,8 @@ void job_clear(struct job *job);
 double job_cpu_efficiency(const struct job *job);
 double job_memory_efficiency(const struct job *job);
 
+/* The state of a monitored job, from its end_reason, exit status, OOM kills and time limit. */
+enum job_state job_state_from_evidence(const struct job *job);
+
 /* Whether jobmon itself measured this: such memory figures hold no page cache. */
 bool source_is_monitor(enum figure_source source);

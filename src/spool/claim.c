@@ -1,0 +1,222 @@
+/*
+ * Taking a job folder. On one machine, a lock on the folder says whether its monitor lives. It
+ * needs no lock server, since network file systems keep a directory's locks to themselves. Between
+ * machines, the heartbeat says it, and creating the record exclusively settles a race.
+ */
+#include "spool/claim.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "spool/files.h"
+
+enum {
+    SILENT_HEARTBEATS = 3,
+    HANDOVER_WAIT_MS = 3000,
+    HANDOVER_STEP_MS = 5,
+    MAX_NUMBER = 100000,
+};
+
+/* Who was there first. */
+struct tenant {
+    int result; /* of reading its record */
+    bool is_live;
+    struct job job;
+    struct monitor_status status;
+};
+
+bool record_seems_live(const struct job *job, const struct monitor_status *status, int64_t now_ms)
+{
+    return job->end_reason == END_UNKNOWN &&
+           status->updated_ms > now_ms - (int64_t)SILENT_HEARTBEATS * HEARTBEAT_MS;
+}
+
+static bool process_is_gone(int64_t pid)
+{
+    return pid > 0 && pid <= INT_MAX && kill((pid_t)pid, 0) < 0 && errno == ESRCH;
+}
+
+/* The lock's holder is still starting, or its job has ended and it is about to leave. */
+static bool is_in_transit(const struct tenant *tenant, const struct monitor_status *self)
+{
+    return tenant->result < 0 || tenant->job.end_reason != END_UNKNOWN ||
+           (tenant->status.pid_namespace == self->pid_namespace &&
+            process_is_gone(tenant->status.watched_pid));
+}
+
+static bool is_later_attempt(const struct job *job, const struct job *earlier)
+{
+    return strcmp(job->job_id, earlier->job_id) == 0 && job->attempt > earlier->attempt;
+}
+
+/* Locks the folder unless a live monitor has it, and says who was there. */
+static void meet_tenant(int dir_fd, const struct job *job, const struct monitor_status *self,
+                        struct tenant *tenant)
+{
+    for (int waited_ms = 0;; waited_ms += HANDOVER_STEP_MS) {
+        struct error unused;
+        bool locked = flock(dir_fd, LOCK_EX | LOCK_NB) == 0;
+        tenant->is_live = !locked && errno == EWOULDBLOCK;
+        tenant->result = record_read(dir_fd, &tenant->job, &tenant->status, &unused);
+        if (tenant->is_live && is_in_transit(tenant, self) && waited_ms < HANDOVER_WAIT_MS) {
+            poll(NULL, 0, HANDOVER_STEP_MS);
+            continue;
+        }
+        if (tenant->is_live || tenant->result < 0)
+            return;
+        bool is_local = is_known(self->boot) && tenant->status.boot == self->boot;
+        bool is_dead = is_local && (locked || process_is_gone(tenant->status.pid));
+        tenant->is_live = !is_dead && !is_later_attempt(job, &tenant->job) &&
+                          record_seems_live(&tenant->job, &tenant->status, clock_realtime_ms());
+        return;
+    }
+}
+
+/* Moves the files into a subfolder, which `load` reads like any job folder. */
+static int set_aside(int dir_fd)
+{
+    char name[32];
+    for (int number = 1;; number++) {
+        TEXT_FORMAT(name, EARLIER_ATTEMPT_PREFIX "%d", number);
+        if (mkdirat(dir_fd, name, 0700) == 0)
+            break;
+        if (errno != EEXIST || number == MAX_NUMBER)
+            return error_result(errno);
+    }
+    AUTO_CLOSE int aside_fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (aside_fd < 0)
+        return error_result(errno);
+    /*
+     * The two number files are dropped, as the record holds their values. Moving them would leave
+     * a moment in which they looked like a job of their own.
+     */
+    for (const char *const *file = folder_files; *file; file++) {
+        bool is_number = !strcmp(*file, MAX_RSS_FILE) || !strcmp(*file, CPU_TIME_FILE);
+        int result =
+            is_number ? unlinkat(dir_fd, *file, 0) : renameat(dir_fd, *file, aside_fd, *file);
+        if (result < 0 && errno != ENOENT)
+            return error_result(errno);
+    }
+    return 0;
+}
+
+static int make_room(int dir_fd, const struct tenant *tenant, struct job *job)
+{
+    if (tenant->result == -ENOENT)
+        return 0;
+    const struct job *earlier = &tenant->job;
+    /* Few schedulers count attempts. The same id, begun after the last one ended, is a new one. */
+    if (tenant->result == 0 && strcmp(job->job_id, earlier->job_id) == 0 &&
+        job->attempt <= earlier->attempt &&
+        job->started_ms >= add_known(earlier->started_ms, earlier->wall_ms))
+        job->attempt = add_known(earlier->attempt, 1);
+    return set_aside(dir_fd);
+}
+
+static int create_record(int dir_fd, const struct job *job, const struct monitor_status *status)
+{
+    AUTO_CLOSE int fd = openat(dir_fd, RECORD_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno == EEXIST ? -EALREADY : error_result(errno);
+    int result = record_write(fd, job, status);
+    if (result == 0)
+        result = folder_file_flush(fd);
+    if (result < 0)
+        unlinkat(dir_fd, RECORD_FILE, 0);
+    return result < 0 ? result : take_fd(&fd);
+}
+
+static int open_folder(struct folder_place *place, bool *is_new)
+{
+    *is_new = mkdir(place->path, 0700) == 0;
+    if (!*is_new && errno == ENOENT) {
+        char *slash = strrchr(place->path, '/');
+        *slash = '\0';
+        int result = file_make_directories(place->path, place->is_in_spool ? 0700 : 0777);
+        *slash = '/';
+        if (result < 0)
+            return result;
+        *is_new = mkdir(place->path, 0700) == 0;
+    }
+    if (!*is_new && errno != EEXIST)
+        return error_result(errno);
+    int fd = open(place->path,
+                  O_RDONLY | O_DIRECTORY | O_CLOEXEC | (place->is_in_spool ? O_NOFOLLOW : 0));
+    return fd < 0 ? error_result(errno) : fd;
+}
+
+static bool is_same_watch(const struct job *a, const struct job *b)
+{
+    bool same_id = a->id_is_generated == b->id_is_generated &&
+                   (is_known(a->id_is_generated) || strcmp(a->job_id, b->job_id) == 0);
+    return same_id && strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0;
+}
+
+static bool is_ours(int dir_fd)
+{
+    struct stat folder;
+    return fstat(dir_fd, &folder) == 0 && folder.st_uid == geteuid();
+}
+
+/* Deals with whoever had the folder. -EEXIST: it is in the spool, and another job's. */
+static int take_over(int dir_fd, bool is_in_spool, struct job *job,
+                     const struct monitor_status *status)
+{
+    if (is_in_spool && !is_ours(dir_fd))
+        return -EEXIST;
+    /* On the heap, where it is given back, so that the monitor's stack stays small. */
+    AUTO_FREE struct tenant *tenant = malloc(sizeof *tenant);
+    if (!tenant)
+        return -ENOMEM;
+    meet_tenant(dir_fd, job, status, tenant);
+    if (tenant->is_live && (!is_in_spool || tenant->result < 0 || is_same_watch(job, &tenant->job)))
+        return -EALREADY;
+    if (is_in_spool)
+        return tenant->result == -ENOENT ? 0 : -EEXIST;
+    return make_room(dir_fd, tenant, job);
+}
+
+static int claim_path(struct folder_place *place, struct job *job,
+                      const struct monitor_status *status, struct claim *claim)
+{
+    bool is_new;
+    AUTO_CLOSE int dir_fd = open_folder(place, &is_new);
+    if (dir_fd < 0)
+        return dir_fd;
+    bool is_free = is_new && (flock(dir_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+    int result = is_free ? 0 : take_over(dir_fd, place->is_in_spool, job, status);
+    int record_fd = result < 0 ? result : create_record(dir_fd, job, status);
+    if (record_fd < 0)
+        return record_fd;
+    if (!is_new) {
+        /* Another program's values must not pass for this attempt's, if ours stay unknown. */
+        unlinkat(dir_fd, MAX_RSS_FILE, 0);
+        unlinkat(dir_fd, CPU_TIME_FILE, 0);
+    }
+    *claim = (struct claim){take_fd(&dir_fd), record_fd};
+    return 0;
+}
+
+int folder_claim(struct folder_place *place, struct job *job, const struct monitor_status *status,
+                 struct claim *claim, struct error *error)
+{
+    size_t length = strlen(place->path);
+    int result = claim_path(place, job, status, claim);
+    for (int number = 2; result == -EEXIST && place->is_in_spool && number < MAX_NUMBER; number++) {
+        bool fits = text_format(place->path + length, sizeof place->path - length, ".%d", number);
+        result = fits ? claim_path(place, job, status, claim) : -ENAMETOOLONG;
+    }
+    if (result == -EALREADY)
+        error_format(error, "another monitor is already writing to %s", place->path);
+    else if (result < 0)
+        error_format_system(error, -result, "cannot create the job folder %s", place->path);
+    if (result < 0)
+        place->path[length] = '\0';
+    return result;
+}

@@ -1,0 +1,27 @@
+/* Taking a job folder for one monitor, and setting an earlier attempt aside. */
+#pragma once
+
+#include <limits.h>
+
+#include "spool/record.h"
+
+struct folder_place {
+    char path[PATH_MAX]; /* absolute */
+    /* In the spool, a name that is taken gets a number. A folder that the user named is reused. */
+    bool is_in_spool;
+};
+
+struct claim {
+    int dir_fd; /* locked for as long as it is open */
+    int record_fd;
+};
+
+/*
+ * Creates the folder and its record. It may number the path, and raise the job's attempt past one
+ * that ran there before. -EALREADY: a live monitor has the folder.
+ */
+int folder_claim(struct folder_place *place, struct job *job, const struct monitor_status *status,
+                 struct claim *claim, struct error *error);
+
+/* Whether the monitor that wrote this may still be running, going by its heartbeat alone. */
+bool record_seems_live(const struct job *job, const struct monitor_status *status, int64_t now_ms);

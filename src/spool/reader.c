@@ -1,0 +1,191 @@
+/* Reads a job folder into a job, and works out how the job stands. */
+#include "spool/reader.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/user.h"
+#include "spool/claim.h"
+#include "spool/number_file.h"
+#include "spool/outcome.h"
+
+static int read_number_files(int dir_fd, int64_t *max_rss_bytes, int64_t *cpu_time_ms,
+                             struct error *error)
+{
+    int result = number_file_read(dir_fd, MAX_RSS_FILE, max_rss_bytes, error);
+    return result < 0 ? result : number_file_read(dir_fd, CPU_TIME_FILE, cpu_time_ms, error);
+}
+
+/* A folder with nothing but the two files. Only its path tells it from another. */
+static int read_bare_folder(const struct job_folder *folder, struct job *job, struct error *error)
+{
+    job_clear(job);
+    int result =
+        read_number_files(folder->fd, &job->max_rss_bytes, &job->totals[METRIC_CPU], error);
+    if (result < 0)
+        return result;
+    if (!is_known(job->max_rss_bytes) && !is_known(job->totals[METRIC_CPU]))
+        return error_set(error, ENOENT, RECORD_FILE ": not there, so this is no job folder");
+    const char *name = strrchr(folder->path, '/') + 1;
+    TEXT_COPY(job->job_id, name[0] ? name : "/");
+    TEXT_COPY(job->name, job->job_id);
+    TEXT_FORMAT(job->source_id, "path-%016" PRIx64,
+                hash_bytes(HASH_START, folder->path, strlen(folder->path)));
+    job->id_is_generated = 1;
+    job->attempt = 1;
+    job->state = STATE_ENDED;
+    job->scope = SCOPE_JOB;
+    job->memory_source = is_known(job->max_rss_bytes) ? SOURCE_FILES : SOURCE_UNKNOWN;
+    job->cpu_source = is_known(job->totals[METRIC_CPU]) ? SOURCE_FILES : SOURCE_UNKNOWN;
+    user_name(folder->owner, job->user, sizeof job->user);
+    return 0;
+}
+
+/* Adds what `stop` said, and what the monitor's silence says. */
+static void settle_end(struct job *job, const struct monitor_status *status,
+                       const struct outcome *outcome)
+{
+    bool was_stopped = is_known(outcome->stopped_ms);
+    if (is_known(outcome->exit_status))
+        job->exit_status = outcome->exit_status;
+    job->totals[METRIC_OOM_KILLS] = MAX(job->totals[METRIC_OOM_KILLS], outcome->oom_kills);
+    if (job->end_reason == END_UNKNOWN &&
+        (was_stopped || !record_seems_live(job, status, clock_realtime_ms())))
+        job->end_reason = END_SILENCE;
+
+    /* It saw a limit run out, and never lived to see who was killed. */
+    if (job->end_reason == END_SILENCE && job->oom_limit != OOM_LIMIT_UNKNOWN)
+        job->totals[METRIC_OOM_KILLS] = MAX(job->totals[METRIC_OOM_KILLS], 1);
+
+    /* The job went on unmeasured, so its figures are only a floor. */
+    bool outlived_monitor =
+        job->end_reason == END_FAILED_POLLS ||
+        (job->end_reason == END_SILENCE && was_stopped &&
+         outcome->stopped_ms - status->updated_ms > HEARTBEAT_MS + 5 * SECOND_MS);
+    if (outlived_monitor && was_stopped && job->scope == SCOPE_JOB)
+        job->scope = SCOPE_PARTIAL;
+
+    job->state = job_state_from_evidence(job);
+    if (job->state == STATE_LOST && job->end_reason == END_SILENCE && was_stopped &&
+        !outlived_monitor)
+        job->state = STATE_ENDED;
+}
+
+static int read_monitored_folder(const struct job_folder *folder, struct job_detail *detail,
+                                 struct error *error)
+{
+    struct job *job = &detail->job;
+    struct monitor_status status;
+    struct outcome outcome;
+    int64_t max_rss_bytes = UNKNOWN;
+    int64_t cpu_time_ms = UNKNOWN;
+    int result = record_read(folder->fd, job, &status, error);
+    if (result < 0 && result != -EAGAIN)
+        return result;
+    struct error number_error;
+    int number_result = read_number_files(folder->fd, &max_rss_bytes, &cpu_time_ms, &number_error);
+    /* The two files come after a whole record. Beside them, one that is not whole is damaged. */
+    if (result == -EAGAIN)
+        return is_known(max_rss_bytes) || is_known(cpu_time_ms) ? -EINVAL : -EAGAIN;
+    if (number_result < 0)
+        return error_set(error, number_result, "%s", number_error.text);
+    result = outcome_read(folder->fd, &outcome, error);
+    if (result < 0)
+        return result;
+
+    job->max_rss_bytes = MAX(job->max_rss_bytes, max_rss_bytes);
+    job->totals[METRIC_CPU] = MAX(job->totals[METRIC_CPU], cpu_time_ms);
+    if (folder->owner != geteuid() && folder->owner != 0)
+        user_name(folder->owner, job->user, sizeof job->user);
+    settle_end(job, &status, &outcome);
+    detail->rss_bytes = status.rss_bytes;
+    detail->cpu_rate = is_known(status.cpu_millicores) ? (double)status.cpu_millicores / 1000 : NAN;
+    return 0;
+}
+
+/* The record is written at every poll and the series less often, so it may know one more point. */
+static int add_latest_point(struct job_detail *detail)
+{
+    const struct job *job = &detail->job;
+    const struct series *series = &detail->series;
+    int64_t series_end_ms = series->count ? series->points[series->count - 1].offset_ms : -1;
+    if (job->wall_ms <= series_end_ms)
+        return 0;
+    int64_t series_peak_bytes = UNKNOWN;
+    for (size_t i = 0; i < series->count; i++)
+        series_peak_bytes =
+            MAX(series_peak_bytes, sample_get(&series->points[i].sample, METRIC_RSS));
+    struct series_point point = {.offset_ms = job->wall_ms};
+    sample_set(&point.sample, METRIC_RSS,
+               job->max_rss_bytes > series_peak_bytes ? job->max_rss_bytes : detail->rss_bytes);
+    if (is_known(job->totals[METRIC_CPU]))
+        sample_set(&point.sample, METRIC_CPU,
+                   MIN(job->totals[METRIC_CPU], INT64_MAX / 1000) * 1000);
+    return point.sample.present ? series_append(&detail->series, &point) : 0;
+}
+
+static int read_series(int dir_fd, struct job_detail *detail, struct error *error)
+{
+    AUTO_FREE char *content = NULL;
+    ssize_t length = folder_file_get(dir_fd, SERIES_FILE, SERIES_MAX_BYTES, &content, error);
+    if (length < 0 && length != -ENOENT)
+        return (int)length;
+    int result = length > 0 ? series_decode(&detail->series, content, (size_t)length, error) : 0;
+    if (result < 0)
+        return error_wrap(error, result, SERIES_FILE);
+    return add_latest_point(detail) < 0 ? error_no_memory(error) : 0;
+}
+
+static int read_snapshot(int dir_fd, struct job_detail *detail, struct error *error)
+{
+    ssize_t length =
+        folder_file_get(dir_fd, SNAPSHOT_FILE, SNAPSHOT_MAX_BYTES, &detail->snapshot, error);
+    /* A hook may print anything, and a NUL would hide the rest. */
+    for (ssize_t i = 0; i < length; i++) {
+        if (!detail->snapshot[i])
+            detail->snapshot[i] = ' ';
+    }
+    return length < 0 && length != -ENOENT ? (int)length : 0;
+}
+
+int spool_read(const struct job_folder *folder, unsigned parts, struct job_detail *detail,
+               struct error *error)
+{
+    int result = read_monitored_folder(folder, detail, error);
+    if (result == -ENOENT) {
+        result = read_bare_folder(folder, &detail->job, error);
+        /* If a record has appeared meanwhile, those files were a new monitor's. */
+        if (result == 0 && faccessat(folder->fd, RECORD_FILE, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+            result = error_set(error, EAGAIN, RECORD_FILE ": a monitor is starting");
+        parts = SPOOL_SUMMARY;
+    }
+    if (result == 0 && parts & SPOOL_SERIES)
+        result = read_series(folder->fd, detail, error);
+    if (result == 0 && parts & SPOOL_SNAPSHOT && detail->job.stalls > 0)
+        result = read_snapshot(folder->fd, detail, error);
+    if (result < 0) {
+        struct error cause = *error;
+        error_format(error, "%.500s/%.250s", folder->path, cause.text);
+    }
+    return result;
+}
+
+int spool_read_path(const char *path, unsigned parts, struct job_detail *detail,
+                    struct error *error)
+{
+    char absolute[PATH_MAX];
+    struct stat status;
+    AUTO_CLOSE int fd =
+        realpath(path, absolute) ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_system(error, errno == ENOTDIR ? ENOENT : errno, "%s", path);
+    return spool_read(&(struct job_folder){fd, absolute, status.st_uid, 0}, parts, detail, error);
+}
+
+bool spool_job_is_final(const struct job *job)
+{
+    return job->end_reason != END_UNKNOWN && job->end_reason != END_SILENCE;
+}

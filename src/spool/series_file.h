@@ -1,0 +1,34 @@
+/* Writes the series, and thins it so that it stays small however long the job runs. */
+#pragma once
+
+#include "model/series.h"
+
+struct series_file {
+    int fd;
+    off_t length; /* of the part that is known to be whole */
+    size_t count;
+    int64_t span_ms;             /* points lie at least about this far apart */
+    struct series_coder coder;   /* as of the last point in `unwritten` */
+    struct series_point pending; /* the polls since that point, folded */
+    bool pending_has_news;
+    size_t unwritten_length;
+    unsigned char unwritten[1536];
+};
+
+void series_file_init(struct series_file *file, int64_t interval_ms);
+
+enum series_news {
+    SERIES_QUIET,  /* nothing moved: this makes no point until something does */
+    SERIES_MOVED,  /* makes a point once a span has passed */
+    SERIES_URGENT, /* makes a point now */
+};
+
+/* Takes a poll. It touches no file: while writes fail, later polls fold into one point. */
+void series_file_add(struct series_file *file, const struct series_point *poll,
+                     enum series_news news);
+
+/* Writes the points that wait. Only creating and thinning the file open anything. */
+int series_file_write(struct series_file *file, int dir_fd);
+
+/* Starts a new file with the points of the one that was deleted. */
+int series_file_recreate(struct series_file *file, int dir_fd);

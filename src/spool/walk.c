@@ -1,0 +1,146 @@
+/* Finding job folders below a path, and removing one. */
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "spool/files.h"
+#include "spool/reader.h"
+
+struct walk {
+    const struct spool_visitor *visitor;
+    struct error *error;
+    char path[PATH_MAX];
+};
+
+static uint64_t fingerprint_of(const struct stat *folder)
+{
+    /*
+     * A change in the same tick as the last one would leave the times as they are. So a folder that
+     * has only just changed gets a fingerprint that will not come again. Lustre's tick is a second.
+     */
+    int64_t now_ms = clock_realtime_ms();
+    int64_t changed_ms = folder->st_ctim.tv_sec * SECOND_MS + folder->st_ctim.tv_nsec / 1000000;
+    int64_t tick_ms = folder->st_ctim.tv_nsec ? 20 : 2 * SECOND_MS;
+    const int64_t parts[] = {(int64_t)folder->st_ino, folder->st_ctim.tv_sec,
+                             folder->st_ctim.tv_nsec,
+                             llabs(now_ms - changed_ms) < tick_ms ? now_ms : 0};
+    return hash_bytes(HASH_START, parts, sizeof parts);
+}
+
+static void report(const struct walk *walk, int code, const char *what)
+{
+    struct error problem;
+    if (what)
+        error_format(&problem, "%.600s: %s", walk->path, what);
+    else
+        error_format_system(&problem, code, "%s", walk->path);
+    walk->visitor->problem(walk->visitor->context, problem.text);
+}
+
+static bool marks_a_job_folder(const char *name)
+{
+    return !strcmp(name, RECORD_FILE) || !strcmp(name, MAX_RSS_FILE) ||
+           !strcmp(name, CPU_TIME_FILE);
+}
+
+static int walk_folder(struct walk *walk, int fd, const struct stat *status, int depth);
+
+/* `walk->path` already ends in `name`. Returns 1 if the entry is a folder. */
+// NOLINTNEXTLINE(misc-no-recursion): SPOOL_MAX_DEPTH bounds it
+static int walk_entry(struct walk *walk, int parent_fd, const char *name, int depth)
+{
+    const struct spool_visitor *visitor = walk->visitor;
+    struct stat status;
+    int fd = -1;
+    if (fstatat(parent_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (!S_ISDIR(status.st_mode))
+            return 0;
+        /* A link count of 2 means no subfolders. Some file systems always say 1. */
+        if (visitor->knows && status.st_nlink <= 2 &&
+            visitor->knows(visitor->context, walk->path, fingerprint_of(&status)))
+            return 1;
+        if (depth > SPOOL_MAX_DEPTH) {
+            report(walk, 0, "folders are nested more than 32 deep");
+            return 1;
+        }
+        fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    }
+    /* The owner is that of what was opened, in case the name was swapped meanwhile. */
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        if (errno != ENOENT)
+            report(walk, errno, NULL);
+        close_fd(&fd);
+        return 0;
+    }
+    int result = walk_folder(walk, fd, &status, depth);
+    return result < 0 ? result : 1;
+}
+
+/* Takes `fd` over. */
+// NOLINTNEXTLINE(misc-no-recursion): SPOOL_MAX_DEPTH bounds it
+static int walk_folder(struct walk *walk, int fd, const struct stat *status, int depth)
+{
+    struct job_folder folder = {fd, walk->path, status->st_uid, fingerprint_of(status)};
+    AUTO_CLOSEDIR DIR *listing = fdopendir(fd);
+    if (!listing) {
+        report(walk, errno, NULL);
+        close(fd);
+        return 0;
+    }
+    size_t length = strlen(walk->path);
+    bool is_job_folder = false;
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(listing))) {
+        const char *name = entry->d_name;
+        int result = 0;
+        if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) && strcmp(name, ".") != 0 &&
+            strcmp(name, "..") != 0) {
+            if (text_append(walk->path, sizeof walk->path, "%s%s", length > 1 ? "/" : "", name))
+                result = walk_entry(walk, fd, name, depth + 1);
+            else
+                report(walk, ENAMETOOLONG, NULL);
+            walk->path[length] = '\0';
+        }
+        if (result < 0)
+            return result;
+        is_job_folder |= result == 0 && marks_a_job_folder(name);
+    }
+    if (errno && errno != ENOENT)
+        report(walk, errno, NULL);
+    return is_job_folder ? walk->visitor->visit(walk->visitor->context, &folder, walk->error) : 0;
+}
+
+int spool_walk(const char *path, const struct spool_visitor *visitor, struct error *error)
+{
+    struct walk walk = {visitor, error, ""};
+    struct stat status;
+    AUTO_CLOSE int fd =
+        realpath(path, walk.path) ? open(walk.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_system(error, errno, "%s", path);
+    return walk_folder(&walk, take_fd(&fd), &status, 0);
+}
+
+/* Removes the folder by its name in its parent, so that no link on its path is followed. */
+static int remove_if_empty(const struct job_folder *folder)
+{
+    AUTO_CLOSE int parent_fd = openat(folder->fd, "..", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent_fd < 0)
+        return error_result(errno);
+    if (unlinkat(parent_fd, strrchr(folder->path, '/') + 1, AT_REMOVEDIR) == 0)
+        return 0;
+    return errno == ENOTEMPTY || errno == EEXIST || errno == ENOENT ? 0 : error_result(errno);
+}
+
+int spool_remove(const struct job_folder *folder, struct error *error)
+{
+    for (const char *const *file = folder_files; *file; file++) {
+        draft_remove(folder->fd, *file);
+        if (unlinkat(folder->fd, *file, 0) < 0 && errno != ENOENT)
+            return error_system(error, errno, "cannot remove %s/%s", folder->path, *file);
+    }
+    int result = remove_if_empty(folder);
+    return result < 0 ? error_system(error, result, "cannot remove %s", folder->path) : 0;
+}

@@ -1,0 +1,102 @@
+/* A monitor's side of its job folder. */
+#include "spool/writer.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+void writer_init(struct folder_writer *writer, struct folder_place *place, int64_t interval_ms)
+{
+    writer->place = place;
+    writer->claim = (struct claim){-1, -1};
+    writer->max_rss = (struct number_file){MAX_RSS_FILE, .fd = -1};
+    writer->cpu_time = (struct number_file){CPU_TIME_FILE, .fd = -1};
+    series_file_init(&writer->series, interval_ms);
+}
+
+static void release_folder(struct folder_writer *writer)
+{
+    close_fd(&writer->max_rss.fd);
+    close_fd(&writer->cpu_time.fd);
+    close_fd(&writer->claim.record_fd);
+    close_fd(&writer->claim.dir_fd);
+}
+
+void writer_close(struct folder_writer *writer)
+{
+    close_fd(&writer->series.fd);
+    release_folder(writer);
+}
+
+static bool is_deleted(int fd)
+{
+    struct stat file;
+    return fd >= 0 && (fstat(fd, &file) == 0 ? file.st_nlink == 0 : errno == ESTALE);
+}
+
+static int flush_all(const struct folder_writer *writer)
+{
+    const int fds[] = {writer->max_rss.fd, writer->cpu_time.fd, writer->series.fd,
+                       writer->claim.record_fd};
+    int result = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(fds); i++) {
+        if (fds[i] >= 0 && result == 0)
+            result = folder_file_flush(fds[i]);
+    }
+    return result;
+}
+
+static void keep_first_failure(int *result, int next)
+{
+    if (*result == 0)
+        *result = next;
+}
+
+int writer_write(struct folder_writer *writer, struct job *job, const struct monitor_status *status,
+                 enum write_depth depth, struct error *error)
+{
+    /* A folder that the user named stays deleted: the job may be clearing up after itself. */
+    bool may_restore = depth == WRITE_HEARTBEAT && writer->place->is_in_spool;
+    if (may_restore && is_deleted(writer->claim.record_fd))
+        release_folder(writer);
+    bool is_claiming = writer->claim.dir_fd < 0;
+    int result = is_claiming ? folder_claim(writer->place, job, status, &writer->claim, error) : 0;
+    if (result < 0)
+        return result;
+
+    /* One file's failure must not hold the others back. The record, which can say "ended", is last.
+     */
+    int dir_fd = writer->claim.dir_fd;
+    result = number_file_raise(&writer->max_rss, dir_fd, job->max_rss_bytes);
+    keep_first_failure(&result,
+                       number_file_raise(&writer->cpu_time, dir_fd, job->totals[METRIC_CPU]));
+    if (may_restore && is_deleted(writer->series.fd))
+        keep_first_failure(&result, series_file_recreate(&writer->series, dir_fd));
+    if (depth >= WRITE_SERIES)
+        keep_first_failure(&result, series_file_write(&writer->series, dir_fd));
+    if (!is_claiming)
+        keep_first_failure(&result, record_update(writer->claim.record_fd, job, status));
+    if (depth >= WRITE_FLUSHED)
+        keep_first_failure(&result, flush_all(writer));
+    if (depth == WRITE_HEARTBEAT && fdatasync(writer->claim.record_fd) < 0 && errno != EINVAL)
+        keep_first_failure(&result, error_result(errno));
+    return result < 0 ? error_system(error, result, "cannot write in %s", writer->place->path) : 0;
+}
+
+void writer_log(const struct folder_writer *writer, const char *message)
+{
+    const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    if (writer->claim.dir_fd < 0)
+        return;
+    char printable[sizeof(struct error)];
+    char line[sizeof printable + sizeof(struct label) + 2];
+    TEXT_FORMAT(line, "%s %s\n", format_instant(clock_realtime_ms()).text,
+                text_printable(printable, sizeof printable, message));
+    AUTO_CLOSE int fd = openat(writer->claim.dir_fd, LOG_FILE, flags, 0600);
+    struct stat log;
+    if (fd >= 0 && fstat(fd, &log) == 0 && log.st_size + (off_t)strlen(line) <= LOG_MAX_BYTES)
+        file_write_all(fd, line, strlen(line));
+}
