@@ -66,6 +66,9 @@ int sql_run(struct store *store, int64_t *value, struct error *error, const char
 /* UNKNOWN for anything but an integer. */
 int64_t sql_integer(sqlite3_stmt *statement, int index);
 
+/* Pauses until every process that waits for the lock has had a try. */
+void sql_give_way(void);
+
 int sql_begin_reading(struct store *store, struct error *error);
 int sql_begin_writing(struct store *store, struct error *error);
 /* Commits, or rolls back if `result` is negative. Returns `result`, or the commit's failure. */

@@ -16,6 +16,10 @@ enum {
     APPLICATION_ID_OFFSET = 68,
 };
 
+enum {
+    LONGEST_PAUSE_MS = 20
+};
+
 static int64_t big_endian_at(const unsigned char *bytes)
 {
     return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
@@ -54,6 +58,11 @@ static int make_parent(const char *path, struct error *error)
     return result < 0 ? error_system(error, result, "cannot create the folder %s", parent) : 0;
 }
 
+static void pause_for(long duration_ms)
+{
+    nanosleep(&(struct timespec){.tv_nsec = duration_ms * 1000000}, NULL);
+}
+
 /* SQLite's own handler sleeps up to 100 ms, and would miss the gaps between a loader's batches. */
 static int wait_for_lock(void *context, int tries)
 {
@@ -63,9 +72,14 @@ static int wait_for_lock(void *context, int tries)
         store->waiting_since_ms = now_ms;
     if (now_ms - store->waiting_since_ms >= store->lock_timeout_ms)
         return 0;
-    long pause_ms = 1 + MIN(tries, 15) + (getpid() + tries) % 5;
-    nanosleep(&(struct timespec){.tv_nsec = pause_ms * 1000000}, NULL);
+    /* The pid keeps waiters out of step. */
+    pause_for(MIN(1 + tries, LONGEST_PAUSE_MS - 4) + (getpid() + tries) % 5);
     return 1;
+}
+
+void sql_give_way(void)
+{
+    pause_for(LONGEST_PAUSE_MS + 5);
 }
 
 static int connect_to(struct store *store, enum store_access access, struct error *error)

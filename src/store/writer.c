@@ -127,7 +127,7 @@ static int write_import(struct store_writer *writer, struct error *error)
     return result < 0 || !nearby->count ? result : mark_changed(writer, record->job.row_id, error);
 }
 
-/* A series that ends earlier than the stored one is from a stale or damaged folder. */
+/* A series that is shorter than the stored one is from a stale or damaged folder. */
 static int write_recording(struct store *store, int64_t record_id,
                            const struct queued_folder *folder, struct error *error)
 {
@@ -136,7 +136,8 @@ static int write_recording(struct store *store, int64_t record_id,
         store, &statement, error,
         "INSERT INTO recordings (series, end_offset_ms, snapshot, record_id) VALUES (?, ?, ?, ?)"
         " ON CONFLICT (record_id) DO UPDATE SET"
-        " series = CASE WHEN ?2 >= end_offset_ms THEN ?1 ELSE series END,"
+        " series = CASE WHEN (?2, length(?1)) >= (end_offset_ms, ifnull(length(series), 0))"
+        "  THEN ?1 ELSE series END,"
         " snapshot = CASE WHEN ?2 >= end_offset_ms THEN ifnull(?3, snapshot)"
         "  ELSE ifnull(snapshot, ?3) END,"
         " end_offset_ms = max(?2, end_offset_ms)",
@@ -281,9 +282,8 @@ int store_put_folder(struct store_writer *writer, struct job_detail *detail,
                      const struct folder_origin *origin, struct error *error)
 {
     struct job *job = &detail->job;
-    /* A bare folder has no name of its own for itself, so it is known by where it is. */
     if (!job->source_id[0])
-        TEXT_FORMAT(job->source_id, "path:%016" PRIx64,
+        TEXT_FORMAT(job->source_id, "path-%016" PRIx64,
                     hash_bytes(HASH_START, origin->path, strlen(origin->path)));
     if (ARRAY_RESERVE(writer->folders, writer->folder_capacity, writer->folder_count + 1) < 0)
         return error_no_memory(error);

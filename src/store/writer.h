@@ -36,7 +36,7 @@ void store_writer_free(struct store_writer *writer);
 
 /* Either may write a batch. After a failure, the writer is only good for its counts. */
 int store_put_import(struct store_writer *writer, const struct job *job, struct error *error);
-/* Thins the series in `detail`. */
+/* Thins the series in `detail`. A job without a source_id is known by its path. */
 int store_put_folder(struct store_writer *writer, struct job_detail *detail,
                      const struct folder_origin *origin, struct error *error);
 

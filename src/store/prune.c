@@ -1,0 +1,66 @@
+/* Checking that a folder is safely stored, and removing old rows. */
+#include "store/prune.h"
+
+#include "store/merge.h"
+#include "store/tables.h"
+
+#define OLD_ROWS                                                                                \
+    " FROM job_rows WHERE started < ?1 AND started + ifnull(wall_ms, 0) < ?1 AND state IS NOT " \
+    "'running'"
+
+int store_has_loaded(struct store *store, const struct job *job, struct error *error)
+{
+    struct record news = {.job = *job};
+    struct record stored;
+    record_normalise(&news);
+    int found = tables_find_monitor(store, job, &stored, error);
+    return found <= 0 ? found : !record_revise(&stored, &news);
+}
+
+static int delete_job(struct store *store, int64_t row_id, struct error *error)
+{
+    int result = sql_run(
+        store, NULL, error,
+        "DELETE FROM recordings WHERE record_id IN (SELECT id FROM records WHERE row_id = ?)", "i",
+        row_id);
+    if (result == 0)
+        result = sql_run(store, NULL, error, "DELETE FROM records WHERE row_id = ?", "i", row_id);
+    return result < 0 ? result : tables_delete_row(store, row_id, error);
+}
+
+/* Returns how many it removed. A batch is short, so that loaders get their turn. */
+static int delete_batch(struct store *store, int64_t cutoff_ms, struct error *error)
+{
+    AUTO_ID_LIST struct id_list old = {0};
+    AUTO_RESET sqlite3_stmt *statement = NULL;
+    int result =
+        sql_start(store, &statement, error, "SELECT id" OLD_ROWS " LIMIT 20000", "i", cutoff_ms);
+    while (result >= 0 && (result = sql_step(store, statement, error)) > 0) {
+        if (id_list_append(&old, sqlite3_column_int64(statement, 0)) < 0)
+            return error_no_memory(error);
+    }
+    int64_t gained_before = store->rows_gained;
+    for (size_t i = 0; result == 0 && i < old.count; i++)
+        result = delete_job(store, old.ids[i], error);
+    return result < 0 ? result : (int)(gained_before - store->rows_gained);
+}
+
+int store_prune_rows(struct store *store, int64_t cutoff_ms, bool only_count, int64_t *count,
+                     struct error *error)
+{
+    if (only_count) {
+        int result = sql_run(store, count, error, "SELECT count(*)" OLD_ROWS, "i", cutoff_ms);
+        *count = MAX(*count, 0);
+        return MIN(result, 0);
+    }
+    *count = 0;
+    for (;;) {
+        int result = sql_begin_writing(store, error);
+        if (result == 0)
+            result = sql_end(store, delete_batch(store, cutoff_ms, error), error);
+        if (result <= 0)
+            return result;
+        *count += result;
+        sql_give_way();
+    }
+}
