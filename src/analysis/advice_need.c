@@ -197,7 +197,7 @@ static double need_of_measured(const struct need_margin *margin, const struct ne
         largest = entries[i].value > largest->value ? &entries[i] : largest;
     double size = (double)largest->value;
     double amount = with_margin(margin, size);
-    double ahead_log;
+    double ahead_log = 0;
     double rate = find_growth(entries, count, &ahead_log);
     if (rate > 0 && ahead_log > largest->log_value) {
         need->growth = expm1(rate);

@@ -25,7 +25,8 @@ static bool ended_at_memory_limit(const struct job *job, const struct series *se
 /* No kill was counted, but the counter was not there or its reader died first. */
 static bool suspect_oom(const struct job *job, const struct series *series, struct finding *finding)
 {
-    bool monitor_died = job->state == STATE_LOST && job->end_reason == END_SILENCE;
+    bool monitor_died =
+        job->end_reason == END_SILENCE && (!is_known(job->exit_status) || died_of(job, SIGKILL));
     bool killed_unseen = job->state == STATE_FAILED && died_of(job, SIGKILL) &&
                          !is_known(job->totals[METRIC_OOM_KILLS]);
     if (!(monitor_died || killed_unseen) || !ended_at_memory_limit(job, series))
