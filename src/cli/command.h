@@ -1,6 +1,8 @@
 /* What a command is, and what it is given. Help, parsing and completion are made from these. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "config/settings.h"
 
 enum exit_status {
@@ -21,6 +23,7 @@ struct given_option {
 
 struct invocation {
     const struct command *command;
+    pid_t parent; /* or this process itself, if its parent has already ended */
     struct settings settings;
     int setting_problems; /* already reported; not 0 only if the command forgives them */
     struct given_option *options;
@@ -44,6 +47,8 @@ struct command {
     const char *settings;        /* the keys that matter to it, for help, separated by spaces */
     bool serves_a_job;           /* bad settings are warnings, and it must not disturb the job */
     bool operands_are_a_command; /* options end at the first operand */
+    /* If set, the command runs in a child, and the job waits for it no longer than this. */
+    int64_t (*limit_ms)(const struct invocation *invocation);
     int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
 
@@ -54,6 +59,8 @@ bool option_given(const struct invocation *invocation, const char *name);
 /* The last value given, or `fallback`. */
 const char *option_text(const struct invocation *invocation, const char *name,
                         const char *fallback);
+/* The same, but an empty value, as from an unset variable, counts as absent and gives NULL. */
+const char *option_filled(const struct invocation *invocation, const char *name);
 /* for (size_t at = 0; (value = option_next(invocation, "tag", &at));) */
 const char *option_next(const struct invocation *invocation, const char *name, size_t *at);
 

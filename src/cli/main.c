@@ -3,8 +3,11 @@
 
 #include "build_config.h"
 #include "cli/arguments.h"
+#include "cli/bounded.h"
 #include "cli/help.h"
 #include "cli/message.h"
+#include "monitor/plan.h"
+#include "proc/tree.h"
 
 extern const struct command start_command __attribute__((weak)),
     watch_command __attribute__((weak)), stop_command __attribute__((weak)),
@@ -54,15 +57,38 @@ static int load_settings(struct invocation *invocation)
     return 0;
 }
 
+/*
+ * After `jobmon start &`, the script may be gone before we ask for our parent. The answer is then
+ * init or a subreaper, which must not be watched: it does not share our session or group.
+ */
+static pid_t parent_unless_adopted(void)
+{
+    pid_t self = getpid();
+    pid_t parent = getppid();
+    bool other_session = getsid(0) != self && getsid(parent) != getsid(0);
+    bool other_group = getpgrp() != self && getpgid(parent) != getpgrp();
+    return parent > 0 && (other_session || (parent == 1 && other_group)) ? self : parent;
+}
+
+static int run_with_settings(struct invocation *invocation)
+{
+    int status = load_settings(invocation);
+    if (status == 0)
+        status = invocation->command->run(invocation);
+    settings_free(&invocation->settings);
+    return status;
+}
+
 static int invoke(const struct command *command, char **arguments)
 {
-    struct invocation invocation = {.command = command};
+    struct invocation invocation = {.command = command, .parent = parent_unless_adopted()};
     int status = arguments_parse(&invocation, arguments);
     if (status == 0 && option_given(&invocation, "help"))
         help_print_command(command, stdout);
-    else if (status == 0 && (status = load_settings(&invocation)) == 0)
-        status = command->run(&invocation);
-    settings_free(&invocation.settings);
+    else if (status == 0 && command->limit_ms)
+        status = run_bounded(run_with_settings, &invocation, command->limit_ms(&invocation));
+    else if (status == 0)
+        status = run_with_settings(&invocation);
     arguments_free(&invocation);
     return status;
 }
@@ -94,6 +120,11 @@ static int dispatch(char **arguments)
 
 int main(int argc, char **argv)
 {
+#ifdef JOBMON_STATIC
+    /* The static build is one file, which runs itself again as the polling program. */
+    if (argc > 0 && strcmp(argv[0], MONITOR_PROCESS_NAME) == 0)
+        return monitor_main(argc, argv);
+#endif
     int status = dispatch(argc > 0 ? argv + 1 : argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILURE) {
         say("cannot write the output: %s", strerror(errno));

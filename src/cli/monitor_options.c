@@ -22,26 +22,6 @@ const struct option_spec lifetime_options[] = {
     {0},
 };
 
-/*
- * After `jobmon start &`, the script may be gone before we ask for our parent. The answer is then
- * init or a subreaper, which must not be watched: it does not share our session or group.
- */
-static pid_t parent_unless_adopted(void)
-{
-    pid_t self = getpid();
-    pid_t parent = getppid();
-    bool other_session = getsid(0) != self && getsid(parent) != getsid(0);
-    bool other_group = getpgrp() != self && getpgid(parent) != getpgrp();
-    return parent > 0 && (other_session || (parent == 1 && other_group)) ? self : parent;
-}
-
-/* An empty value, as from an unset variable, counts as absent. */
-static const char *filled_option(const struct invocation *invocation, const char *name)
-{
-    const char *value = option_text(invocation, name, "");
-    return value[0] ? value : NULL;
-}
-
 static int check_length(const struct invocation *invocation, const char *name, size_t size)
 {
     if (strlen(option_text(invocation, name, "")) < size)
@@ -60,7 +40,7 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
                                  struct monitor_request *request)
 {
     const struct settings *settings = &invocation->settings;
-    int64_t watched = parent_unless_adopted();
+    int64_t watched = invocation->parent;
     if (option_count(invocation, "pid", INT_MAX, &watched) != 0 ||
         check_length(invocation, "name", JOB_NAME_SIZE) != 0 ||
         check_length(invocation, "job-id", JOB_TEXT_SIZE) != 0)
@@ -77,17 +57,18 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
     *request = (struct monitor_request){
         .target.source = source_of(option_text(invocation, "source", "auto")),
         .target.watched = (pid_t)watched,
-        .target.cgroup = filled_option(invocation, "cgroup"),
+        .target.cgroup = option_filled(invocation, "cgroup"),
         .target.cgroup_root = settings->cgroup_root,
-        .target.sysroot = filled_option(invocation, "sysroot"),
-        .target.name = filled_option(invocation, "name"),
-        .target.job_id = filled_option(invocation, "job-id"),
+        .target.sysroot = option_filled(invocation, "sysroot"),
+        .target.name = option_filled(invocation, "name"),
+        .target.job_id = option_filled(invocation, "job-id"),
         .target.tags = tags,
-        .dir = filled_option(invocation, "dir"),
+        .target.caller = invocation->parent,
+        .dir = option_filled(invocation, "dir"),
         .spool_dir = settings->spool_dir,
         .interval_ms = settings->interval_ms,
         .stall_after_ms = settings->stall_after_ms,
-        .progress_file = filled_option(invocation, "progress"),
+        .progress_file = option_filled(invocation, "progress"),
         .on_stall = settings->on_stall,
         .on_stall_timeout_ms = settings->on_stall_timeout_ms,
         .stall_command_lines = settings->stall_command_lines,

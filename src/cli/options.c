@@ -23,6 +23,12 @@ const char *option_text(const struct invocation *invocation, const char *name, c
     return fallback;
 }
 
+const char *option_filled(const struct invocation *invocation, const char *name)
+{
+    const char *value = option_text(invocation, name, "");
+    return value[0] ? value : NULL;
+}
+
 bool option_given(const struct invocation *invocation, const char *name)
 {
     return option_text(invocation, name, NULL) != NULL;

@@ -21,12 +21,17 @@ static bool has_room(const struct series_file *file)
     return file->unwritten_length + SERIES_POINT_MAX_BYTES <= sizeof file->unwritten;
 }
 
+bool series_file_is_filling(const struct series_file *file)
+{
+    return file->unwritten_length > sizeof file->unwritten / 2;
+}
+
 static bool needs_thinning(const struct series_file *file)
 {
     return file->count >= POINTS_BEFORE_THINNING || file->length >= SERIES_MAX_BYTES * 3 / 4;
 }
 
-static void make_point(struct series_file *file)
+void series_file_end_span(struct series_file *file)
 {
     /* While thinning fails, as on a full disk, the file must not outgrow its limit. */
     bool is_full = file->length + (off_t)sizeof file->unwritten > SERIES_MAX_BYTES ||
@@ -52,12 +57,12 @@ void series_file_add(struct series_file *file, const struct series_point *poll,
 {
     /* Close a quiet stretch first, so that what happens now is not smeared over it. */
     if (news != SERIES_QUIET && !file->pending_has_news && span_has_passed(file))
-        make_point(file);
+        series_file_end_span(file);
     file->pending.offset_ms = poll->offset_ms;
     sample_raise(&file->pending.sample, &poll->sample);
     file->pending_has_news |= news != SERIES_QUIET;
     if (news == SERIES_URGENT || (file->pending_has_news && span_has_passed(file)))
-        make_point(file);
+        series_file_end_span(file);
 }
 
 static int write_unwritten(struct series_file *file)
@@ -96,7 +101,7 @@ static int copy_points(const struct series_file *old, struct series_file *copy)
             break; /* someone damaged the file: keep what came before */
         offset += (off_t)used;
     }
-    make_point(copy);
+    series_file_end_span(copy);
     return write_unwritten(copy);
 }
 

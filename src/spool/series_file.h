@@ -27,6 +27,12 @@ enum series_news {
 void series_file_add(struct series_file *file, const struct series_point *poll,
                      enum series_news news);
 
+/* Makes a point of the polls that have none yet. */
+void series_file_end_span(struct series_file *file);
+
+/* Whether so many points wait that they should be written now. */
+bool series_file_is_filling(const struct series_file *file);
+
 /* Writes the points that wait. Only creating and thinning the file open anything. */
 int series_file_write(struct series_file *file, int dir_fd);
 

@@ -31,6 +31,11 @@ void writer_close(struct folder_writer *writer)
     release_folder(writer);
 }
 
+void writer_forgo_folder(struct folder_writer *writer)
+{
+    writer->place = NULL;
+}
+
 static bool is_deleted(int fd)
 {
     struct stat file;
@@ -58,6 +63,8 @@ static void keep_first_failure(int *result, int next)
 int writer_write(struct folder_writer *writer, struct job *job, const struct monitor_status *status,
                  enum write_depth depth, struct error *error)
 {
+    if (!writer->place)
+        return 0;
     /* A folder that the user named stays deleted: the job may be clearing up after itself. */
     bool may_restore = depth == WRITE_HEARTBEAT && writer->place->is_in_spool;
     if (may_restore && is_deleted(writer->claim.record_fd))

@@ -28,5 +28,8 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
 /* Adds a line to the folder's log, if there is a folder and the log has room. */
 void writer_log(const struct folder_writer *writer, const char *message);
 
+/* For a folder that another monitor has: from now on, every write does nothing. */
+void writer_forgo_folder(struct folder_writer *writer);
+
 /* Gives the folder up. */
 void writer_close(struct folder_writer *writer);

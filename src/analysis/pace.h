@@ -1,0 +1,34 @@
+/* When to poll, how thoroughly, and when to give up. It reads no clock, so tests need not sleep. */
+#pragma once
+
+#include "base/number.h"
+
+enum {
+    FAILED_POLLS_TO_GIVE_UP = 3
+};
+
+struct pace {
+    int64_t interval_ms;
+    int64_t began_ms;
+    int64_t regular_due_ms;
+    int64_t extra_due_ms;
+    int64_t thorough_due_ms;
+    int64_t extras_paid_until_ms;
+    int64_t spread_left_ms;
+    int failures; /* in a row */
+};
+
+/* The first poll is due at once. `random` sets this monitor's place among the others on its node.
+ */
+void pace_init(struct pace *pace, int64_t interval_ms, int64_t now_ms, uint64_t random);
+
+int64_t pace_due_ms(const struct pace *pace);
+/* Whether a poll now should read the counters that are read only now and then. */
+bool pace_wants_thorough(const struct pace *pace, int64_t now_ms);
+
+/* Takes the result of a poll. False at the third regular one in a row that failed. */
+bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded);
+
+/* Polls between the regular ones are rationed, so that no job can make its monitor costly. */
+bool pace_allows_extra(const struct pace *pace, int64_t now_ms);
+void pace_ask_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms);

@@ -1,0 +1,48 @@
+/* For a child that must not keep its parent's pipes, terminal or files open. */
+#include "base/detach.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/syscall.h>
+
+#include "base/number.h"
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+enum {
+    KEPT_FD = STDERR_FILENO + 1
+};
+
+void close_descriptors_from(int lowest)
+{
+    if (syscall(SYS_close_range, lowest, ~0U, 0) == 0)
+        return;
+    /* Before Linux 5.9. The limit on descriptors can be a billion, so ask which ones are open. */
+    AUTO_CLOSEDIR DIR *listing = opendir("/proc/self/fd");
+    for (int fd = lowest; !listing && fd < 4096; fd++)
+        close(fd);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int64_t fd;
+        if (parse_count(span_of(entry->d_name), &fd) == 0 && fd >= lowest && fd != dirfd(listing))
+            close((int)fd);
+    }
+}
+
+int detach_descriptors(int keep_fd)
+{
+    if (keep_fd >= 0 && keep_fd != KEPT_FD)
+        keep_fd = dup2(keep_fd, KEPT_FD);
+    if (keep_fd >= 0)
+        fcntl(keep_fd, F_SETFD, FD_CLOEXEC);
+    close_descriptors_from(keep_fd >= 0 ? KEPT_FD + 1 : KEPT_FD);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    /* Something must hold these three, or a stray message would land in a file of the job's. */
+    if (open("/dev/null", O_RDWR) < 0)
+        open("/", O_RDONLY);
+    dup2(STDIN_FILENO, STDOUT_FILENO);
+    dup2(STDIN_FILENO, STDERR_FILENO);
+    return keep_fd;
+}

@@ -1,0 +1,11 @@
+/* For a child that must not keep its parent's pipes, terminal or files open. */
+#pragma once
+
+/*
+ * Points stdin, stdout and stderr at /dev/null, and closes all else but `keep_fd`, which may be -1.
+ * Returns where that descriptor now is: above stderr, and close-on-exec.
+ */
+int detach_descriptors(int keep_fd);
+
+/* Closes every descriptor from `lowest` on. */
+void close_descriptors_from(int lowest);

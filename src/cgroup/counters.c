@@ -1,0 +1,218 @@
+/* Reads the metric table's counters through held descriptors. */
+#include "cgroup/counters.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/file.h"
+
+#ifndef CGROUP2_SUPER_MAGIC
+#define CGROUP2_SUPER_MAGIC 0x63677270
+#endif
+
+#define ESSENTIAL_METRICS (1U << METRIC_RSS | 1U << METRIC_CPU)
+
+/* memory.stat, the longest, is under 3 KiB. io.stat takes 100 bytes a device. */
+enum {
+    COUNTER_FILE_MAX_BYTES = 8192
+};
+
+static int parse_keyed(struct span text, const char *key, int64_t *value)
+{
+    size_t length = strlen(key);
+    struct span line;
+    while (span_split(&text, '\n', &line)) {
+        if (line.length >= length && line.start[0] == key[0] &&
+            (line.length == length || line.start[length] == ' ') && span_skip_prefix(&line, key))
+            return parse_count(span_trim(line), value);
+    }
+    return -ENOENT;
+}
+
+/* Adds or subtracts a key that old kernels lack. */
+static int adjust_by_key(struct span text, const char *key, bool subtract, int64_t *value)
+{
+    int64_t part;
+    int result = key ? parse_keyed(text, key, &part) : -ENOENT;
+    if (result < 0)
+        return result == -ENOENT ? 0 : result;
+    if (subtract)
+        *value = MAX(*value - part, 0);
+    else if (__builtin_add_overflow(*value, part, value))
+        return -ERANGE;
+    return 0;
+}
+
+static int parse_nested(const struct metric_source *source, struct span text, int64_t *sum)
+{
+    struct span line;
+    bool found = !source->subject; /* a job that has touched no device has no lines */
+    *sum = 0;
+    while (span_split(&text, '\n', &line)) {
+        struct span word;
+        span_split(&line, ' ', &word);
+        if (source->subject && !span_equals(word, source->subject))
+            continue;
+        while (span_split(&line, ' ', &word)) {
+            int64_t part;
+            if (!span_skip_prefix(&word, source->key) ||
+                !(word.length ? span_skip_prefix(&word, "=") : span_split(&line, ' ', &word)))
+                continue;
+            int result = parse_count(word, &part);
+            if (result < 0)
+                return result;
+            *sum = add_known(*sum, part);
+            found = true;
+        }
+    }
+    return found ? 0 : -ENOENT;
+}
+
+int counter_parse(const struct metric_source *source, struct span text, int64_t *value)
+{
+    int result;
+    if (source->layout == LAYOUT_NUMBER)
+        result = parse_count(span_trim(text), value);
+    else if (source->layout == LAYOUT_NESTED)
+        result = parse_nested(source, text, value);
+    else if ((result = parse_keyed(text, source->key, value)) == 0 &&
+             (result = adjust_by_key(text, source->plus, false, value)) == 0)
+        result = adjust_by_key(text, source->minus, true, value);
+    if (result < 0)
+        return result;
+    if (source->unit == COUNTER_NANOSECONDS)
+        *value /= 1000;
+    if (source->unit == COUNTER_TICKS &&
+        __builtin_mul_overflow(*value, 1000000 / sysconf(_SC_CLK_TCK), value))
+        return -ERANGE;
+    return 0;
+}
+
+/* Where this job's kernel keeps a metric, or NULL. */
+static const struct metric_source *source_of(const struct cgroup_set *cgroups, enum metric metric)
+{
+    const struct metric_row *row = &metrics[metric];
+    if (row->v1.file && cgroups->dirs[row->v1.controller].version == 1)
+        return &row->v1;
+    return row->v2.file && cgroups->dirs[row->v2.controller].version == 2 ? &row->v2 : NULL;
+}
+
+static int open_file(struct counter_file *file)
+{
+    close_fd(&file->fd);
+    file->fd = openat(file->dir_fd, file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return file->fd < 0 ? error_result(errno) : 0;
+}
+
+static void hold_file(struct counters *counters, int dir_fd, const char *name, enum metric metric)
+{
+    struct counter_file *file = counters->files;
+    const struct counter_file *end = file + counters->file_count;
+    while (file < end && (file->dir_fd != dir_fd || strcmp(file->name, name) != 0))
+        file++;
+    if (file == end) {
+        struct statfs system;
+        if (counters->file_count == COUNTER_MAX_FILES)
+            return;
+        *file = (struct counter_file){name, dir_fd, .fd = -1};
+        if (open_file(file) < 0 && !(1U << metric & ESSENTIAL_METRICS))
+            return;
+        file->is_in_kernel =
+            fstatfs(dir_fd, &system) == 0 &&
+            (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
+        counters->file_count++;
+    }
+    file->metrics |= 1U << metric;
+    file->every_poll |= metrics[metric].every_poll;
+}
+
+void counters_open(struct counters *counters, const struct cgroup_set *cgroups)
+{
+    counters->cgroups = *cgroups;
+    counters->file_count = 0;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct metric_source *source = source_of(cgroups, metric);
+        if (source)
+            hold_file(counters, cgroups->dirs[source->controller].fd, source->file, metric);
+        if (source && source->plus_file)
+            hold_file(counters, cgroups->dirs[source->controller].fd, source->plus_file, metric);
+    }
+}
+
+void counters_close(struct counters *counters)
+{
+    while (counters->file_count)
+        close_fd(&counters->files[--counters->file_count].fd);
+}
+
+static bool is_unlinked(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) < 0 || status.st_nlink == 0;
+}
+
+static ssize_t read_file(struct counter_file *file, char *buffer, size_t size)
+{
+    if (file->fd < 0 || (!file->is_in_kernel && is_unlinked(file->fd))) {
+        int result = open_file(file);
+        if (result < 0)
+            return result == -ENOENT && is_unlinked(file->dir_fd) ? -ENODEV : result;
+    }
+    return file_reread(file->fd, buffer, size);
+}
+
+static int describe_bad_text(const struct metric_source *source, int result, struct error *error)
+{
+    const char *what = source->key ? source->key : "its value";
+    if (result == -ENOENT)
+        return error_set(error, EINVAL, "%s: there is no line for %s", source->file, what);
+    return error_set(error, EINVAL, "%s: %s is %s", source->file, what,
+                     result == -ERANGE ? "too large" : "not a whole number");
+}
+
+static int read_metrics(const struct counters *counters, struct counter_file *file,
+                        struct sample *sample, struct error *error)
+{
+    char text[COUNTER_FILE_MAX_BYTES];
+    ssize_t length = read_file(file, text, sizeof text);
+    if (length < 0 && !(file->metrics & ESSENTIAL_METRICS))
+        return 0;
+    if (length == -ENODEV)
+        return error_set(error, ENODEV, "the cgroup was removed");
+    if (length < 0)
+        return error_system(error, (int)length, "%s", file->name);
+    for (uint32_t left = file->metrics; left; left &= left - 1) {
+        enum metric metric = (enum metric)__builtin_ctz(left);
+        const struct metric_source *source = source_of(&counters->cgroups, metric);
+        int64_t value;
+        int result = counter_parse(source, (struct span){text, (size_t)length}, &value);
+        if (result == 0)
+            sample_set(sample, metric, add_known(sample_get(sample, metric), value));
+        else if (1U << metric & ESSENTIAL_METRICS)
+            return describe_bad_text(source, result, error);
+    }
+    return 0;
+}
+
+int counters_read(struct counters *counters, bool thorough, struct sample *sample,
+                  struct error *error)
+{
+    int result = 0;
+    for (size_t i = 0; i < counters->file_count && result == 0; i++) {
+        if (thorough || counters->files[i].every_poll)
+            result = read_metrics(counters, &counters->files[i], sample, error);
+    }
+    return result;
+}
+
+int counters_kernel_fd(const struct counters *counters, enum metric metric)
+{
+    for (size_t i = 0; i < counters->file_count; i++) {
+        if (counters->files[i].metrics >> metric & 1 && counters->files[i].is_in_kernel)
+            return counters->files[i].fd;
+    }
+    return -1;
+}

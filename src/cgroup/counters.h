@@ -1,0 +1,42 @@
+/* Reads the metric table's counters through held descriptors. */
+#pragma once
+
+#include "base/error.h"
+#include "cgroup/cgroup_set.h"
+
+enum {
+    COUNTER_MAX_FILES = 24
+};
+
+struct counter_file {
+    const char *name;
+    int dir_fd;
+    int fd;
+    uint32_t metrics; /* a bit for each metric that it holds, or holds a part of */
+    bool every_poll;
+    bool is_in_kernel; /* else it is a sysroot's, and may be replaced or removed */
+};
+
+struct counters {
+    struct cgroup_set cgroups;
+    struct counter_file files[COUNTER_MAX_FILES];
+    size_t file_count;
+};
+
+/* A counter that this kernel lacks is left out. The directories must stay open. */
+void counters_open(struct counters *counters, const struct cgroup_set *cgroups);
+void counters_close(struct counters *counters);
+
+/*
+ * Fills an empty sample: with every counter if `thorough`, else with the cheap ones. Only memory
+ * and CPU time can fail it, and only where their controller has a directory. -ENODEV: the cgroup
+ * was removed. In the kernel's files, it opens and allocates nothing.
+ */
+int counters_read(struct counters *counters, bool thorough, struct sample *sample,
+                  struct error *error);
+
+/* The held descriptor of a metric's file, for poll(); or -1. */
+int counters_kernel_fd(const struct counters *counters, enum metric metric);
+
+/* One metric from the text of its file. -ENOENT if its key is not there. */
+int counter_parse(const struct metric_source *source, struct span text, int64_t *value);

@@ -1,0 +1,241 @@
+/* What happens to a cgroup between polls. */
+#include "cgroup/events.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "cgroup/members.h"
+
+/* From v1's signal to its count of the kill: well under a millisecond, unless the node is busy. */
+enum {
+    OOM_ALARM_MS = 1000
+};
+
+static int64_t read_counter(int dir_fd, const char *file, const struct metric_source *source)
+{
+    char text[512];
+    int64_t value;
+    ssize_t length = file_read_at(dir_fd, file, text, sizeof text);
+    if (length < 0 || counter_parse(source, (struct span){text, (size_t)length}, &value) < 0)
+        return UNKNOWN;
+    return value;
+}
+
+static int add_v1_kills(void *sum, int dir_fd)
+{
+    const struct metric_source *source = &metrics[METRIC_OOM_KILLS].v1;
+    *(int64_t *)sum = add_known(*(int64_t *)sum, read_counter(dir_fd, source->file, source));
+    return 0;
+}
+
+int64_t cgroup_oom_kills(struct cgroup_dir memory)
+{
+    const struct metric_source *v2 = &metrics[METRIC_OOM_KILLS].v2;
+    int64_t kills = memory.version == 2 ? read_counter(memory.fd, v2->file, v2) : UNKNOWN;
+    /* On v1 a kill is counted only in the victim's own cgroup. */
+    if (memory.version == 1)
+        cgroup_each_dir(memory.fd, add_v1_kills, &kills);
+    return kills;
+}
+
+static int subscribe(void *event_fd, int dir_fd)
+{
+    char request[32];
+    AUTO_CLOSE int oom_fd = openat(dir_fd, "memory.oom_control", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int control_fd = openat(dir_fd, "cgroup.event_control", O_WRONLY | O_CLOEXEC);
+    if (oom_fd >= 0 && control_fd >= 0 && TEXT_FORMAT(request, "%d %d", *(int *)event_fd, oom_fd))
+        file_write_all(control_fd, request, strlen(request));
+    return 0;
+}
+
+static int listen_to(int dir_fd)
+{
+    int event_fd = dir_fd < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (event_fd >= 0)
+        subscribe(&event_fd, dir_fd);
+    return event_fd;
+}
+
+static bool has_fired(int event_fd)
+{
+    eventfd_t count;
+    return event_fd >= 0 && eventfd_read(event_fd, &count) == 0;
+}
+
+/* A hash of the cgroups just below, such as Slurm's steps; 0 if there are none. Opens nothing. */
+static uint64_t hash_inner_cgroups(int dir_fd)
+{
+    struct stat status;
+    if (fstat(dir_fd, &status) < 0 || status.st_nlink <= 2 || lseek(dir_fd, 0, SEEK_SET) < 0)
+        return 0;
+    _Alignas(struct dirent64) char entries[2048];
+    uint64_t hash = HASH_START;
+    for (long length; (length = syscall(SYS_getdents64, dir_fd, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < length;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            if (entry->d_type == DT_DIR)
+                hash = hash_bytes(hash, &entry->d_ino, sizeof entry->d_ino);
+            at += entry->d_reclen;
+        }
+    }
+    return hash;
+}
+
+/* A step's own limit signals only that step. Closing an eventfd ends its subscriptions. */
+static void follow_inner_cgroups(struct oom_watch *watch)
+{
+    uint64_t cgroups = hash_inner_cgroups(watch->memory.fd);
+    if (cgroups == watch->inner_cgroups)
+        return;
+    watch->inner_cgroups = cgroups;
+    close_fd(&watch->inner_fd);
+    watch->inner_fd = cgroups ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1;
+    if (watch->inner_fd >= 0)
+        cgroup_each_dir(watch->memory.fd, subscribe, &watch->inner_fd);
+}
+
+static int64_t read_own_ooms(const struct oom_watch *watch)
+{
+    return read_counter(watch->memory.fd, "memory.events.local", &metrics[METRIC_LIMIT_OOMS].v2);
+}
+
+void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
+                    const struct sample *first, bool is_fresh)
+{
+    struct cgroup_dir memory = counters->cgroups.dirs[CONTROLLER_MEMORY];
+    *watch = (struct oom_watch){memory, -1, -1, -1, -1, .kills = UNKNOWN};
+    int64_t counter = sample_get(first, METRIC_OOM_KILLS);
+    if (memory.version == 2) {
+        watch->events_fd = counters_kernel_fd(counters, METRIC_OOM_KILLS);
+        watch->limit_ooms = is_fresh ? 0 : sample_get(first, METRIC_LIMIT_OOMS);
+        watch->own_ooms = watch->limit_ooms > 0 ? read_own_ooms(watch) : 0;
+    } else if (memory.version == 1) {
+        counter = cgroup_oom_kills(memory);
+    }
+    if (memory.version == 1 && counters_kernel_fd(counters, METRIC_RSS) >= 0) {
+        AUTO_CLOSE int parent_fd = openat(memory.fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        watch->above_fd = listen_to(parent_fd);
+        watch->own_fd = listen_to(memory.fd);
+        follow_inner_cgroups(watch);
+    }
+    watch->counter = is_fresh && is_known(counter) ? 0 : counter;
+    if (is_known(counter))
+        watch->kills = 0;
+    if (counter > watch->counter)
+        oom_watch_update(watch, first, OOM_LOOK_CLOSELY, 0);
+}
+
+void oom_watch_close(struct oom_watch *watch)
+{
+    close_fd(&watch->above_fd);
+    close_fd(&watch->own_fd);
+    close_fd(&watch->inner_fd);
+    watch->events_fd = -1;
+}
+
+void oom_watch_poll_fds(const struct oom_watch *watch, struct pollfd fds[OOM_WATCH_FDS])
+{
+    fds[0] = watch->events_fd >= 0 ? (struct pollfd){watch->events_fd, POLLPRI, 0}
+                                   : (struct pollfd){watch->own_fd, POLLIN, 0};
+    fds[1] = (struct pollfd){watch->inner_fd, POLLIN, 0};
+}
+
+/* Adds the kills that are new. The counter also falls, when a v1 step's cgroup is removed. */
+static bool count_kills(struct oom_watch *watch, int64_t counter)
+{
+    bool rose = is_known(watch->counter) && counter > watch->counter;
+    if (rose)
+        watch->kills = add_known(watch->kills, counter - watch->counter);
+    if (is_known(counter))
+        watch->counter = counter;
+    return rose;
+}
+
+static void update_v2(struct oom_watch *watch, const struct sample *sample)
+{
+    if (!count_kills(watch, sample_get(sample, METRIC_OOM_KILLS)))
+        return;
+    int64_t limit_ooms = sample_get(sample, METRIC_LIMIT_OOMS);
+    int64_t own_ooms = read_own_ooms(watch);
+    if (limit_ooms <= watch->limit_ooms)
+        watch->limit = OOM_LIMIT_ABOVE;
+    else if (is_known(own_ooms) && own_ooms <= watch->own_ooms)
+        watch->limit = OOM_LIMIT_INNER;
+    else
+        watch->limit = OOM_LIMIT_JOB;
+    watch->limit_ooms = limit_ooms;
+    watch->own_ooms = own_ooms;
+}
+
+static enum oom_limit take_v1_signals(const struct oom_watch *watch)
+{
+    /* The kernel signals from the top down, so read from the bottom up. */
+    bool inner = has_fired(watch->inner_fd);
+    bool own = has_fired(watch->own_fd);
+    if (has_fired(watch->above_fd))
+        return OOM_LIMIT_ABOVE;
+    if (own)
+        return OOM_LIMIT_JOB;
+    return inner ? OOM_LIMIT_INNER : OOM_LIMIT_UNKNOWN;
+}
+
+static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+                      int64_t now_ms)
+{
+    enum oom_limit signal = look != OOM_LOOK_ROUTINE ? take_v1_signals(watch) : OOM_LIMIT_UNKNOWN;
+    uint64_t inner_cgroups = watch->inner_cgroups;
+    if (watch->own_fd >= 0)
+        follow_inner_cgroups(watch);
+    /* Removing a step's cgroup signals too. Such a signal counts only if a kill bears it out. */
+    bool may_be_removal = signal == OOM_LIMIT_INNER && inner_cgroups != watch->inner_cgroups;
+    if (signal != OOM_LIMIT_UNKNOWN && (signal != OOM_LIMIT_INNER || !watch->signal))
+        watch->signal = signal;
+    if (signal != OOM_LIMIT_UNKNOWN && !may_be_removal)
+        watch->alarm_until_ms = now_ms + OOM_ALARM_MS;
+    if (watch->alarm_until_ms == 0 && look == OOM_LOOK_ROUTINE &&
+        sample_get(sample, METRIC_OOM_KILLS) <= watch->counter)
+        return false;
+
+    if (count_kills(watch, cgroup_oom_kills(watch->memory))) {
+        /* The machine's own OOM killer signals nobody. */
+        bool would_have_signalled = watch->own_fd >= 0 && now_ms > 0;
+        enum oom_limit unsignalled = would_have_signalled ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
+        watch->limit = watch->signal != OOM_LIMIT_UNKNOWN ? watch->signal : unsignalled;
+    } else if (now_ms < watch->alarm_until_ms && look != OOM_LOOK_LAST) {
+        return true;
+    } else if (watch->signal == OOM_LIMIT_JOB && watch->kills <= 0) {
+        /* The job's limit can only kill in the job. Its cgroup is gone, or Linux is before 4.13. */
+        watch->kills = 1;
+        watch->limit = OOM_LIMIT_JOB;
+    }
+    watch->signal = OOM_LIMIT_UNKNOWN;
+    watch->alarm_until_ms = 0;
+    return false;
+}
+
+bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+                      int64_t now_ms)
+{
+    if (watch->memory.version == 2)
+        update_v2(watch, sample);
+    return watch->memory.version == 1 && update_v1(watch, sample, look, now_ms);
+}
+
+bool cgroup_is_frozen(const struct cgroup_set *cgroups)
+{
+    static const struct metric_source frozen = {.layout = LAYOUT_KEYED, .key = "frozen"};
+    for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+        struct cgroup_dir dir = cgroups->dirs[controller];
+        char state[16];
+        if (dir.version == 1 && controller == CONTROLLER_FREEZER)
+            return file_read_at(dir.fd, "freezer.state", state, sizeof state) > 0 &&
+                   state[0] == 'F';
+        if (dir.version == 2)
+            return read_counter(dir.fd, "cgroup.events", &frozen) == 1;
+    }
+    return false;
+}

@@ -1,0 +1,50 @@
+/* What happens to a cgroup between polls: running out of memory, and being frozen. */
+#pragma once
+
+#include <poll.h>
+
+#include "cgroup/counters.h"
+#include "model/job.h"
+
+struct oom_watch {
+    struct cgroup_dir memory;
+    int events_fd; /* v2: memory.events, which the counters hold */
+    /* v1: eventfds. An OOM signals its cgroup and all below it, so three tell where it was. */
+    int above_fd, own_fd, inner_fd;
+    uint64_t inner_cgroups; /* a hash of those that inner_fd listens to */
+    int64_t counter;        /* the kernel's kills, when last read */
+    int64_t limit_ooms;
+    int64_t own_ooms;
+    enum oom_limit signal;  /* v1 signals before it kills: the limit that is running out now */
+    int64_t alarm_until_ms; /* how long to keep looking for that kill */
+
+    int64_t kills;        /* since the watch began, or UNKNOWN */
+    enum oom_limit limit; /* of the latest kill */
+};
+
+/* `first` is a thorough sample. In a fresh cgroup, kills before it count too. */
+void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
+                    const struct sample *first, bool is_fresh);
+void oom_watch_close(struct oom_watch *watch);
+
+enum {
+    OOM_WATCH_FDS = 2
+};
+
+/* What to wait on. On v2 it also wakes when the limit only squeezes the page cache. */
+void oom_watch_poll_fds(const struct oom_watch *watch, struct pollfd fds[OOM_WATCH_FDS]);
+
+enum oom_look {
+    OOM_LOOK_ROUTINE,
+    OOM_LOOK_CLOSELY, /* a descriptor woke us, and the sample is thorough */
+    OOM_LOOK_LAST,    /* the same, with no look to follow */
+};
+
+/* Takes each sample. Returns true if it wants another soon. */
+bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+                      int64_t now_ms);
+
+/* The kernel's count of OOM kills in and below a cgroup, or UNKNOWN. */
+int64_t cgroup_oom_kills(struct cgroup_dir memory);
+
+bool cgroup_is_frozen(const struct cgroup_set *cgroups);

@@ -1,0 +1,46 @@
+/* jobmon start */
+#include "cli/bounded.h"
+#include "cli/message.h"
+#include "cli/monitor_options.h"
+
+static int start(const struct invocation *invocation)
+{
+    struct tags tags;
+    struct monitor_request request;
+    struct monitor_link link;
+    struct error error;
+    if (monitor_request_from_options(invocation, &tags, &request) != 0)
+        return EXIT_USAGE;
+    int result = monitor_launch(&request, &link, &error);
+    if (result == 0)
+        result = monitor_await_start(&link, 2 * JOB_WAIT_MS, &stderr_warnings, &error);
+    close_fd(&link.fd);
+    if (result < 0)
+        say_warning("%s", error.text);
+    return result < 0 || invocation->setting_problems ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int64_t start_limit_ms(const struct invocation *invocation)
+{
+    (void)invocation;
+    return JOB_WAIT_MS;
+}
+
+const struct command start_command = {
+    .name = "start",
+    .summary = "Monitor this job in the background",
+    .description =
+        "Takes a first sample, leaves a monitor in the background, and returns. The monitor ends "
+        "when the script that ran this command does.\n"
+        "It never fails a job: on any failure but wrong usage it warns and exits with 0, after 5 "
+        "seconds at most. Later messages go to jobmon.log in the job folder.",
+    .example = "#!/bin/bash\n"
+               "#SBATCH --mem=8G\n"
+               "jobmon start --tag version=2\n"
+               "srun ./model",
+    .options = {monitor_options, lifetime_options, strict_option},
+    .settings = MONITOR_SETTINGS,
+    .serves_a_job = true,
+    .limit_ms = start_limit_ms,
+    .run = start,
+};

@@ -1,0 +1,47 @@
+/* The one place where the monitor waits: for signals, the job's end, the kernel, and time. */
+#pragma once
+
+#include <poll.h>
+#include <signal.h>
+
+#include "base/error.h"
+#include "base/number.h"
+
+/* What `stop` sends. TERM would do, but the record tells the two apart. */
+#define STOP_SIGNAL (SIGRTMIN + 3)
+
+enum wake_reason {
+    WAKE_TIME,
+    WAKE_KERNEL, /* one of the caller's descriptors */
+    WAKE_CHILD,
+    WAKE_LINK,
+    WAKE_STOP,
+    WAKE_SIGNAL, /* TERM, INT or HUP */
+    WAKE_WATCHED_ENDED,
+};
+
+struct lifetime {
+    int signal_fd;
+    pid_t watched; /* 0: none */
+    int64_t watched_start_ticks;
+    int pidfd; /* -1: ask /proc from time to time */
+    bool watched_ended;
+};
+
+/*
+ * Blocks what could end or interrupt a monitor, from before it exists. It has no handlers: it reads
+ * the signals that matter from a descriptor, and a scheduler's warnings stay pending for ever.
+ */
+void lifetime_block_signals(sigset_t *before);
+
+/* `watched_start_ticks` is UNKNOWN if the process has already ended. */
+int lifetime_open(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks,
+                  struct error *error);
+
+enum {
+    LIFETIME_MAX_KERNEL_FDS = 4
+};
+
+/* Waits until `until_ms` of clock_uptime_ms() at the latest. `link_fd` may be -1. */
+enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int link_fd,
+                               const struct pollfd *kernel_fds, size_t kernel_fd_count);

@@ -1,0 +1,245 @@
+/* The monitor's life: a first poll, a loop with one wait, and a last poll. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "analysis/pace.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "monitor/lifetime.h"
+#include "monitor/link.h"
+#include "monitor/recorder.h"
+
+_Static_assert((int)OOM_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
+               "too many descriptors to wait on");
+
+/* A cgroup that is full of page cache reports its limit a hundred times a second. */
+enum {
+    KERNEL_EVENT_REST_MS = 50
+};
+
+struct monitor {
+    struct plan *plan;
+    struct lifetime lifetime;
+    struct pace pace;
+    struct recorder recorder;
+    bool is_foreground;
+    bool is_polling;
+    bool has_warned_of_writes;
+    enum end_reason end_reason;
+    int64_t heartbeat_due_ms;
+    int64_t deaf_until_ms; /* to the kernel's events */
+};
+
+static void write_stderr(const char *prefix, const char *message)
+{
+    char printable[sizeof(struct error)];
+    char line[sizeof printable + 32];
+    TEXT_FORMAT(line, "jobmon: %s%s\n", prefix,
+                text_printable(printable, sizeof printable, message));
+    file_write_all(STDERR_FILENO, line, strlen(line));
+}
+
+/* To whoever is there to hear it: the terminal of `watch`, the command of `run`, and the log. */
+static void tell(const struct monitor *monitor, const char *prefix, const char *message)
+{
+    if (monitor->is_foreground)
+        write_stderr(prefix, message);
+    link_send_warning(monitor->plan->link_fd, message);
+    writer_log(&monitor->recorder.writer, message);
+}
+
+static void note_write(struct monitor *monitor, int result, const struct error *error)
+{
+    if (result == -EALREADY) {
+        /* Another monitor took the folder while this one could not create it. */
+        monitor->end_reason = END_STOP;
+    } else if (result < 0 && !monitor->has_warned_of_writes) {
+        monitor->has_warned_of_writes = true;
+        tell(monitor, "warning: ", error->text);
+    }
+}
+
+static int poll_once(struct monitor *monitor, bool woken_by_kernel, struct error *error)
+{
+    int64_t now_ms = clock_uptime_ms();
+    int64_t again_in_ms = UNKNOWN;
+    enum poll_cause cause =
+        pace_wants_thorough(&monitor->pace, now_ms) ? POLL_THOROUGH : POLL_CHEAP;
+    int result = recorder_poll(&monitor->recorder, woken_by_kernel ? POLL_KERNEL_EVENT : cause,
+                               now_ms, &again_in_ms, error);
+    bool goes_on = pace_polled(&monitor->pace, now_ms, result == 0);
+    if (is_known(again_in_ms))
+        pace_ask_extra(&monitor->pace, now_ms, again_in_ms);
+    if (woken_by_kernel)
+        monitor->deaf_until_ms =
+            result == 0 ? now_ms + KERNEL_EVENT_REST_MS : pace_due_ms(&monitor->pace);
+
+    if (result == -ENODEV && monitor->plan->ends_with_cgroup) {
+        monitor->is_polling = false;
+        monitor->end_reason = END_CGROUP_REMOVED;
+    } else if (!goes_on) {
+        error_format_prefix(error, "gave up after %d failed polls in a row",
+                            FAILED_POLLS_TO_GIVE_UP);
+        tell(monitor, "", error->text);
+        monitor->is_polling = false;
+        monitor->end_reason = END_FAILED_POLLS;
+    }
+    return result;
+}
+
+/* Errors that waiting may cure. With any other, there will never be a folder. */
+static bool may_pass(int result)
+{
+    return result == -ENOSPC || result == -EDQUOT || result == -EIO || result == -ESTALE;
+}
+
+/* Takes the first sample, and tells the command how it went. False if there is no going on. */
+static bool begin(struct monitor *monitor)
+{
+    struct plan *plan = monitor->plan;
+    struct error error;
+    struct error poll_error;
+    int result = lifetime_open(&monitor->lifetime, (pid_t)plan->status.watched_pid,
+                               plan->watched_start_ticks, &error);
+    bool goes_on = result == 0;
+    recorder_open(&monitor->recorder, plan);
+    if (goes_on) {
+        int poll_result = poll_once(monitor, false, &poll_error);
+        result = recorder_write_news(&monitor->recorder, &error);
+        monitor->has_warned_of_writes = result < 0;
+        /* `run` wants its summary, with or without a folder. */
+        goes_on = monitor->recorder.writer.claim.dir_fd >= 0 || may_pass(result) || plan->is_run;
+        if (result == 0 && poll_result < 0 && !monitor->is_foreground)
+            result =
+                error_set(&error, poll_result, "the first poll failed: %.700s", poll_error.text);
+    }
+    if (result == -EALREADY)
+        writer_forgo_folder(&monitor->recorder.writer);
+    if (result < 0 && monitor->is_foreground)
+        write_stderr(goes_on || result == -EALREADY ? "warning: " : "", error.text);
+    link_send_started(plan->link_fd, result, &error);
+    if (!plan->is_run)
+        close_fd(&plan->link_fd);
+    if (!goes_on && result == -EALREADY)
+        monitor->end_reason = END_STOP;
+    return goes_on;
+}
+
+static enum wake_reason wait_for_something(struct monitor *monitor)
+{
+    struct pollfd kernel_fds[OOM_WATCH_FDS];
+    int64_t now_ms = clock_uptime_ms();
+    int64_t until_ms = monitor->heartbeat_due_ms;
+    bool listens = monitor->is_polling && pace_allows_extra(&monitor->pace, now_ms);
+    if (monitor->is_polling)
+        until_ms = pace_due_ms(&monitor->pace) < until_ms + SECOND_MS ? pace_due_ms(&monitor->pace)
+                                                                      : until_ms;
+    if (listens && now_ms < monitor->deaf_until_ms) {
+        until_ms = MIN(until_ms, monitor->deaf_until_ms);
+        listens = false;
+    }
+    oom_watch_poll_fds(&monitor->recorder.oom, kernel_fds);
+    return lifetime_wait(&monitor->lifetime, until_ms, monitor->plan->link_fd, kernel_fds,
+                         listens ? ARRAY_LENGTH(kernel_fds) : 0);
+}
+
+static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
+{
+    struct error error;
+    int64_t now_ms = clock_uptime_ms();
+    if (monitor->is_polling && (woken_by_kernel || now_ms >= pace_due_ms(&monitor->pace)))
+        poll_once(monitor, woken_by_kernel, &error);
+    if (now_ms < monitor->heartbeat_due_ms) {
+        note_write(monitor, recorder_write_news(&monitor->recorder, &error), &error);
+        return;
+    }
+    monitor->heartbeat_due_ms = now_ms + HEARTBEAT_MS;
+    note_write(monitor, recorder_write_heartbeat(&monitor->recorder, &error), &error);
+}
+
+/* Returns true with `outcome` filled if `run` has reported its command's end. */
+static bool poll_until_end(struct monitor *monitor, struct command_outcome *outcome)
+{
+    bool is_run = monitor->plan->is_run;
+    /* The polls of `run` can end early, but its monitor stays for the command's status. */
+    while (monitor->end_reason == END_UNKNOWN || (is_run && !monitor->is_polling)) {
+        enum wake_reason reason = wait_for_something(monitor);
+        enum end_reason end = END_PROCESS_EXIT;
+        switch (reason) {
+        case WAKE_CHILD:
+            stall_watch_reap(&monitor->recorder.stalls);
+            /* fall through */
+        case WAKE_TIME:
+        case WAKE_KERNEL:
+            do_what_is_due(monitor, reason == WAKE_KERNEL);
+            continue;
+        case WAKE_SIGNAL:
+            /* A scheduler that signals every process has signalled the command too. */
+            if (is_run) {
+                do_what_is_due(monitor, true);
+                continue;
+            }
+            end = END_SIGNAL;
+            break;
+        case WAKE_STOP:
+            end = END_STOP;
+            break;
+        case WAKE_LINK:
+        case WAKE_WATCHED_ENDED:
+            break;
+        }
+        if (monitor->end_reason == END_UNKNOWN)
+            monitor->end_reason = end;
+        return reason == WAKE_LINK && link_receive_outcome(monitor->plan->link_fd, outcome);
+    }
+    return false;
+}
+
+static void finish(struct monitor *monitor, const struct command_outcome *outcome)
+{
+    struct recorder *recorder = &monitor->recorder;
+    struct error error;
+    int64_t unused;
+    if (monitor->is_polling)
+        recorder_poll(recorder, POLL_LAST, clock_uptime_ms(), &unused, &error);
+    note_write(monitor, recorder_write_end(recorder, monitor->end_reason, outcome, &error), &error);
+    if (outcome)
+        link_send_summary(monitor->plan->link_fd, recorder->job,
+                          recorder->writer.claim.dir_fd >= 0 ? monitor->plan->place.path : "");
+}
+
+int monitor_run(struct plan *plan)
+{
+    static struct monitor monitor;
+    struct command_outcome outcome;
+    const char *id = plan->target.job.source_id;
+    int64_t now_ms = clock_uptime_ms();
+    monitor.plan = plan;
+    monitor.is_foreground = plan->link_fd < 0;
+    monitor.is_polling = true;
+    monitor.heartbeat_due_ms = now_ms + HEARTBEAT_MS;
+    prctl(PR_SET_NAME, MONITOR_PROCESS_NAME);
+    pace_init(&monitor.pace, plan->interval_ms, now_ms,
+              hash_bytes(HASH_START, id, strlen(id)) >> 8);
+    if (chdir("/") < 0 && monitor.is_foreground)
+        write_stderr("warning: ", "cannot leave the working directory");
+    if (begin(&monitor))
+        finish(&monitor, poll_until_end(&monitor, &outcome) ? &outcome : NULL);
+    recorder_close(&monitor.recorder);
+    bool failed = monitor.end_reason == END_UNKNOWN || monitor.end_reason == END_FAILED_POLLS;
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int monitor_main(int argc, char **argv)
+{
+    static struct plan plan;
+    int64_t fd;
+    if (argc != 2 || parse_count(span_of(argv[1]), &fd) < 0 || fd > INT_MAX ||
+        read((int)fd, &plan, sizeof plan) != sizeof plan || plan.layout != plan_layout()) {
+        write_stderr("", "this program is run by jobmon " JOBMON_VERSION "; see 'jobmon --help'");
+        return EXIT_FAILURE;
+    }
+    close((int)fd);
+    return monitor_run(&plan);
+}

@@ -1,0 +1,78 @@
+/* Takes one raw sample from the sources that were settled on. */
+#include "monitor/probe.h"
+
+#include <inttypes.h>
+
+#include "cgroup/members.h"
+
+void probe_open(struct probe *probe, const struct target *target)
+{
+    probe->target = target;
+    probe->tree = NULL;
+    probe->wanted_from_proc = (target->job.memory_source == SOURCE_PROC ? PROC_WANT_MEMORY : 0U) |
+                              (target->job.cpu_source == SOURCE_PROC ? PROC_WANT_CPU : 0U);
+    counters_open(&probe->counters, &target->cgroups);
+}
+
+void probe_close(struct probe *probe)
+{
+    counters_close(&probe->counters);
+    if (probe->tree)
+        proc_tree_close(probe->tree);
+    probe->tree = NULL;
+}
+
+struct proc_tree *probe_tree(struct probe *probe, struct error *error)
+{
+    const struct target *target = probe->target;
+    const struct proc_tree_options options = {
+        .proc_fd = target->proc_fd,
+        .root = target->tree_root,
+        .root_is_wrapper = target->tree_root_is_wrapper,
+        .each_member = target->members_fd >= 0 ? cgroup_each_pid : NULL,
+        .members_fd = target->members_fd,
+    };
+    if (target->proc_fd < 0 || (target->members_fd < 0 && !target->tree_root))
+        error_format(error, "the job's processes cannot be found");
+    else if (!probe->tree && proc_tree_open(&probe->tree, &options, error) < 0)
+        probe->tree = NULL;
+    return probe->tree;
+}
+
+uint32_t probe_counted_from_zero(const struct probe *probe)
+{
+    uint32_t from_cgroup = 0;
+    for (size_t i = 0; i < probe->counters.file_count; i++)
+        from_cgroup |= probe->counters.files[i].metrics;
+    return probe->target->cgroups_are_fresh ? UINT32_MAX : ~from_cgroup;
+}
+
+/* Some kernels let a counter wrap below zero for a moment. */
+static int check_plausible(const struct probe *probe, const struct sample *sample,
+                           struct error *error)
+{
+    int64_t machine_bytes = probe->target->machine_memory_bytes;
+    int64_t rss_bytes = sample_get(sample, METRIC_RSS);
+    /* Memory can be plugged in, and a container can see a smaller total than the machine has. */
+    int64_t highest_bytes = machine_bytes > 0 ? machine_bytes : MIB * GIB / 8;
+    if (is_known(rss_bytes) && rss_bytes / 8 > highest_bytes)
+        return error_set(error, ERANGE,
+                         "memory.stat: %" PRId64 " bytes is more than the machine has", rss_bytes);
+    return 0;
+}
+
+int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
+                 struct error *error)
+{
+    *sample = (struct sample){0};
+    int result = counters_read(&probe->counters, depth != PROBE_CHEAP, sample, error);
+    if (result == 0)
+        result = check_plausible(probe, sample, error);
+    if (result < 0 || !probe->wanted_from_proc)
+        return result;
+    if (!probe_tree(probe, error))
+        return -ESRCH;
+    unsigned wanted = probe->wanted_from_proc | (depth != PROBE_CHEAP ? PROC_WANT_EXTRAS : 0U) |
+                      (depth == PROBE_FIRST_OR_LAST ? PROC_WANT_FRESH : 0U);
+    return proc_tree_sample(probe->tree, wanted, sample, error);
+}

@@ -1,0 +1,32 @@
+/* Takes one raw sample from the sources that were settled on: the cgroup, /proc, or both. */
+#pragma once
+
+#include "cgroup/counters.h"
+#include "monitor/target.h"
+#include "proc/tree.h"
+
+struct probe {
+    const struct target *target;
+    struct counters counters;
+    unsigned wanted_from_proc;
+    struct proc_tree *tree; /* opened when first needed */
+};
+
+void probe_open(struct probe *probe, const struct target *target);
+void probe_close(struct probe *probe);
+
+enum probe_depth {
+    PROBE_CHEAP,
+    PROBE_THOROUGH,
+    PROBE_FIRST_OR_LAST,
+};
+
+/* -ENODEV: the cgroup was removed. */
+int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
+                 struct error *error);
+
+/* A bit for each metric whose counter began with the job. */
+uint32_t probe_counted_from_zero(const struct probe *probe);
+
+/* The job's processes, or NULL if they cannot be known. */
+struct proc_tree *probe_tree(struct probe *probe, struct error *error);

@@ -1,0 +1,50 @@
+/* One poll, from the kernel's counters to the job's figures and the files. */
+#pragma once
+
+#include "analysis/tally.h"
+#include "cgroup/events.h"
+#include "monitor/stall_watch.h"
+#include "spool/writer.h"
+
+struct recorder {
+    struct plan *plan;
+    struct job *job; /* the plan's */
+    struct probe probe;
+    struct tally tally;
+    struct oom_watch oom;
+    struct stall_watch stalls;
+    struct folder_writer writer;
+    bool has_sampled;
+    int64_t opened_ms; /* by clock_uptime_ms() */
+    int64_t origin_ms; /* the job's start, by the same clock */
+
+    int64_t rate_at_ms, rate_cpu_us; /* where the current CPU rate is measured from */
+    int64_t noted_cpu_us;            /* the job's own CPU time when it last counted as news */
+    bool owes_figures;               /* the files lack something that a poll saw */
+    bool owes_series;
+};
+
+void recorder_open(struct recorder *recorder, struct plan *plan);
+void recorder_close(struct recorder *recorder);
+
+enum poll_cause {
+    POLL_CHEAP,
+    POLL_THOROUGH,
+    POLL_KERNEL_EVENT,
+    POLL_LAST,
+};
+
+/*
+ * Updates the job, and writes nothing. On success *again_in_ms is UNKNOWN, or says how soon another
+ * look would be worth it. -ENODEV: the cgroup was removed.
+ */
+int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
+                  int64_t *again_in_ms, struct error *error);
+
+/* Writes what the polls since the last write have made necessary, which may be nothing. */
+int recorder_write_news(struct recorder *recorder, struct error *error);
+int recorder_write_heartbeat(struct recorder *recorder, struct error *error);
+
+/* `outcome` is NULL but for `run`. */
+int recorder_write_end(struct recorder *recorder, enum end_reason reason,
+                       const struct command_outcome *outcome, struct error *error);

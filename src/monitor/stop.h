@@ -1,0 +1,34 @@
+/* Finds a job's monitor, asks it for a last sample, and records how the job ended. */
+#pragma once
+
+#include "monitor/launch.h"
+
+/* Text is NULL where it was not given. */
+struct stop_request {
+    pid_t caller; /* where the search through the ancestors starts */
+    const char *dir;
+    const char *spool_dir;
+    const char *job_id;
+    const char *sysroot;
+    const char *cgroup_root;
+    int64_t exit_status; /* or UNKNOWN */
+    int64_t deadline_ms; /* by clock_uptime_ms() */
+};
+
+enum {
+    STOP_MAX_FOLDERS = 16
+};
+
+/* The folders that a request means. A script can have several, such as one for each --cgroup. */
+struct folder_list {
+    char *paths[STOP_MAX_FOLDERS];
+    size_t count;
+};
+
+/* -ENOENT if there is none. In every case the caller calls folder_list_free(). */
+int stop_find_folders(const struct stop_request *request, struct folder_list *folders,
+                      struct error *error);
+void folder_list_free(struct folder_list *folders);
+
+/* The status is recorded even if this fails because the monitor is dead or does not answer. */
+int stop_folder(const struct stop_request *request, const char *path, struct error *error);
