@@ -19,6 +19,7 @@ source_dir = include_directories('.')
 core_sources = run_command('sh', '-c', 'ls */*.c | grep -v -e ^cli/ -e /main.c', check: true).stdout().split()
 cli_sources = run_command('sh', '-c', 'ls cli/*.c | grep -v /main.c', check: true).stdout().split()
 
-core_library = static_library('core', core_sources, dependencies: libraries)
+subdir('render/html')
+core_library = static_library('core', core_sources, html_page_source, dependencies: libraries)
 cli_library = static_library('cli', cli_sources, dependencies: libraries)
 core = declare_dependency(link_with: core_library, include_directories: source_dir)

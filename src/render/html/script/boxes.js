@@ -1,0 +1,205 @@
+// A box plot for each name. They are rows of a table, so they sort, take the focus and wrap.
+
+import { scaleFor, tickLabel } from "./axis.js";
+import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
+import { button, captions, cssShare, el, fill, walkable } from "./dom.js";
+import { counted, formatCount } from "./format.js";
+import { hasFailed } from "./jobs.js";
+import { CAVEATS } from "./measures.js";
+import { chooseJob, state, update } from "./state.js";
+import { groupBy, knownSorted, percentile } from "./stats.js";
+import { columnAttributes, sortableHeader, sortedRows, sortOrder } from "./table.js";
+import { jobFacts, withTooltip } from "./tooltip.js";
+
+const BOXES_AT_FIRST = 40;
+const MAX_BOXES = 400;
+const OUTLIER_PLACES = 150;
+
+const BOX_COLUMNS = {
+  name: { label: "Name", isText: true, value: (box) => box.name },
+  runs: { label: "Runs", isMinor: true, value: (box) => box.jobs.length },
+  median: { label: "Median", value: (box) => box.median },
+  p95: { label: "95th", help: "95th percentile", isMinor: true, value: (box) => box.p95 },
+  max: { label: "Max", value: (box) => box.max },
+};
+
+// Whiskers reach the last run within one and a half box widths of the box.
+function boxOf(jobs, measure) {
+  const sorted = knownSorted(jobs, measure.used);
+  const [min, q1, median, q3, p95, max] = [0, 25, 50, 75, 95, 100].map((p) =>
+    percentile(sorted, p),
+  );
+  const reach = 1.5 * (q3 - q1);
+  return {
+    jobs,
+    name: jobs[0].name,
+    caveat: measure.caveat(jobs[0]),
+    limit: measure.limit(jobs[0]),
+    low: sorted.find((value) => value >= q1 - reach),
+    high: sorted.findLast((value) => value <= q3 + reach),
+    ...{ min, q1, median, q3, p95, max },
+  };
+}
+
+function outlierDots(box, measure, scale) {
+  const outliers = box.jobs.filter(
+    (job) => measure.used(job) < box.low || measure.used(job) > box.high,
+  );
+  const places = groupBy(outliers, (job) =>
+    Math.round(scale.place(measure.used(job)) * OUTLIER_PLACES),
+  );
+  return [...places.values()].map((jobs) => {
+    const job = jobs.find(hasFailed) ?? jobs[0];
+    const dot = el(hasFailed(job) ? "span.outlier.failed" : "span.outlier", {
+      style: { left: cssShare(scale.place(measure.used(job))) },
+      onclick: (event) => {
+        event.stopPropagation();
+        chooseJob(job);
+      },
+    });
+    const others = jobs.length > 1 && ["Also here", counted(jobs.length - 1, "other run")];
+    return withTooltip(dot, () => [job.name, [...jobFacts(job, box.caveat), others]]);
+  });
+}
+
+function boxDrawing(box, measure, scale) {
+  const mark = (kind, from, to = from) =>
+    el(`span.${kind}`, {
+      style: {
+        left: cssShare(scale.place(from)),
+        width: cssShare(scale.place(to) - scale.place(from)),
+      },
+    });
+  const { format } = measure;
+  const description = `from ${format(box.min)}, the middle half ${format(box.q1)} to ${format(box.q3)}`;
+  return el(
+    box.caveat ? "div.track.apart" : "div.track",
+    { role: "img", "aria-label": description },
+    scale.ticks.map((tick) => mark("rule", tick)),
+    mark("whisker", box.low, box.high),
+    mark("box", box.q1, box.q3),
+    mark("median", box.median),
+    box.limit > 0 && mark("limit", box.limit),
+    outlierDots(box, measure, scale),
+  );
+}
+
+function boxRow(box, measure, scale) {
+  const { format } = measure;
+  const texts = {
+    name: [el("span.name", {}, box.name), box.caveat && el("span.tag", {}, box.caveat)],
+    runs: formatCount(box.jobs.length),
+  };
+  const [name, ...figures] = Object.entries(BOX_COLUMNS).map(([key, column]) =>
+    el("td", columnAttributes(key, column), texts[key] ?? format(column.value(box))),
+  );
+  const drawing = el("td.drawing", {}, boxDrawing(box, measure, scale));
+  const onclick = () => update({ view: "time", name: box.name });
+  return withTooltip(el("tr", { onclick }, name, drawing, figures), () => [
+    box.name,
+    [
+      ["Runs", formatCount(box.jobs.length)],
+      ["Highest", format(box.max)],
+      ["Middle half", `${format(box.q1)} to ${format(box.q3)}`],
+      ["Median", format(box.median)],
+      ["Lowest", format(box.min)],
+      box.limit > 0 && ["Latest limit", format(box.limit)],
+      ["Click", "shows its runs over time"],
+    ],
+  ]);
+}
+
+function boxTable(boxes, measure, scale, order) {
+  const [name, ...figures] = Object.entries(BOX_COLUMNS).map(([key, column]) =>
+    sortableHeader(key, column, order, (boxSort) => update({ boxSort })),
+  );
+  const ticks = scale.ticks.map((tick) =>
+    el(
+      "span.tick",
+      { style: { left: cssShare(scale.place(tick)) } },
+      tickLabel(measure.axis, tick),
+    ),
+  );
+  const axis = el(
+    "th.drawing",
+    { scope: "col", "aria-label": measure.title },
+    el("div.track", {}, ticks),
+  );
+  return el(
+    "table",
+    { id: "boxes" },
+    el("thead", {}, el("tr", {}, name, axis, figures)),
+    el("tbody", {}, walkable(boxes.map((box) => boxRow(box, measure, scale)))),
+  );
+}
+
+function moreBoxes(shown, count) {
+  if (shown === count) return null;
+  const most = Math.min(count, MAX_BOXES);
+  return el(
+    "p.more",
+    {},
+    `The first ${formatCount(shown)} of ${formatCount(count)} in this order. `,
+    shown < most
+      ? button("link", "more", () => update({ boxes: "more" }), `Show ${formatCount(most)}`)
+      : "Sort or search to reach the others.",
+  );
+}
+
+function boxLegend(boxes) {
+  const entry = (kind, text) =>
+    el("span.sample", {}, el("span.track", {}, el(`span.${kind}`)), text);
+  return el(
+    "div.legend",
+    {},
+    entry("box", "middle half"),
+    entry("median", "median"),
+    entry("whisker", "runs within 1.5 box widths"),
+    entry("outlier", "other runs"),
+    entry("outlier.failed", "that failed"),
+    boxes.some((box) => box.limit > 0) && entry("limit", "limit of the latest run"),
+  );
+}
+
+export function showBoxes(container, jobs) {
+  const measure = chosenMeasure();
+  const title = `${measure.title} by name`;
+  const known = jobs.filter((job) => measure.used(job) !== null);
+  const unknown = unknownCaption(jobs.length - known.length, measure.label);
+  if (!known.length) {
+    fill(container, el("section.card", {}, chartToolbar(title, null), el("p.empty", {}, unknown)));
+    return;
+  }
+  const groups = groupBy(known, (job) => `${measure.caveat(job)} ${job.name}`);
+  const all = [...groups.values()].map((group) => boxOf(group, measure));
+  const order = sortOrder(BOX_COLUMNS, state.boxSort ?? "-median");
+  const boxes = sortedRows(all, BOX_COLUMNS, order).slice(
+    0,
+    state.boxes ? MAX_BOXES : BOXES_AT_FIRST,
+  );
+  const sorted = knownSorted(
+    boxes.flatMap((box) => box.jobs),
+    measure.used,
+  );
+  const highest = Math.max(sorted.at(-1), ...boxes.map((box) => box.limit));
+  const maxTicks = Math.max(Math.floor(container.clientWidth / 130), 4);
+  const scale = scaleFor(measure.axis, sorted, highest, state.scale, maxTicks);
+  const caveats = [...groupBy(boxes, (box) => box.caveat).keys()].map((key) => CAVEATS[key]);
+  fill(
+    container,
+    el(
+      "section.card",
+      {},
+      chartToolbar(title, scale),
+      boxTable(boxes, measure, scale, order),
+      moreBoxes(boxes.length, all.length),
+      boxLegend(boxes),
+      captions(
+        "One dot stands for the runs that it covers.",
+        unknown,
+        zeroCaption(scale, sorted),
+        caveats,
+      ),
+    ),
+  );
+}

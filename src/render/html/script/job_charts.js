@@ -1,0 +1,159 @@
+// One job's series against its limits.
+
+import {
+  BYTE_AXIS,
+  DURATION_AXIS,
+  linearScale,
+  linearTicks,
+  NUMBER_AXIS,
+  tickLabel,
+} from "./axis.js";
+import { el } from "./dom.js";
+import { formatAmount, formatBytes, formatDuration, SECOND_MS } from "./format.js";
+import { seriesOf } from "./jobs.js";
+import { mountPlot, plotAxis, stepWithKeys, themeColour, valueAxis } from "./plot.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+
+// A counter's growth in each `perMs`. A span that skipped the counter gets the next reading's rate.
+function ratesOf(totals, offsets, perMs) {
+  const rates = offsets.map(() => null);
+  let from = -1;
+  totals?.forEach((total, at) => {
+    const elapsed = offsets[at] - (offsets[from] ?? 0);
+    if (total === null || (elapsed <= 0 && from >= 0)) return;
+    const growth = Math.max(total - (totals[from] ?? 0), 0);
+    if (elapsed > 0) rates.fill((growth / elapsed) * perMs, from + 1, at + 1);
+    from = at;
+  });
+  return rates;
+}
+
+// The first line of each is filled. The others show only if they rise above zero.
+function jobCharts(job, series) {
+  const rates = (name, perMs) => ratesOf(series[name], series.offset_ms, perMs);
+  return [
+    {
+      title: "Memory",
+      axis: BYTE_AXIS,
+      format: formatBytes,
+      limit: job.memory_limit_bytes,
+      limitLabel: "limit",
+      height: 210,
+      lines: [
+        { label: "memory", colour: "series-0", values: series.rss_bytes },
+        { label: "page cache", colour: "other", values: series.cache_bytes },
+        { label: "swap", colour: "series-1", values: series.swap_bytes },
+      ],
+    },
+    {
+      title: "CPUs in use",
+      axis: NUMBER_AXIS,
+      format: formatAmount,
+      limit: job.cpus,
+      limitLabel: "granted",
+      height: 150,
+      lines: [{ label: "CPUs", colour: "series-2", values: rates("cpu_time_ms", 1) }],
+    },
+    {
+      title: "Disk I/O",
+      axis: BYTE_AXIS,
+      format: (rate) => (rate === null ? "–" : `${formatBytes(rate)}/s`),
+      suffix: "/s",
+      limit: null,
+      height: 130,
+      isOptional: true,
+      lines: [
+        { label: "read", colour: "series-3", values: rates("io_read_bytes", SECOND_MS) },
+        { label: "written", colour: "series-4", values: rates("io_write_bytes", SECOND_MS) },
+      ],
+    },
+  ];
+}
+
+function drawLimit(plot, limit) {
+  const { ctx: context, bbox } = plot;
+  const top = plot.valToPos(limit, "y", true);
+  context.save();
+  Object.assign(context, { strokeStyle: themeColour("text"), lineWidth: 1.5 * uPlot.pxRatio });
+  context.setLineDash([6 * uPlot.pxRatio, 4 * uPlot.pxRatio]);
+  context.beginPath();
+  context.moveTo(bbox.left, top);
+  context.lineTo(bbox.left + bbox.width, top);
+  context.stroke();
+  context.restore();
+}
+
+function describeCursor(plot, { lines, format }) {
+  const { idx: at, left, top } = plot.cursor;
+  if (at === null || left < 0) return hideTooltip();
+  const box = plot.over.getBoundingClientRect();
+  const facts = lines.map(({ label }, line) => [label, format(plot.data[line + 1][at])]);
+  return showTooltip(
+    box.left + left,
+    box.top + top,
+    `After ${formatDuration(plot.data[0][at])}`,
+    facts,
+  );
+}
+
+function mountJobChart(holder, chart, offsets) {
+  const { lines, limit, axis } = chart;
+  const highest = Math.max(limit, ...lines.flatMap((line) => line.values));
+  const scale = linearScale(axis, highest, Math.floor(chart.height / 36));
+  // A point stands for the span before it, so the first one reaches back to the start.
+  const data = [[0, ...offsets], ...lines.map(({ values }) => [values[0], ...values])];
+  const elapsed = plotAxis({
+    size: 28,
+    splits: (plot, _, low, high) => linearTicks(DURATION_AXIS, low, high, plot.width / 85),
+    values: (_, ticks) => ticks.map((tick) => tickLabel(DURATION_AXIS, tick)),
+  });
+  const drawn = lines.map(({ colour }, at) => ({
+    stroke: themeColour(colour),
+    fill: at === 0 ? `${themeColour(colour)}26` : undefined,
+    width: at === 0 ? 2 : 1.25,
+    spanGaps: true,
+    paths: uPlot.paths.stepped({ align: -1 }),
+    points: { show: false },
+  }));
+  const options = {
+    height: chart.height,
+    scales: { x: { time: false, range: () => [0, Math.max(offsets.at(-1), 1)] } },
+    axes: [elapsed, { ...valueAxis(axis, scale, chart.suffix), size: 78 }],
+    series: [{}, ...drawn],
+    cursor: { y: false, drag: { x: false } },
+    hooks: {
+      draw: limit > 0 ? [(plot) => drawLimit(plot, limit)] : [],
+      setCursor: [(plot) => describeCursor(plot, chart)],
+    },
+  };
+  const plot = mountPlot(holder, scale, options, data);
+  stepWithKeys(holder, offsets.length, (at) =>
+    plot.setCursor({ left: plot.valToPos(offsets[at], "x"), top: 10 }),
+  );
+}
+
+function jobChartLegend({ title, lines, limit, limitLabel, format }) {
+  const swatch = (colour) => el("span.swatch", { style: { background: `var(--${colour})` } });
+  return el(
+    "figcaption.legend",
+    {},
+    el("h3", {}, title),
+    lines.map(({ label, colour }) => el("span.sample", {}, swatch(colour), label)),
+    limit > 0 && el("span.sample", {}, el("span.dashes"), `${format(limit)} ${limitLabel}`),
+  );
+}
+
+// `container` must be in the page already.
+export function showJobCharts(container, job) {
+  const series = seriesOf(job);
+  for (const chart of jobCharts(job, series)) {
+    chart.lines = chart.lines.filter(({ values }, at) =>
+      values?.some((value) => value > 0 || (value === 0 && at === 0 && !chart.isOptional)),
+    );
+    if (!chart.lines.length) continue;
+    const label = `${chart.title} since the job's start. The arrow keys step through it.`;
+    const holder = el("div.plot", { role: "application", "aria-label": label });
+    container.append(el("figure", {}, jobChartLegend(chart), holder));
+    mountJobChart(holder, chart, series.offset_ms);
+  }
+}

@@ -1,0 +1,91 @@
+// Unpacks the data that jobmon wrote into the page. render/html.c lays it out.
+
+import { byId } from "./dom.js";
+
+export const report = JSON.parse(byId("data").textContent);
+
+// A code is 0 for the next new value, N for the Nth value, or -N for the last code N times more.
+function unpackColumn({ values, codes }) {
+  const cells = [];
+  let seen = 0;
+  let last = 0;
+  for (const code of codes) {
+    if (code >= 0) last = code;
+    for (let left = Math.max(-code, 1); left > 0; left--) {
+      cells.push(values[last === 0 ? seen++ : last - 1]);
+    }
+  }
+  return cells;
+}
+
+// The pattern is four fields a finding, between bars. Each # in it stands for the next figure.
+function unpackFindings(pattern, figures) {
+  const fields = pattern === null ? [] : pattern.split("|");
+  const rest = figures === null ? [] : figures.split(" ");
+  const findings = [];
+  for (let at = 0; at + 3 < fields.length; at += 4) {
+    const [gravity, title, evidence, remedy] = fields
+      .slice(at, at + 4)
+      .map((field) => field.replace(/#/g, () => rest.shift()));
+    findings.push({ isFailure: gravity === "!", title, evidence, remedy });
+  }
+  return findings;
+}
+
+export const findingsOf = (job) => unpackFindings(job.findings, job.figures);
+
+const titlesByPattern = new Map();
+
+// Quicker than findingsOf(), since many jobs share a pattern.
+export function findingTitlesOf(job) {
+  if (!titlesByPattern.has(job.findings)) {
+    titlesByPattern.set(
+      job.findings,
+      findingsOf(job).map((finding) => finding.title),
+    );
+  }
+  return titlesByPattern.get(job.findings);
+}
+
+function unpackJobs() {
+  const columns = Object.entries(report.columns).map(([name, data]) => [name, unpackColumn(data)]);
+  const blank = Object.fromEntries(["index", ...Object.keys(report.columns)].map((n) => [n, null]));
+  const unpacked = Array.from({ length: report.count }, (_, index) => ({ ...blank, index }));
+  for (const [name, cells] of columns) {
+    for (const job of unpacked) job[name] = cells[job.index];
+  }
+  for (const job of unpacked) job.name ??= "(no name)";
+  for (const { index, findings, figures } of report.details) {
+    Object.assign(unpacked[index], { findings, figures });
+  }
+  return unpacked;
+}
+
+// The latest first.
+export const allJobs = unpackJobs();
+
+const detailsByIndex = new Map(report.details.map((detail) => [detail.index, detail]));
+
+export const hasSeries = (job) => detailsByIndex.has(job.index);
+
+// Each channel holds steps from its previous known value, in multiples of its unit.
+export function seriesOf(job) {
+  const channels = Object.entries(detailsByIndex.get(job.index).series);
+  return Object.fromEntries(
+    channels.map(([name, { unit, steps }]) => {
+      let level = 0;
+      const values = steps.map((step) => {
+        level += step ?? 0;
+        return step === null ? null : level * unit;
+      });
+      return [name, values];
+    }),
+  );
+}
+
+export const hasFailed = (job) => ["failed", "oom", "timeout"].includes(job.state);
+
+export function jobLabel(job) {
+  const attempt = job.attempt > 1 ? ` try ${job.attempt}` : "";
+  return `${job.job_id ?? "no id"}${attempt}${job.step === null ? "" : ` step ${job.step}`}`;
+}
