@@ -135,7 +135,8 @@ static bool reads_both(const struct cgroup_set *set)
 static const struct site *find_members(const struct survey *survey, const struct target *target,
                                        const struct target_request *request)
 {
-    if (request->is_run && !wants_cgroups(request))
+    /* Only the wrapper's tree keeps the CPU time of a command's short-lived children. */
+    if (request_is_for_command(request) && !reads_both(&target->cgroups))
         return NULL;
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         const struct site *site = &survey->sites[c];
@@ -182,7 +183,7 @@ static enum job_scope scope_of(const struct target *target, const struct survey 
         if (target->cgroups.dirs[controller].version && !site_is_own(&survey->sites[controller]))
             return SCOPE_SHARED;
     }
-    if (!scheduler_is_batch(survey->origin.scheduler) || target->job.step[0])
+    if (!scheduler_is_batch(survey->origin.scheduler) || request_is_for_command(request))
         return SCOPE_JOB;
     bool is_below_job_dir = request->cgroup && scheduler_is_batch(survey->dir.scheduler) &&
                             survey->dir.path.length < cgroup_place_level(&survey->view.v2);
@@ -197,15 +198,17 @@ static void name_what_is_measured(struct target *target, const struct survey *su
 {
     struct job *job = &target->job;
     const struct site *site = members;
-    if (!site && job->scope == SCOPE_SHARED)
-        site = &survey->sites[target->cgroups.dirs[CONTROLLER_MEMORY].version ? CONTROLLER_MEMORY
-                                                                              : CONTROLLER_CPUACCT];
-    if (site && !job->step[0] && scheduler_is_batch(survey->dir.scheduler))
+    for (size_t i = 0; !site && i < ARRAY_LENGTH(main_controllers); i++) {
+        if (target->cgroups.dirs[main_controllers[i]].version)
+            site = &survey->sites[main_controllers[i]];
+    }
+    /* Parts of one job may overlap, so they must not add up. */
+    if (scheduler_is_batch(survey->dir.scheduler) && !job->step[0])
         span_copy(job->cgroup, sizeof job->cgroup, survey->dir.path);
+    else if (scheduler_is_batch(survey->origin.scheduler) && !job->step[0])
+        TEXT_FORMAT(job->cgroup, "job:%s", job->job_id);
     else if (site)
         TEXT_FORMAT(job->cgroup, "%.*s", (int)MAX(site->level, 1), site->place->path);
-    else if (job->scope == SCOPE_PARTIAL) /* their trees may overlap */
-        TEXT_FORMAT(job->cgroup, "job:%s", job->job_id);
     else
         TEXT_FORMAT(job->cgroup, "pid:%d", target->tree_root);
 }
@@ -222,9 +225,9 @@ static int choose_sources(struct target *target, const struct survey *survey,
         if (result < 0)
             return error_system(error, result, "cannot open the cgroup %s", members->place->path);
         target->members_fd = result;
-    } else if (!request->cgroup) {
+    } else if (!request->cgroup || request->is_run) {
         target->tree_root = request_first_process(request);
-        target->tree_root_is_wrapper = request->is_run && !wants_cgroups(request);
+        target->tree_root_is_wrapper = request->is_run;
     }
 
     struct job *job = &target->job;
@@ -245,10 +248,9 @@ static int explain_nothing_to_measure(const struct survey *survey,
         return error_set(error, ENOENT, "there is no cgroup %s with counters under %s",
                          request->cgroup, root);
     if (request->source == CHOOSE_CGROUP && memory->place->version)
-        return error_set(error, ENOENT,
-                         "the cgroup %s has no counters under %s; see `jobmon doctor`",
+        return error_set(error, ENOENT, "the cgroup %s has no counters under %s",
                          memory->place->path, root);
-    return error_set(error, ENOENT, "found no cgroup%s to measure; see `jobmon doctor`",
+    return error_set(error, ENOENT, "found no cgroup%s to measure",
                      request->source == CHOOSE_CGROUP ? "" : " and no process");
 }
 

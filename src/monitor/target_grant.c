@@ -103,7 +103,7 @@ void grant_find_start(struct target *target, const struct target_request *reques
     struct job *job = &target->job;
     int64_t now_ms = clock_realtime_ms();
     bool scheduler_knows = is_known(job->started_ms) && job->started_ms <= now_ms;
-    if (request->is_run && (request->cgroup || target->tree_root_is_wrapper))
+    if (request_is_for_command(request))
         job->started_ms = now_ms;
     else if (job->cpu_source != SOURCE_PROC && !target->cgroups_are_fresh)
         job->started_ms = UNKNOWN;

@@ -97,8 +97,7 @@ void identity_complete(struct job *job, const struct target_request *request,
         job->tags = *request->tags;
     choose_name(job, request);
 
-    /* `run --source cgroup` measures the job itself, and not a part of it. */
-    if (request->is_run && (request->source != CHOOSE_CGROUP || request->cgroup)) {
+    if (request_is_for_command(request)) {
         if (job->job_id[0] && (scheduler_is_batch(origin->scheduler) || origin->engine))
             generate_id(job->host, job->step);
         else

@@ -20,6 +20,11 @@ pid_t request_first_process(const struct target_request *request)
     return request->watched ? request->watched : request->caller;
 }
 
+bool request_is_for_command(const struct target_request *request)
+{
+    return request->is_run && (request->cgroup || request->source != CHOOSE_CGROUP);
+}
+
 static bool same_text(struct span a, struct span b)
 {
     return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;

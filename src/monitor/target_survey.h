@@ -52,6 +52,9 @@ int site_open(const struct site *site);
 /* The process whose tree is the job, where no cgroup is. */
 pid_t request_first_process(const struct target_request *request);
 
+/* Whether `run` measures its command alone. With --source cgroup it measures the job around it. */
+bool request_is_for_command(const struct target_request *request);
+
 /* The scheduler's directory in any of the view's paths. */
 struct job_dir survey_find_dir(const struct cgroup_view *view);
 

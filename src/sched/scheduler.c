@@ -139,7 +139,7 @@ struct job_dir scheduler_find_dir(const char *cgroup)
 
 const struct scheduler *scheduler_of_container(const char *sysroot)
 {
-    static const struct scheduler unknown = {"container", "a container", KIND_CONTAINER};
+    static const struct scheduler unknown = {"container", "a container runtime", KIND_CONTAINER};
     EACH_SCHEDULER(row)
     {
         char path[PATH_MAX];
