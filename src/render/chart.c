@@ -11,8 +11,9 @@ enum {
     EIGHTHS = 8,
 };
 
-/* Against a limit this many times the peak, the curve would be flat. */
-static const double FAR_LIMIT_RATIO = 4;
+/* Against a limit this many times the peak, memory's shape is lost. A CPU's need only show. */
+static const double FAR_MEMORY_RATIO = 4;
+static const double FAR_CPU_RATIO = 16;
 /* Polls and the kernel's accounting are not in step, so a rate can seem to pass its limit. */
 static const double RATE_NOISE = 1.1;
 
@@ -152,7 +153,8 @@ static bool choose_top(struct canvas *canvas, double peak)
     bool is_rate = canvas->chart->metric == METRIC_CPU;
     canvas->top = fmax(is_rate ? ceil(peak - (RATE_NOISE - 1)) : peak, 1);
     bool reaches = peak <= limit * (is_rate ? RATE_NOISE : 1);
-    if (!reaches || !(limit > 0) || limit > canvas->top * FAR_LIMIT_RATIO)
+    if (!reaches || !(limit > 0) ||
+        limit > canvas->top * (is_rate ? FAR_CPU_RATIO : FAR_MEMORY_RATIO))
         return false;
     canvas->top = limit;
     return true;
