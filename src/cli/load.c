@@ -144,7 +144,7 @@ const struct command load_command = {
         "order they are loaded. A folder or line that cannot be read is named and skipped, the "
         "rest is loaded, and the exit status is 1.",
     .example = "jobmon load && jobmon report\n"
-               "sacct --parsable2 --duplicates -S now-30days -o ALL | jobmon load --from sacct -\n"
+               "jobmon load --from sacct history.txt\n"
                "jobmon load --from cylc ~/cylc-run/demo/run1",
     .options = {load_options},
     .settings = "spool_dir database",

@@ -28,21 +28,28 @@ enum {
     JOB_ROWS_OWN_COLUMN_COUNT = 7
 };
 
+#define SPARSE_INDEX(table, name, column, more) \
+    "CREATE INDEX " name " ON " table " (" column more ") WHERE " column " IS NOT NULL;"
+
+// clang-format off
 static const char other_objects[] =
     "CREATE INDEX rows_by_id ON job_rows (job_id, step);"
     "CREATE INDEX rows_by_start ON job_rows (started);"
-    "CREATE INDEX rows_by_raw_id ON job_rows (raw_job_id) WHERE raw_job_id IS NOT NULL;"
-    "CREATE INDEX rows_by_task ON job_rows (workflow_task, workflow)"
-    " WHERE workflow_task IS NOT NULL;"
+    SPARSE_INDEX("job_rows", "rows_by_raw_id", "raw_job_id", "")
+    SPARSE_INDEX("job_rows", "rows_by_task", "workflow_task", ", workflow")
     "CREATE INDEX records_by_row ON records (row_id);"
-    "CREATE INDEX records_by_source ON records (source_id, user) WHERE source_id IS NOT NULL;"
-    "CREATE INDEX records_by_folder ON records (folder, fingerprint) WHERE folder IS NOT NULL;"
+    "CREATE INDEX records_by_id ON records (job_id);"
+    SPARSE_INDEX("records", "records_by_raw_id", "raw_job_id", "")
+    SPARSE_INDEX("records", "records_by_task", "workflow_task", ", workflow")
+    SPARSE_INDEX("records", "records_by_source", "source_id", ", user")
+    SPARSE_INDEX("records", "records_by_folder", "folder", ", fingerprint")
     "CREATE TABLE recordings (record_id INTEGER PRIMARY KEY, end_offset_ms INTEGER,"
     " snapshot TEXT, series BLOB);"
     "CREATE TABLE job_tags (row_id INTEGER, key TEXT, value TEXT, PRIMARY KEY (row_id, key))"
     " WITHOUT ROWID;"
     "CREATE TABLE totals (jobs INTEGER NOT NULL);"
     "INSERT INTO totals VALUES (0);";
+// clang-format on
 
 static int refuse_newer(const char *path, struct error *error)
 {

@@ -69,17 +69,25 @@ static int add_found_rows(struct store *store, sqlite3_stmt *statement, struct i
     return result;
 }
 
-#define MAY_JOIN " AND can_merge AND (NOT is_foreign OR ifnull(user = ?1, 1))"
-#define IN_REACH " AND first_ms <= ?4 AND last_ms >= ?3" MAY_JOIN
+/*
+ * A row that is an import is searched itself, and any other through its records, since those may
+ * have keys that the row does not show. Another user's folder is no partner.
+ */
+#define ROWS_WHERE(key, row_condition)                                                     \
+    "SELECT id FROM job_rows it WHERE " key " AND is_import" row_condition                 \
+    " UNION ALL SELECT row_id FROM records it CROSS JOIN job_rows ON job_rows.id = row_id" \
+    " WHERE " key                                                                          \
+    " AND (NOT it.is_foreign OR ifnull(it.user = ?1, 1)) AND can_merge" row_condition
+#define IN_REACH " AND first_ms <= ?4 AND last_ms >= ?3"
 
 static int find_by_id(struct store *store, const char *user, const char *id, struct time_span reach,
                       struct id_list *set, struct error *error)
 {
+    static const char sql[] = ROWS_WHERE("it.job_id = ?2", IN_REACH) " UNION ALL " ROWS_WHERE(
+        "it.raw_job_id = ?2", IN_REACH);
     AUTO_RESET sqlite3_stmt *statement = NULL;
-    int result = sql_start(store, &statement, error,
-                           "SELECT id FROM job_rows WHERE job_id = ?2" IN_REACH
-                           " UNION ALL SELECT id FROM job_rows WHERE raw_job_id = ?2" IN_REACH,
-                           "ttii", user, id, reach.first_ms, reach.last_ms);
+    int result =
+        sql_start(store, &statement, error, sql, "ttii", user, id, reach.first_ms, reach.last_ms);
     return result < 0 ? result : add_found_rows(store, statement, set, error);
 }
 
@@ -93,10 +101,10 @@ int tables_find_rows(struct store *store, const struct record *record, struct ti
     if (result < 0 || !job->workflow_task[0])
         return result;
     AUTO_RESET sqlite3_stmt *statement = NULL;
-    result = sql_start(store, &statement, error,
-                       "SELECT id FROM job_rows"
-                       " WHERE workflow_task = ?2 AND workflow IS ?3 AND attempt = ?4" MAY_JOIN,
-                       "ttti", job->user, job->workflow_task, job->workflow, job->attempt);
+    result =
+        sql_start(store, &statement, error,
+                  ROWS_WHERE("it.workflow_task = ?2 AND it.workflow IS ?3 AND it.attempt = ?4", ""),
+                  "ttti", job->user, job->workflow_task, job->workflow, job->attempt);
     return result < 0 ? result : add_found_rows(store, statement, set, error);
 }
 

@@ -211,7 +211,6 @@ static bool take_record(struct store_writer *writer, struct job_queue *queue)
     return true;
 }
 
-/* Imports go first, since their search for earlier exports needs settled rows. */
 static int write_batch(struct store_writer *writer, struct error *error)
 {
     int result = 0;

@@ -1,14 +1,22 @@
 /* Fills a database for tests and benchmarks, through the same writer as `jobmon load`. */
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "model/job_column.h"
+#include "spool/files.h"
+#include "spool/record.h"
 #include "store/writer.h"
 
 static const char usage[] =
     "usage: fill-store DATABASE <LINES\n"
     "       fill-store DATABASE COUNT [SEED [POINTS]]\n"
+    "In place of DATABASE, a path that ends in a slash gets a job folder for each job, named by "
+    "its\n"
+    "source_id, or else ID-ATTEMPT-HOST. A finished job's end_reason is then stop by default.\n"
     "A line is one monitor's job, as words separated by spaces. In values, \\xNN is any byte.\n"
     "  COLUMN=VALUE     any column; sizes may read 2G, times 90s, and started is a date or age\n"
     "  tag:KEY=VALUE    snapshot=TEXT\n"
@@ -54,15 +62,75 @@ static int make_series(struct job_detail *detail, int64_t points, struct error *
     return 0;
 }
 
-static int put_monitor(struct store_writer *writer, struct job_detail *detail, int64_t points,
+/* One of the two is set. */
+struct destination {
+    struct store_writer *writer;
+    const char *spool;
+};
+
+static int put_file(int dir_fd, const char *name, const void *content, size_t length)
+{
+    AUTO_CLOSE int fd = folder_file_put(dir_fd, name, content, length);
+    return MIN(fd, 0);
+}
+
+static int put_number_file(int dir_fd, const char *name, int64_t value)
+{
+    char text[32];
+    TEXT_FORMAT(text, "%" PRId64 "\n", value);
+    return is_known(value) ? put_file(dir_fd, name, text, strlen(text)) : 0;
+}
+
+static int put_files(int dir_fd, const struct job_detail *detail)
+{
+    const struct job *job = &detail->job;
+    struct monitor_status status;
+    monitor_status_clear(&status);
+    status.updated_ms =
+        is_known(job->started_ms) ? add_known(job->started_ms, job->wall_ms) : clock_realtime_ms();
+    AUTO_CLOSE int fd = draft_create(dir_fd, RECORD_FILE);
+    int result = fd < 0 ? fd : draft_publish(dir_fd, RECORD_FILE, record_write(fd, job, &status));
+    if (result == 0)
+        result = put_number_file(dir_fd, MAX_RSS_FILE, job->max_rss_bytes);
+    if (result == 0)
+        result = put_number_file(dir_fd, CPU_TIME_FILE, job->totals[METRIC_CPU]);
+    if (result == 0 && detail->snapshot)
+        result = put_file(dir_fd, SNAPSHOT_FILE, detail->snapshot, strlen(detail->snapshot));
+    if (result < 0 || !detail->series.count)
+        return result;
+    AUTO_FREE unsigned char *bytes = NULL;
+    ssize_t length = series_encode(&detail->series, &bytes);
+    return length < 0 ? (int)length : put_file(dir_fd, SERIES_FILE, bytes, (size_t)length);
+}
+
+static int write_folder(const char *spool, struct job_detail *detail, struct error *error)
+{
+    struct job *job = &detail->job;
+    if (!job->source_id[0])
+        TEXT_FORMAT(job->source_id, "%s-%" PRId64 "-%s", job->job_id, MAX(job->attempt, 1),
+                    job->host[0] ? job->host : "host");
+    if (job->state != STATE_RUNNING && !job->end_reason)
+        job->end_reason = END_STOP;
+    char path[PATH_MAX];
+    TEXT_FORMAT(path, "%s%s", spool, job->source_id);
+    int result = file_make_directories(path, 0755);
+    AUTO_CLOSE int dir_fd = result < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (result == 0)
+        result = dir_fd < 0 ? -errno : put_files(dir_fd, detail);
+    return result < 0 ? error_system(error, result, "%s", path) : 0;
+}
+
+static int put_monitor(const struct destination *to, struct job_detail *detail, int64_t points,
                        bool is_foreign, struct error *error)
 {
     static int64_t serial;
+    int result = make_series(detail, points, error);
+    if (result < 0 || to->spool)
+        return result < 0 ? result : write_folder(to->spool, detail, error);
     char path[80];
     TEXT_FORMAT(path, "/made-up/%" PRId64 "-%d-%" PRId64, clock_realtime_ms(), getpid(), serial++);
     struct folder_origin origin = {.path = path, .is_foreign = is_foreign};
-    int result = make_series(detail, points, error);
-    return result < 0 ? result : store_put_folder(writer, detail, &origin, error);
+    return store_put_folder(to->writer, detail, &origin, error);
 }
 
 static void unescape(char *text)
@@ -103,7 +171,7 @@ static bool set_column(struct job *job, const char *name, const char *value)
     return result == 0 && job_set(job, (size_t)column, cell);
 }
 
-static int put_line(struct store_writer *writer, char *line, struct job_detail *detail,
+static int put_line(const struct destination *to, char *line, struct job_detail *detail,
                     struct error *error)
 {
     const char *from = "";
@@ -129,12 +197,12 @@ static int put_line(struct store_writer *writer, char *line, struct job_detail *
         if (!is_good)
             return error_set(error, EINVAL, "cannot set %s to '%s'", word, value);
     }
-    if (strcmp(from, "import") == 0)
-        return store_put_import(writer, &detail->job, error);
-    return put_monitor(writer, detail, points, strcmp(from, "foreign") == 0, error);
+    if (to->writer && strcmp(from, "import") == 0)
+        return store_put_import(to->writer, &detail->job, error);
+    return put_monitor(to, detail, points, strcmp(from, "foreign") == 0, error);
 }
 
-static int put_lines(struct store_writer *writer, struct error *error)
+static int put_lines(const struct destination *to, struct error *error)
 {
     AUTO_FREE char *line = NULL;
     size_t size = 0;
@@ -144,7 +212,7 @@ static int put_lines(struct store_writer *writer, struct error *error)
         struct job_detail detail;
         job_detail_clear(&detail);
         TEXT_FORMAT(detail.job.job_id, "%d", number);
-        int result = put_line(writer, line, &detail, error);
+        int result = put_line(to, line, &detail, error);
         job_detail_free(&detail);
         if (result < 0)
             return error_wrap(error, result, "line %d", number);
@@ -214,7 +282,7 @@ static void make_job(struct job *job, int64_t number, int64_t count, uint64_t *s
         (int64_t)((double)job->wall_ms * kind->cpus * kind->busy * between(seed, 0.9, 1.05));
 }
 
-static int put_made_up(struct store_writer *writer, const int64_t numbers[3], struct error *error)
+static int put_made_up(const struct destination *to, const int64_t numbers[3], struct error *error)
 {
     int64_t count = numbers[0];
     uint64_t seed = (uint64_t)numbers[1];
@@ -224,8 +292,8 @@ static int put_made_up(struct store_writer *writer, const int64_t numbers[3], st
         struct job_detail detail;
         job_detail_clear(&detail);
         make_job(&detail.job, number, count, &seed);
-        result = points ? put_monitor(writer, &detail, points, false, error)
-                        : store_put_import(writer, &detail.job, error);
+        result = points || to->spool ? put_monitor(to, &detail, points, false, error)
+                                     : store_put_import(to->writer, &detail.job, error);
         job_detail_free(&detail);
     }
     return result;
@@ -243,17 +311,19 @@ int main(int argc, char **argv)
     }
     struct error error;
     struct store *store = NULL;
-    struct store_writer *writer = NULL;
-    int result = store_open(&store, argv[1], STORE_WRITE, &error);
+    struct destination to = {0};
+    int result = 0;
+    if (argv[1][0] && argv[1][strlen(argv[1]) - 1] == '/')
+        to.spool = argv[1];
+    else if ((result = store_open(&store, argv[1], STORE_WRITE, &error)) == 0)
+        result = store_writer_new(&to.writer, store, NULL, &error);
     if (result == 0)
-        result = store_writer_new(&writer, store, NULL, &error);
-    if (result == 0)
-        result = argc > 2 ? put_made_up(writer, numbers, &error) : put_lines(writer, &error);
-    if (result == 0)
-        result = store_flush(writer, &error);
+        result = argc > 2 ? put_made_up(&to, numbers, &error) : put_lines(&to, &error);
+    if (result == 0 && to.writer)
+        result = store_flush(to.writer, &error);
     if (result < 0)
         fprintf(stderr, "fill-store: %s\n", error.text);
-    store_writer_free(writer);
+    store_writer_free(to.writer);
     store_close(store);
     return result < 0;
 }
