@@ -1,0 +1,300 @@
+/* Makes, limits and removes the cgroup of a `run`. Nothing above the parent is ever changed. */
+#include "cgroup/create.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cgroup/create_library.h"
+#include "cgroup/members.h"
+
+#define NAME_PREFIX "jobmon-run-"
+
+enum {
+    CPU_PERIOD_US = 100000,
+    /* A process that was just killed keeps its cgroup busy until it has let go of its memory. */
+    REMOVAL_TIMEOUT_MS = 2000,
+    REMOVAL_PAUSE_US = 10000,
+};
+
+/* The parent in one hierarchy. */
+struct site {
+    enum controller controller;
+    int version;
+    char dir[PATH_MAX];
+    char origin[PATH_MAX]; /* the directory of the caller's own cgroup there, or "" */
+};
+
+struct made_cgroup {
+    char path[PATH_MAX];
+    char name[64];
+    struct library_group group;
+    struct site sites[LIBRARY_CONTROLLERS_MAX]; /* one for each of the group's controllers */
+};
+
+static int write_in(const char *dir, const char *file, const char *text)
+{
+    char path[PATH_MAX];
+    if (!TEXT_FORMAT(path, "%s/%s", dir, file))
+        return -ENAMETOOLONG;
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+    return fd < 0 ? error_result(errno) : file_write_all(fd, text, strlen(text));
+}
+
+static bool holds_processes(const struct cgroup_place *place)
+{
+    char path[PATH_MAX], first[2];
+    return !cgroup_place_is_machine(place) &&
+           cgroup_place_file(place, cgroup_place_level(place), "cgroup.procs", path) &&
+           file_read_at(AT_FDCWD, path, first, sizeof first) == -EFBIG;
+}
+
+static const char *controller_name(enum controller controller, int version)
+{
+    return controller == CONTROLLER_IO && version == 2 ? "io" : cgroup_controller_name(controller);
+}
+
+/* Checks that a cgroup with this controller can be made in the parent, and on v2 enables it. */
+static int prepare_site(const struct cgroup_place *place, struct site *site, struct error *error)
+{
+    const char *name = controller_name(site->controller, place->version);
+    struct statfs file_system;
+    site->version = place->version;
+    if (!place->exists || !cgroup_place_file(place, cgroup_place_level(place), NULL, site->dir))
+        return error_set(error, ENOENT, "it does not exist for the %s controller", name);
+    if (statfs(site->dir, &file_system) < 0 ||
+        file_system.f_type != (place->version == 1 ? CGROUP_SUPER_MAGIC : CGROUP2_SUPER_MAGIC))
+        return error_set(error, ENOTDIR, "%s is no cgroup", site->dir);
+    if (place->top_level != 0)
+        return error_set(error, ENOTSUP, "libcgroup needs the whole hierarchy to be mounted");
+    if (access(site->dir, W_OK | X_OK) < 0)
+        return error_system(error, errno, "%s is not delegated to this user", site->dir);
+    if (place->version == 1)
+        return 0;
+
+    if (holds_processes(place))
+        return error_set(error, EBUSY,
+                         "it holds processes, so cgroup v2 gives its children no "
+                         "controllers; move them to a cgroup below it");
+    char change[16];
+    TEXT_FORMAT(change, "+%s", name);
+    int result = write_in(site->dir, "cgroup.subtree_control", change);
+    if (result == -ENOENT)
+        return error_set(error, ENOENT, "the %s controller is not delegated to it", name);
+    return result < 0 ? error_system(error, result, "cannot enable the %s controller", name) : 0;
+}
+
+static int choose_sites(const struct cgroup_wish *wish, struct made_cgroup *made,
+                        struct error *error)
+{
+    const struct cgroup_roots roots = {.cgroup_root = wish->cgroup_root};
+    AUTO_FREE struct cgroup_view *own = malloc(2 * sizeof *own);
+    if (!own)
+        return error_no_memory(error);
+    struct cgroup_view *parent = own + 1;
+    int result;
+    if ((result = cgroup_view_read(own, NULL)) < 0 ||
+        (result = cgroup_view_read(parent, NULL)) < 0 ||
+        (result = cgroup_view_aim(parent, wish->parent)) < 0 ||
+        (result = cgroup_view_locate(own, &roots)) < 0 ||
+        (result = cgroup_view_locate(parent, &roots)) < 0)
+        return error_system(error, result, "cannot find the cgroup mounts");
+
+    /* The first has the last word on why there is no site at all. */
+    static const enum controller wanted[LIBRARY_CONTROLLERS_MAX] = {
+        CONTROLLER_MEMORY, CONTROLLER_CPU, CONTROLLER_CPUACCT, CONTROLLER_IO, CONTROLLER_PIDS};
+    for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++) {
+        const struct cgroup_place *place = cgroup_view_place(parent, wanted[i]);
+        bool is_limited = (wanted[i] == CONTROLLER_MEMORY && is_known(wish->memory_bytes)) ||
+                          (wanted[i] == CONTROLLER_CPU && !isnan(wish->cpus));
+        /* The cpu controller changes how time is shared out, and v2 counts time without it. */
+        if ((wanted[i] == CONTROLLER_CPU && !is_limited) ||
+            (wanted[i] == CONTROLLER_CPUACCT && place->version != 1))
+            continue;
+        struct site *site = &made->sites[made->group.controller_count];
+        site->controller = wanted[i];
+        result = prepare_site(place, site, i == 0 || is_limited ? error : NULL);
+        if (result < 0 && is_limited)
+            return result;
+        if (result < 0)
+            continue;
+        const struct cgroup_place *origin = place->version == 1 ? &own->v1[wanted[i]] : &own->v2;
+        if (!cgroup_place_file(origin, cgroup_place_level(origin), NULL, site->origin))
+            site->origin[0] = '\0';
+        made->group.controllers[made->group.controller_count++] =
+            controller_name(wanted[i], site->version);
+    }
+    return made->group.controller_count ? 0 : -ENOENT;
+}
+
+/* Removes the empty cgroups of runs that were killed together with their keeper. */
+static void sweep(const struct site *site)
+{
+    AUTO_CLOSEDIR DIR *dir = opendir(site->dir);
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        struct span rest = span_of(entry->d_name), digits;
+        int64_t pid;
+        if (span_skip_prefix(&rest, NAME_PREFIX) && span_split(&rest, '-', &digits) &&
+            parse_count(digits, &pid) == 0 && pid > 0 && pid <= INT_MAX &&
+            kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+            unlinkat(dirfd(dir), entry->d_name, AT_REMOVEDIR);
+    }
+}
+
+static bool dir_at(const struct made_cgroup *made, const struct site *site, char dir[PATH_MAX])
+{
+    return text_format(dir, PATH_MAX, "%s/%s", site->dir, made->name);
+}
+
+static int create(const struct made_cgroup *made, struct error *error)
+{
+    /*
+     * On v2, libcgroup 2 wants to write to each ancestor's cgroup.subtree_control, which a user
+     * may not. The controllers are enabled by now, so a plain mkdir finishes its work.
+     */
+    int result = library_create(&made->group, error);
+    for (size_t i = 0; i < made->group.controller_count; i++) {
+        char dir[PATH_MAX];
+        if (!dir_at(made, &made->sites[i], dir))
+            return error_system(error, ENAMETOOLONG, "cannot make a cgroup");
+        if (result < 0 && mkdir(dir, 0755) < 0 && errno != EEXIST)
+            return error_system(error, errno, "cannot make %s", dir);
+        if (access(dir, F_OK) < 0)
+            return error_system(error, errno, "libcgroup did not make %s", dir);
+    }
+    return 0;
+}
+
+static int set_limit(const struct made_cgroup *made, const struct site *site,
+                     const struct cgroup_wish *wish, struct error *error)
+{
+    char value[48];
+    const char *file;
+    bool is_v1 = site->version == 1;
+    if (site->controller == CONTROLLER_MEMORY && is_known(wish->memory_bytes)) {
+        file = is_v1 ? "memory.limit_in_bytes" : "memory.max";
+        TEXT_FORMAT(value, "%" PRId64, wish->memory_bytes);
+    } else if (site->controller == CONTROLLER_CPU) {
+        /* A new cgroup's period is CPU_PERIOD_US on both versions. */
+        file = is_v1 ? "cpu.cfs_quota_us" : "cpu.max";
+        TEXT_FORMAT(value, "%" PRId64, (int64_t)(wish->cpus * CPU_PERIOD_US + 0.5));
+    } else {
+        return 0;
+    }
+    int result =
+        library_set(made->path, cgroup_controller_name(site->controller), file, value, error);
+    return result < 0 ? error_wrap(error, result, "cannot set %s to %s", file, value) : 0;
+}
+
+int cgroup_make(const struct cgroup_wish *wish, struct made_cgroup **made, struct error *error)
+{
+    int result = library_start(error);
+    if (result < 0)
+        return result;
+    struct made_cgroup *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
+        return error_no_memory(error);
+    fresh->group.path = fresh->path;
+    TEXT_FORMAT(fresh->name, NAME_PREFIX "%d-%" PRId64, getpid(), clock_uptime_ms());
+    result = TEXT_FORMAT(fresh->path, "%s/%s", wish->parent, fresh->name)
+                 ? choose_sites(wish, fresh, error)
+                 : error_system(error, ENAMETOOLONG, "cannot name a cgroup");
+    if (result == 0)
+        result = create(fresh, error);
+    for (size_t i = 0; result == 0 && i < fresh->group.controller_count; i++) {
+        sweep(&fresh->sites[i]);
+        result = set_limit(fresh, &fresh->sites[i], wish, error);
+    }
+    if (result < 0)
+        cgroup_unmake(fresh, NULL);
+    else
+        *made = fresh;
+    return result;
+}
+
+const char *cgroup_made_path(const struct made_cgroup *made)
+{
+    return made->path;
+}
+
+int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error)
+{
+    int result = library_attach(&made->group, pid, error);
+    if (result < 0 && made->sites[0].version == 2)
+        return error_wrap(error, result,
+                          "cannot enter it (on cgroup v2, a user must already be inside the "
+                          "delegated tree)");
+    return result < 0 ? error_wrap(error, result, "cannot enter it") : 0;
+}
+
+static int move_out(void *context, pid_t pid)
+{
+    const struct site *site = context;
+    char number[16];
+    TEXT_FORMAT(number, "%d", pid);
+    if (pid > 0 && (!site->origin[0] || write_in(site->origin, "cgroup.procs", number) < 0))
+        write_in(site->dir, "cgroup.procs", number);
+    return 0;
+}
+
+/* Returns whether the cgroup is still there in any hierarchy. */
+static bool empty_out(struct made_cgroup *made)
+{
+    bool exists = false;
+    for (size_t i = 0; i < made->group.controller_count; i++) {
+        char dir[PATH_MAX];
+        if (!dir_at(made, &made->sites[i], dir))
+            continue;
+        AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd >= 0)
+            cgroup_each_pid(fd, move_out, &made->sites[i]);
+        exists |= fd >= 0;
+    }
+    return exists;
+}
+
+/* libcgroup opens the parent's list of processes first, and gives up where it may not. */
+static void remove_dirs(const struct made_cgroup *made)
+{
+    if (library_delete(&made->group, NULL) == 0)
+        return;
+    for (size_t i = 0; i < made->group.controller_count; i++) {
+        char dir[PATH_MAX];
+        if (dir_at(made, &made->sites[i], dir))
+            rmdir(dir);
+    }
+}
+
+int cgroup_unmake(struct made_cgroup *made, struct error *error)
+{
+    AUTO_FREE struct made_cgroup *owned = made;
+    int64_t deadline_ms = clock_uptime_ms() + REMOVAL_TIMEOUT_MS;
+    for (int tries = 0; owned && empty_out(owned); tries++) {
+        if (tries > 1 && clock_uptime_ms() > deadline_ms)
+            return error_set(error, EBUSY,
+                             "cannot remove the cgroup %s: processes in it cannot be moved; a "
+                             "later run removes it once they have ended",
+                             owned->path);
+        if (tries > 0)
+            usleep(REMOVAL_PAUSE_US);
+        remove_dirs(owned);
+    }
+    return 0;
+}
+
+struct span cgroup_made_part(const char *path)
+{
+    struct span part = {path, 0};
+    for (const char *name = path; (name = strstr(name, "/" NAME_PREFIX));) {
+        name = strchrnul(name + 1, '/');
+        part.length = (size_t)(name - path);
+    }
+    return part;
+}

@@ -1,0 +1,39 @@
+/* A cgroup of its own for the command of `run`. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "cgroup/locate.h"
+
+struct cgroup_wish {
+    const char *parent;      /* as in /proc/PID/cgroup, without a final slash */
+    const char *cgroup_root; /* or NULL */
+    int64_t memory_bytes;    /* the limits: UNKNOWN and NAN for none */
+    double cpus;
+};
+
+struct made_cgroup;
+
+/*
+ * Makes and limits a cgroup in each hierarchy where the caller may write to the parent. It fails,
+ * leaving nothing behind, if a limit cannot apply. -ENOTSUP: the build lacks libcgroup.
+ */
+int cgroup_make(const struct cgroup_wish *wish, struct made_cgroup **made, struct error *error);
+
+/* As in /proc/PID/cgroup. */
+const char *cgroup_made_path(const struct made_cgroup *made);
+
+int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error);
+
+/*
+ * Removes it and frees `made`, which may be NULL. Processes still in it live on, in the caller's
+ * cgroup or else in the parent.
+ */
+int cgroup_unmake(struct made_cgroup *made, struct error *error);
+
+/* The part of `path` that is a cgroup which cgroup_make() made; empty if there is none. */
+struct span cgroup_made_part(const char *path);
+
+/* The enabled controllers that libcgroup knows, separated by spaces; or -ENOTSUP. */
+int cgroup_library_controllers(char *list, size_t size, struct error *error);
