@@ -15,10 +15,11 @@ static int print_rows(const struct settings *settings, const struct row_format *
     static const struct column value = {"value", "VALUE", CELL_TEXT, "as its flag would take it"};
     static const struct column origin = {"origin", "FROM", CELL_TEXT, "where the value came from"};
     static const struct column *const columns[] = {&key, &value, &origin};
+    static const struct table_layout layout = {.whole = "key value origin"};
     struct row_writer *writer = NULL;
     int result = rows_begin(&writer, format, columns, ARRAY_LENGTH(columns), stdout, error);
     if (result >= 0)
-        rows_set_layout(writer, &(struct table_layout){.whole = "key value origin"});
+        rows_set_layout(writer, &layout);
     for (size_t setting = 0; setting < SETTING_COUNT && result >= 0; setting++) {
         struct label room;
         const union cell cells[] = {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "sched/sacct_nodes.h"
+
 enum {
     MOST_STEPS_OF_SEARCH = 20000
 };
@@ -121,12 +123,36 @@ static void note_way(struct search *search)
     }
 }
 
+/* With commas for delimiters, these belong to a list of resources and not to the text before it. */
+static bool has_resource_item(struct span text)
+{
+    static const char *const items[] = {
+        ",billing=", ",cpu=", ",mem=", ",node=", ",energy=", ",gres/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(items); i++) {
+        if (memmem(text.start, text.length, items[i], strlen(items[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_node_list(struct span text)
+{
+    char first[JOB_TEXT_SIZE];
+    bool closes_unopened =
+        memchr(text.start, ']', text.length) && !memchr(text.start, '[', text.length);
+    return !closes_unopened && (!text.length || span_equals(text, "None assigned") ||
+                                is_known(sacct_read_nodes(text, first, sizeof first)));
+}
+
 static bool is_plausible(const struct sacct_line *line, size_t column, struct span text)
 {
     struct sacct_row scratch;
     const struct sacct_column *known = line->layout->columns[column];
     if (known && strcmp(known->name, "WorkDir") == 0)
         return !text.length || text.start[0] == '/';
+    if (known && known->kind == &sacct_text_kind &&
+        (has_resource_item(text) || (known->target == SACCT_NODE_LIST && !is_node_list(text))))
+        return false;
     clear_row(&scratch);
     return column < line->layout->named_count ? read_cell(line, column, text, &scratch)
                                               : !span_trim(text).length;

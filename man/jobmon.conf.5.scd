@@ -1,0 +1,139 @@
+jobmon.conf(5)
+
+# NAME
+
+jobmon.conf - settings for jobmon
+
+# SYNOPSIS
+
+_SYSCONFDIR_/jobmon.conf++
+$XDG_CONFIG_HOME/jobmon/jobmon.conf
+
+# DESCRIPTION
+
+*jobmon*(1) needs no settings. Each one has a key, a variable and a flag, such
+as *stall_after*, *JOBMON_STALL_AFTER* and *--stall-after*. The first of these
+sources that has a value wins:
+
+. The flag.
+. The variable, unless it is empty.
+. The user's file, _$XDG_CONFIG_HOME/jobmon/jobmon.conf_. The folder defaults to
+  _~/.config_.
+. The site's file, _SYSCONFDIR/jobmon.conf_: _/etc_ for a package, and
+  _PREFIX/etc_ for another installation.
+
+*--config* _FILE_, or else *JOBMON_CONFIG*, takes the place of both files. That
+file must exist; _/dev/null_ stands for none.
+
+*jobmon config --verbose* prints the values in force and where each came from.
+Its output is a valid config file.
+
+# KEYS
+
+*interval* = _TIME_
+	The time between polls. Default: 1s.
+
+*spool_dir* = _DIR_
+	Where monitors put their job folders, and where *load*, *top* and *prune*
+	look for them. %u is the user's name and %% a percent sign. Default:
+	_$XDG_STATE_HOME/jobmon/spool_. The variable defaults to _~/.local/state_.
+
+*database* = _FILE_
+	The SQLite database. Its own mode says who may read it. Default:
+	_$XDG_STATE_HOME/jobmon/jobmon.db_.
+
+*stall_after* = _TIME_
+	A job that makes no progress for this long has stalled. Progress is I/O,
+	on network file systems too, or more than 1% of a CPU. 0 or *off* turns the
+	check off. Default: 10m.
+
+*on_stall* = _COMMAND_
+	A command for _/bin/sh_, run once at each stall, in the job's cgroup, while
+	polling goes on. Its output joins the stall's snapshot. The job's details
+	come in variables, which *jobmon*(1) lists. Default: none.
+
+*on_stall_timeout* = _TIME_
+	How long that command may take before it is killed. Default: 30s.
+
+*stall_command_lines* = _BOOLEAN_
+	Whether a stall's snapshot shows command lines, which can hold secrets.
+	Default: false.
+
+*cgroup_root* = _DIR_
+	Stands for _/sys/fs/cgroup_: a v2 tree, or the folder that holds v1's
+	hierarchies. Default: as _/proc/self/mountinfo_ says.
+
+*cgroup_parent* = _CGROUP_
+	A delegated cgroup under which *run* may create one for its command. It is
+	ignored where that would take the command out of a scheduler's job.
+	Default: none.
+
+An empty value unsets *on_stall*, *cgroup_root* or *cgroup_parent*, so a user
+can undo the site's.
+
+# VALUES
+
+_TIME_
+	A number with a unit: 250ms, 1.5s, 2m, 1h30m, 30d, 2w, or ISO 8601 such as
+	PT10S. A bare number is seconds. The range is 1ms to 3650d.
+
+_BOOLEAN_
+	true, yes, on or 1; false, no, off or 0.
+
+_DIR_, _FILE_
+	A leading ~/ is the home folder. In a file, $NAME and ${NAME} are the
+	variable's value, and an unset one is an error; single quotes turn both
+	off. A relative path starts from the config file's folder, or for a flag or
+	variable from the current directory.
+
+_COMMAND_
+	The rest of the line, untouched: #, $, quotes and backslashes are the
+	shell's. One pair of quotes around the whole command is taken off.
+
+# SYNTAX
+
+A line is *key = value* or *key: value*. A key may be in any case, and have
+dashes for underscores. Of two lines with one key the later wins. A value ends
+with its line.
+
+A comment starts with #, ; or //, on a line of its own or after a value and a
+space. A /\* at the start of a line opens a comment that \*/ closes.
+
+Quotes are optional:
+
+"text"
+	\\" is a quote and \\\\ a backslash. Any other backslash stays.
+
+'text'
+	Every character stands for itself.
+
+$'text'
+	The same, but with \\', \\\\, \\n, \\t and \\xNN.
+
+A file may be UTF-8 or UTF-16, with or without a byte order mark, and end its
+lines with LF, CRLF or CR. It must be a regular file of 1 MiB at most. A value
+may have 8191 bytes, and a path 4095.
+
+# ERRORS
+
+An unknown key, a bad value or a file that cannot be read is reported with the
+file, the line and the cause. For *start*, *watch*, *stop* and *run* that is a
+warning, and they go on with the other settings, so that a bad file never fails
+a job. Any other command exits with status 1. A bad flag is wrong usage, with
+status 2.
+
+# EXAMPLE
+
+A site with one spool and one database:
+
+```
+spool_dir = /shared/jobmon/spool/%u
+database = /shared/jobmon/jobmon.db
+interval = 5s
+stall_after = 30m
+on_stall = df -h /scratch; cat /proc/pressure/io
+```
+
+# SEE ALSO
+
+*jobmon*(1)
