@@ -135,33 +135,36 @@ static void print_nextflow(const struct resource_request *request, FILE *out)
     fputs("    }\n", out);
 }
 
-static void print_snakemake_resources(const struct resource_request *request, FILE *out)
+static bool sets_rule_resources(const struct resource_request *request)
 {
-    print_comment("  # ", request, out);
-    if (!asks_for_memory_or_time(request))
-        return;
-    fputs("  ", out);
-    print_as_yaml_key(request->name, out);
-    fputs(":\n", out);
-    /* Executors differ on whether these are MB or MiB. Counted in MB, they are enough for both. */
-    if (is_known(request->memory_bytes))
-        fprintf(out, "    mem_mb: %" PRId64 "\n", in_units(request->memory_bytes, 1000000));
-    if (is_known(request->wall_ms))
-        fprintf(out, "    runtime: %" PRId64 "\n", minutes_of(request));
+    return is_snakemake_rule_name(request->name) && asks_for_memory_or_time(request);
 }
 
-static bool asks_for_cpus(const struct resource_request *request)
+static bool sets_rule_threads(const struct resource_request *request)
 {
-    return is_known(request->cpus);
+    return is_snakemake_rule_name(request->name) && is_known(request->cpus);
+}
+
+/* As a list: Snakemake 7.21, for one, does not read the nested form. */
+static void print_snakemake_resources(const struct resource_request *request, FILE *out)
+{
+    if (!is_snakemake_rule_name(request->name)) {
+        print_comment("  # Left out, as no rule can have this name: ", request, out);
+        return;
+    }
+    print_comment("  # ", request, out);
+    /* Executors differ on whether these are MB or MiB. Counted in MB, they are enough for both. */
+    if (is_known(request->memory_bytes))
+        fprintf(out, "  - %s:mem_mb=%" PRId64 "\n", request->name,
+                in_units(request->memory_bytes, 1000000));
+    if (is_known(request->wall_ms))
+        fprintf(out, "  - %s:runtime=%" PRId64 "\n", request->name, minutes_of(request));
 }
 
 static void print_snakemake_threads(const struct resource_request *request, FILE *out)
 {
-    if (!asks_for_cpus(request))
-        return;
-    fputs("  ", out);
-    print_as_yaml_key(request->name, out);
-    fprintf(out, ": %" PRId64 "\n", request->cpus / request->nodes);
+    if (sets_rule_threads(request))
+        fprintf(out, "  - %s=%" PRId64 "\n", request->name, request->cpus / request->nodes);
 }
 
 /* One pass over the requests. */
@@ -180,8 +183,8 @@ static const struct syntax {
     {"cylc", {{print_cylc, asks_for_anything, "[runtime]\n", "\n", ""}}},
     {"nextflow", {{print_nextflow, asks_for_anything, "process {\n", "\n", "}\n"}}},
     {"snakemake",
-     {{print_snakemake_resources, asks_for_memory_or_time, "set-resources:\n", "", ""},
-      {print_snakemake_threads, asks_for_cpus, "set-threads:\n", "", ""}}},
+     {{print_snakemake_resources, sets_rule_resources, "set-resources:\n", "", ""},
+      {print_snakemake_threads, sets_rule_threads, "set-threads:\n", "", ""}}},
 };
 
 static void print_section(const struct section *section, const struct request_list *requests,

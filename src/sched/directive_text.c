@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define WORD_CHARACTERS LETTERS "0123456789"
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 struct character {
     struct span bytes;
@@ -68,34 +67,9 @@ void print_as_groovy_pattern(const char *text, FILE *out)
     fputc('\'', out);
 }
 
-static bool is_plain_yaml(const char *text)
+bool is_snakemake_rule_name(const char *text)
 {
-    static const char *const keywords[] = {"y",   "n",    "yes",   "no",  "on",
-                                           "off", "true", "false", "null"};
-    for (size_t i = 0; i < ARRAY_LENGTH(keywords); i++) {
-        if (span_equals_ignoring_case(span_of(text), keywords[i]))
-            return false;
-    }
-    return strspn(text, LETTERS) > 0 && !text[strspn(text, WORD_CHARACTERS)];
-}
-
-void print_as_yaml_key(const char *text, FILE *out)
-{
-    if (is_plain_yaml(text)) {
-        fputs(text, out);
-        return;
-    }
-    struct character character;
-    fputc('"', out);
-    for (struct span rest = span_of(text); next_character(&rest, &character);) {
-        /* Snakemake can pass a profile through a template engine, which acts on braces. */
-        if (character.code >= ' ' && character.code < 0x7f && !is_among(character.code, "\"\\{"))
-            fputc((int)character.code, out);
-        else
-            fprintf(out, character.code > 0xffff ? "\\U%08" PRIx32 : "\\u%04" PRIx32,
-                    character.code);
-    }
-    fputc('"', out);
+    return strspn(text, WORD_CHARACTERS) > 0 && !text[strspn(text, WORD_CHARACTERS "-.")];
 }
 
 bool is_cylc_task_name(const char *text)

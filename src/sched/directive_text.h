@@ -9,7 +9,8 @@ void print_as_comment(const char *text, FILE *out);
 /* A Groovy string that holds a regular expression which matches just this text. */
 void print_as_groovy_pattern(const char *text, FILE *out);
 
-void print_as_yaml_key(const char *text, FILE *out);
+/* Snakemake splits RULE:KEY=VALUE without any quoting, and may run VALUE as Python. */
+bool is_snakemake_rule_name(const char *text);
 
 /* Cylc cannot quote a section's name, so other names cannot be written at all. */
 bool is_cylc_task_name(const char *text);

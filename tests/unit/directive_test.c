@@ -49,11 +49,10 @@ TEST(each_syntax)
                                                    "}\n");
     assert_string_equal(lines("snakemake", &model), "set-resources:\n"
                                                     "  # model: Few runs.\n"
-                                                    "  model:\n"
-                                                    "    mem_mb: 1259\n"
-                                                    "    runtime: 1561\n"
+                                                    "  - model:mem_mb=1259\n"
+                                                    "  - model:runtime=1561\n"
                                                     "set-threads:\n"
-                                                    "  model: 4\n");
+                                                    "  - model=4\n");
 }
 
 TEST(several_nodes_are_asked_for_node_by_node)
@@ -88,11 +87,9 @@ TEST(names_stay_text)
     assert_non_null(strstr(lines("nextflow", &request),
                            "'a\\\\x{27}\\\\x{22}\\\\x{a}\\\\x{7b}\\\\x{7b}\\\\x{5c}u0a\\\\x{1b}"
                            "\\\\x{ff}\\\\x{2028}\\\\x{2e}' {\n"));
-    assert_non_null(
-        strstr(lines("snakemake", &request),
-               "  \"a'\\u0022\\u000a\\u007b\\u007b\\u005cu0a\\u001b\\u00ff\\u2028.\":\n"));
-    request.name = "No";
-    assert_non_null(strstr(lines("snakemake", &request), "  \"No\": 4\n"));
+    assert_null(strstr(lines("snakemake", &request), "mem_mb"));
+    request.name = "a:b=exit()";
+    assert_null(strstr(lines("snakemake", &request), "  - "));
     request.name = "root";
     assert_null(strstr(lines("cylc", &request), "[["));
 }
