@@ -138,10 +138,8 @@ static bool has_resource_item(struct span text)
 static bool is_node_list(struct span text)
 {
     char first[JOB_TEXT_SIZE];
-    bool closes_unopened =
-        memchr(text.start, ']', text.length) && !memchr(text.start, '[', text.length);
-    return !closes_unopened && (!text.length || span_equals(text, "None assigned") ||
-                                is_known(sacct_read_nodes(text, first, sizeof first)));
+    return !text.length || span_equals(text, "None assigned") ||
+           is_known(sacct_read_nodes(text, first, sizeof first));
 }
 
 static bool is_plausible(const struct sacct_line *line, size_t column, struct span text)

@@ -41,7 +41,7 @@ int64_t sacct_read_nodes(struct span list, char *first, size_t size)
         } else if (*piece.start == ',') {
             finished += current;
             current = 1;
-        } else if (*piece.start == '[' || *piece.start == ' ' || *piece.start == '(') {
+        } else if (strchr("[] (=", *piece.start)) {
             current = 0;
         }
         if (!finished && used + piece.length < size) {
