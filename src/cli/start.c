@@ -1,7 +1,13 @@
 /* jobmon start */
+#include "cli/all_nodes.h"
 #include "cli/bounded.h"
 #include "cli/message.h"
 #include "cli/monitor_options.h"
+
+static const struct option_spec start_options[] = {
+    {"all-nodes", NULL, "also put a monitor on each other node of a Slurm job"},
+    {0},
+};
 
 static int start(const struct invocation *invocation)
 {
@@ -17,6 +23,12 @@ static int start(const struct invocation *invocation)
     close_fd(&link.fd);
     if (result < 0)
         say_warning("%s", error.text);
+    /* A site's prolog may have started this node's monitor, and the others are still wanted. */
+    if ((result == 0 || result == -EALREADY) && option_given(invocation, "all-nodes") &&
+        all_nodes_start(invocation, &error) < 0) {
+        say_warning("%s", error.text);
+        return EXIT_FAILURE;
+    }
     return result < 0 || invocation->setting_problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -33,12 +45,15 @@ const struct command start_command = {
         "Takes a first sample, leaves a monitor in the background, and returns. The monitor ends "
         "when the script that ran this command does.\n"
         "It never fails a job: on any failure but wrong usage it warns and exits with 0, after 5 "
-        "seconds at most. Later messages go to jobmon.log in the job folder.",
+        "seconds at most. Later messages go to jobmon.log in the job folder.\n"
+        "--all-nodes adds a step named jobmon, which takes no resources from the job and ends with "
+        "it. The other nodes' monitors get the same options. If --dir has no %h, their folders are "
+        "DIR/HOST.",
     .example = "#!/bin/bash\n"
                "#SBATCH --mem=8G\n"
                "jobmon start --tag version=2\n"
                "srun ./model",
-    .options = {monitor_options, lifetime_options, strict_option},
+    .options = {monitor_options, lifetime_options, start_options, strict_option},
     .settings = MONITOR_SETTINGS,
     .serves_a_job = true,
     .limit_ms = start_limit_ms,

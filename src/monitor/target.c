@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/host.h"
 #include "cgroup/tables.h"
 #include "monitor/target_grant.h"
 #include "monitor/target_identity.h"
@@ -50,7 +50,7 @@ static int survey_take(struct survey *survey, const struct target_request *reque
         (!request->cgroup || holds_this_process(&survey->view, request->cgroup));
 
     /* A `run` belongs to the job around it. Any other named cgroup speaks for itself. */
-    bool is_described = request->cgroup && request->is_run;
+    bool is_described = request->cgroup && request_is_for_command(request);
     bool trust_variables = !request->cgroup || !scheduler_is_batch(survey->dir.scheduler);
     if (is_described)
         survey->origin = scheduler_describe(&survey->dir, true, &target->job);
@@ -162,7 +162,7 @@ static const enum controller main_controllers[] = {CONTROLLER_MEMORY, CONTROLLER
 static bool are_fresh(const struct target *target, const struct survey *survey,
                       const struct target_request *request)
 {
-    if (request->is_run && request->cgroup)
+    if (request->cgroup && request_is_for_command(request))
         return true;
     size_t fresh = 0;
     for (size_t i = 0; i < ARRAY_LENGTH(main_controllers); i++) {
@@ -225,7 +225,7 @@ static int choose_sources(struct target *target, const struct survey *survey,
         if (result < 0)
             return error_system(error, result, "cannot open the cgroup %s", members->place->path);
         target->members_fd = result;
-    } else if (!request->cgroup || request->is_run) {
+    } else if (!request->cgroup || request_is_for_command(request)) {
         target->tree_root = request_first_process(request);
         target->tree_root_is_wrapper = request->is_run;
     }
@@ -315,13 +315,28 @@ int target_find(const struct target_request *request, struct target *target,
     return target_find_explained(request, target, &survey, warner, error);
 }
 
-void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE])
+static void describe_own_job(const char *sysroot, struct job *job)
 {
     struct cgroup_view view;
-    struct job job;
-    job_clear(&job);
+    job_clear(job);
     (void)cgroup_view_read(&view, sysroot); /* the variables may still tell */
     struct job_dir dir = survey_find_dir(&view);
-    scheduler_describe(&dir, true, &job);
+    scheduler_describe(&dir, true, job);
+}
+
+void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE])
+{
+    struct job job;
+    describe_own_job(sysroot, &job);
     text_copy(job_id, JOB_TEXT_SIZE, job.job_id);
+}
+
+void target_host(const char *sysroot, char host[JOB_TEXT_SIZE])
+{
+    struct job job;
+    describe_own_job(sysroot, &job);
+    if (job.host[0])
+        text_copy(host, JOB_TEXT_SIZE, job.host);
+    else
+        host_name(host, JOB_TEXT_SIZE);
 }

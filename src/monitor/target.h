@@ -70,3 +70,6 @@ void target_close(struct target *target);
  * Opens no cgroup, for `stop`.
  */
 void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE]);
+
+/* Likewise the host: Slurm's name for the node where the path has it, else the machine's. */
+void target_host(const char *sysroot, char host[JOB_TEXT_SIZE]);

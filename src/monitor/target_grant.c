@@ -21,7 +21,7 @@ static double find_cpus(const struct job *job, const struct survey *survey,
                         const struct target_request *request)
 {
     /* A `run` with a quota of its own cannot use all that the job around it has. */
-    if (request->is_run && request->cgroup && job->cpu_quota < job->cpus)
+    if (request->cgroup && request_is_for_command(request) && job->cpu_quota < job->cpus)
         return job->cpu_quota;
     if (!isnan(job->cpus))
         return job->cpus;

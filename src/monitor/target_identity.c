@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/host.h"
 #include "base/user.h"
 
 enum {
@@ -70,7 +71,9 @@ static void name_after_process(pid_t pid, struct job *job)
     while (argument < words + length && argument[0] == '-' &&
            !argument[1 + strspn(argument + 1, strstr(program, "sh") ? "eluvx" : "uw")])
         argument += strlen(argument) + 1;
-    if (argument < words + length && argument[0] && argument[0] != '-' && argument[-2] != '-')
+    bool is_script = argument < words + length && argument[0] && argument[0] != '-' &&
+                     argument[-2] != '-' && !strstr(argument, "/fd/");
+    if (is_script)
         TEXT_COPY(job->name, base_name(argument));
 }
 
@@ -87,8 +90,8 @@ static void choose_name(struct job *job, const struct target_request *request)
 void identity_complete(struct job *job, const struct target_request *request,
                        const struct job_origin *origin)
 {
-    if (!job->host[0] && gethostname(job->host, sizeof job->host - 1) < 0)
-        job->host[0] = '\0';
+    if (!job->host[0])
+        host_name(job->host, sizeof job->host);
     if (!job->user[0])
         user_name(geteuid(), job->user, sizeof job->user);
     if (!is_known(job->attempt))

@@ -22,7 +22,7 @@ pid_t request_first_process(const struct target_request *request)
 
 bool request_is_for_command(const struct target_request *request)
 {
-    return request->is_run && (request->cgroup || request->source != CHOOSE_CGROUP);
+    return request->is_run && request->source != CHOOSE_CGROUP;
 }
 
 static bool same_text(struct span a, struct span b)
