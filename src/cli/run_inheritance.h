@@ -1,0 +1,28 @@
+/* What `run` inherits and must hand to its command unchanged: signals' state and descriptors. */
+#pragma once
+
+#include <signal.h>
+#include <stdnoreturn.h>
+
+struct inheritance {
+    sigset_t mask;
+    struct sigaction on_child;
+};
+
+/* Blocks every signal, and stands in for closed standard descriptors until an exec. */
+void inheritance_take(struct inheritance *inheritance);
+
+/* Just before the exec. */
+void inheritance_restore(const struct inheritance *inheritance);
+
+/*
+ * Lets go of inherited pipes and sockets but stderr, so that the far end notices when the command
+ * closes them. Files stay open, since closing one would drop this process's locks on it.
+ */
+void inheritance_release_pipes(void);
+
+/* Takes the signal's default action, and returns if the process lives on after it. */
+void take_default_action(int signal);
+
+/* Ends by this signal, without a core of its own. */
+noreturn void die_by_signal(int signal);
