@@ -63,9 +63,6 @@ void html_json_text(struct html_json *json, const char *text)
         char piece[256];
         char printable[4 * sizeof piece];
         span_copy(piece, sizeof piece, rest);
-        /* A long run of stray bytes has no boundary to cut at, so go on with its first byte. */
-        if (!piece[0])
-            memcpy(piece, (char[]){rest.start[0], '\0'}, 2);
         append_escaped(json, text_printable(printable, sizeof printable, piece));
         rest = (struct span){rest.start + strlen(piece), rest.length - strlen(piece)};
     }

@@ -5,7 +5,7 @@ import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./char
 import { button, captions, cssShare, el, fill, walkable } from "./dom.js";
 import { counted, formatCount } from "./format.js";
 import { hasFailed } from "./jobs.js";
-import { CAVEATS } from "./measures.js";
+import { CAVEATS, mixesKinds } from "./measures.js";
 import { chooseJob, state, update } from "./state.js";
 import { groupBy, knownSorted, percentile } from "./stats.js";
 import { columnAttributes, sortableHeader, sortedRows, sortOrder } from "./table.js";
@@ -24,7 +24,7 @@ const BOX_COLUMNS = {
 };
 
 // Whiskers reach the last run within one and a half box widths of the box.
-function boxOf(jobs, measure) {
+function boxOf(jobs, measure, isMixed) {
   const sorted = knownSorted(jobs, measure.used);
   const [min, q1, median, q3, p95, max] = [0, 25, 50, 75, 95, 100].map((p) =>
     percentile(sorted, p),
@@ -34,6 +34,7 @@ function boxOf(jobs, measure) {
     jobs,
     name: jobs[0].name,
     caveat: measure.caveat(jobs[0]),
+    isApart: isMixed && measure.caveat(jobs[0]) !== null,
     limit: measure.limit(jobs[0]),
     low: sorted.find((value) => value >= q1 - reach),
     high: sorted.findLast((value) => value <= q3 + reach),
@@ -62,6 +63,8 @@ function outlierDots(box, measure, scale) {
   });
 }
 
+const hasSpare = (box) => box.limit > box.max && !box.isApart;
+
 function boxDrawing(box, measure, scale) {
   const mark = (kind, from, to = from) =>
     el(`span.${kind}`, {
@@ -73,9 +76,10 @@ function boxDrawing(box, measure, scale) {
   const { format } = measure;
   const description = `from ${format(box.min)}, the middle half ${format(box.q1)} to ${format(box.q3)}`;
   return el(
-    box.caveat ? "div.track.apart" : "div.track",
+    box.isApart ? "div.track.apart" : "div.track",
     { role: "img", "aria-label": description },
     scale.ticks.map((tick) => mark("rule", tick)),
+    hasSpare(box) && mark("spare", box.max, box.limit),
     mark("whisker", box.low, box.high),
     mark("box", box.q1, box.q3),
     mark("median", box.median),
@@ -155,9 +159,10 @@ function boxLegend(boxes) {
     entry("box", "middle half"),
     entry("median", "median"),
     entry("whisker", "runs within 1.5 box widths"),
-    entry("outlier", "other runs"),
-    entry("outlier.failed", "that failed"),
-    boxes.some((box) => box.limit > 0) && entry("limit", "limit of the latest run"),
+    entry("outlier", "outlier"),
+    entry("outlier.failed", "failed outlier"),
+    boxes.some((box) => box.limit > 0) && entry("limit", "latest limit"),
+    boxes.some(hasSpare) && entry("spare", "never reached"),
   );
 }
 
@@ -165,13 +170,14 @@ export function showBoxes(container, jobs) {
   const measure = chosenMeasure();
   const title = `${measure.title} by name`;
   const known = jobs.filter((job) => measure.used(job) !== null);
-  const unknown = unknownCaption(jobs.length - known.length, measure.label);
+  const unknown = unknownCaption(jobs.length - known.length, measure.noun);
   if (!known.length) {
     fill(container, el("section.card", {}, chartToolbar(title, null), el("p.empty", {}, unknown)));
     return;
   }
   const groups = groupBy(known, (job) => `${measure.caveat(job)} ${job.name}`);
-  const all = [...groups.values()].map((group) => boxOf(group, measure));
+  const isMixed = mixesKinds(known, measure);
+  const all = [...groups.values()].map((group) => boxOf(group, measure, isMixed));
   const order = sortOrder(BOX_COLUMNS, state.boxSort ?? "-median");
   const boxes = sortedRows(all, BOX_COLUMNS, order).slice(
     0,

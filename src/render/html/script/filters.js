@@ -12,7 +12,7 @@ const TYPING_PAUSE_MS = 120;
 const MENUS = [
   ["name", "All names", (job) => job.name],
   ["state", "All states", (job) => (hasFailed(job) ? [ANY_FAILURE, job.state] : job.state)],
-  ["finding", "Any or no finding", findingTitlesOf],
+  ["finding", "Findings", findingTitlesOf],
   ["user", "All users", (job) => job.user],
   ["workflow", "All workflows", (job) => job.workflow],
 ];
@@ -26,7 +26,8 @@ const menuItem = (value, text) => el("option", { value }, text);
 
 function filterMenu([key, everything, valuesOf]) {
   const groups = largestFirst(groupBy(allJobs.flatMap(valuesOf), (value) => value));
-  if (groups.length === 0 || (groups.length === 1 && key !== "finding")) return null;
+  const tellsNothingApart = groups.length === 1 && groups[0][1].length === allJobs.length;
+  if (groups.length === 0 || tellsNothingApart) return null;
   const listed = groups.slice(0, MAX_MENU_ITEMS).map(([value]) => value);
   const unlisted = groups.length - listed.length;
   const onchange = (event) => update({ [key]: event.target.value || null });

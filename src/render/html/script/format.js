@@ -10,11 +10,21 @@ const orDash = (format) => (value) => (value === null ? "–" : format(value));
 const twoDigits = (number) => String(number).padStart(2, "0");
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
+const tenths = new Intl.NumberFormat("en-US", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
+
 export const formatText = orDash(String);
 export const formatCount = orDash((count) => wholeNumbers.format(count));
 
 export const formatAmount = orDash((amount) =>
-  amount >= 100 ? formatCount(amount) : String(Number(amount.toPrecision(amount >= 1 ? 3 : 2))),
+  amount >= 10 ? formatCount(amount) : String(Number(amount.toPrecision(2))),
+);
+
+// With one decimal, so that a column of them lines up.
+export const formatHours = orDash((hours) =>
+  hours > 0 && hours < 0.05 ? "<0.1" : tenths.format(hours),
 );
 
 export const formatPercent = orDash((ratio) =>

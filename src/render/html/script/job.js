@@ -75,6 +75,10 @@ function gauges(job) {
   );
 }
 
+// Findings put commands between backquotes.
+const withCode = (text) =>
+  text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
+
 function findingList(job) {
   const items = findingsOf(job).map(({ isFailure, title, evidence, remedy }) =>
     el(
@@ -82,7 +86,7 @@ function findingList(job) {
       { "data-tone": isFailure ? "bad" : "waste" },
       el("h3", {}, title),
       el("p", {}, evidence),
-      el("p.muted", {}, remedy),
+      el("p.muted", {}, withCode(remedy)),
     ),
   );
   if (items.length) return el("ul", {}, items);
@@ -123,7 +127,7 @@ function jobHeader(job) {
   const started = job.started !== null && ` · started ${formatInstant(job.started)}`;
   const close = button("button", "close", () => byId("job").close(), "Close");
   const title = el("h2", { id: "job-title" }, job.name);
-  const subtitle = el("p.muted", {}, stateBadge(job.state), ` ${jobLabel(job)}`, started);
+  const subtitle = el("p.muted", {}, stateBadge(job.state), ` · ${jobLabel(job)}`, started);
   return el("header", {}, el("div", {}, title, subtitle), close);
 }
 

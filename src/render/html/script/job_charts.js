@@ -99,7 +99,7 @@ function describeCursor(plot, { lines, format }) {
 function mountJobChart(holder, chart, offsets) {
   const { lines, limit, axis } = chart;
   const highest = Math.max(limit, ...lines.flatMap((line) => line.values));
-  const scale = linearScale(axis, highest, Math.floor(chart.height / 36));
+  const scale = linearScale(axis, highest, Math.floor(chart.height / 30));
   // A point stands for the span before it, so the first one reaches back to the start.
   const data = [[0, ...offsets], ...lines.map(({ values }) => [values[0], ...values])];
   const elapsed = plotAxis({

@@ -28,6 +28,7 @@ function showView(changed) {
     tab.setAttribute("aria-current", String(tab.dataset.key === key));
   }
   showFilters(jobs, changed);
+  if (changed.includes("view") || changed.includes("page")) scrollTo(0, 0);
   const nothing = allJobs.length ? "No job matches these filters." : "This report holds no jobs.";
   keepingFocus(container, () =>
     jobs.length

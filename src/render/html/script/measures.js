@@ -20,6 +20,7 @@ export const MEASURES = {
   memory: {
     label: "Memory",
     title: "Peak memory",
+    noun: "peak memory",
     axis: BYTE_AXIS,
     format: formatBytes,
     used: (job) => job.max_rss_bytes,
@@ -29,6 +30,7 @@ export const MEASURES = {
   cpu: {
     label: "CPU time",
     title: "CPU time",
+    noun: "CPU time",
     axis: DURATION_AXIS,
     format: formatDuration,
     used: (job) => job.cpu_time_ms,
@@ -38,6 +40,7 @@ export const MEASURES = {
   wall: {
     label: "Wall time",
     title: "Wall time",
+    noun: "wall time",
     axis: DURATION_AXIS,
     format: formatDuration,
     used: (job) => job.wall_ms,
@@ -45,6 +48,9 @@ export const MEASURES = {
     caveat: stepCaveat,
   },
 };
+
+// Figures with a caveat are drawn differently only where they stand beside another kind.
+export const mixesKinds = (jobs, measure) => new Set(jobs.map(measure.caveat)).size > 1;
 
 export const ratioOf = (part, whole) => (part !== null && whole > 0 ? part / whole : null);
 

@@ -159,7 +159,9 @@ const wasteTotals = (waste, jobs) => ({
 function wasteCaptions(waste, jobs, totalled) {
   const leftOut = jobs.filter((job) => waste.unused(job) === null);
   const isScoped = (job) => job.scope === "shared" || job.scope === "partial";
-  const reasons = groupBy(leftOut, (job) => (isScoped(job) ? job.scope : "with no request or no final figure"));
+  const reasons = groupBy(leftOut, (job) =>
+    isScoped(job) ? job.scope : "with no request or no final figure",
+  );
   const counts = [...reasons].map(([reason, group]) => `${formatCount(group.length)} ${reason}`);
   const borrowed = [...groupBy(totalled, waste.measure.caveat)].map(([caveat, group]) => {
     const amount = formatAmount(sumOf(group, waste.unused));

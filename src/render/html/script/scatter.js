@@ -18,7 +18,7 @@ function placePoints(plot, points, scale) {
   }
 }
 
-// Dots of one kind on the same spot are drawn once, which bounds the work however many runs there are.
+// Dots on the same spot are drawn once, which bounds the work however many runs there are.
 function drawDots(context, points, radius, isHollow) {
   const spots = new Set();
   for (const { left, top } of points) {
@@ -63,16 +63,16 @@ function drawScatter(plot, { points, lines, scale }) {
   context.scale(uPlot.pxRatio, uPlot.pxRatio);
   placePoints(plot, [...points, ...lines.flatMap((line) => line.points)], scale);
   Object.assign(context, {
-    globalAlpha: crowding > 0.5 ? 0.45 : 0.7,
+    globalAlpha: crowding > 0.5 ? 0.55 : 0.7,
     lineWidth: 1,
     lineJoin: "round",
   });
   const kinds = groupBy(points, (point) =>
-    hasFailed(point.job) ? null : `${point.colour} ${!point.caveat}`,
+    hasFailed(point.job) ? null : `${point.colour} ${!point.isHollow}`,
   );
   for (const [, kind] of [...kinds].sort()) {
     context.fillStyle = context.strokeStyle = themeColour(kind[0].colour);
-    drawDots(context, kind, radius, kind[0].caveat !== null);
+    drawDots(context, kind, radius, kind[0].isHollow);
   }
   context.globalAlpha = 1;
   for (const line of lines) drawLine(context, line);

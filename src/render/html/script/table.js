@@ -3,8 +3,8 @@
 import { button, captions, el, fill, meter, stateBadge, walkable } from "./dom.js";
 import {
   compareText,
-  formatAmount,
   formatCount,
+  formatHours,
   formatInstant,
   formatPercent,
   formatText,
@@ -42,8 +42,8 @@ function efficiencyColumn(label, help, value) {
   return { label, help, value, cell, isMinor: true };
 }
 
-function amountColumn(label, help, value) {
-  return { label, help, value, cell: (job) => formatAmount(value(job)), isMinor: true };
+function hoursColumn(label, help, value) {
+  return { label, help, value, cell: (job) => formatHours(value(job)), isMinor: true };
 }
 
 function findingsCell(job) {
@@ -85,8 +85,8 @@ const COLUMNS = {
   cpu: measureColumn(MEASURES.cpu),
   cpu_share: efficiencyColumn("Of CPUs", "CPU time over wall time and CPUs", cpuEfficiency),
   wall: measureColumn(MEASURES.wall),
-  unused_cpu: amountColumn("Idle core-h", "Core-hours asked for but unused", unusedCoreHours),
-  unused_memory: amountColumn("Unused GiB-h", "GiB-hours asked for but unused", unusedGibHours),
+  unused_cpu: hoursColumn("Idle core-h", "Core-hours asked for but unused", unusedCoreHours),
+  unused_memory: hoursColumn("Unused GiB-h", "GiB-hours asked for but unused", unusedGibHours),
   findings: {
     label: "Findings",
     isText: true,
@@ -169,6 +169,7 @@ export function showTable(container, jobs) {
       {},
       toolbar,
       el("div.scroller", {}, table),
+      shown.length > PAGE_ROWS / 5 && pager(page, jobs.length),
       captions("A dash is unknown, not zero. ∿ marks a job whose series is in this file.", caveats),
     ),
   );

@@ -9,19 +9,18 @@ import {
   DAY_MS,
   formatClock,
   formatDay,
-  formatDuration,
   MINUTE_MS,
   SECOND_MS,
 } from "./format.js";
 import { hasFailed } from "./jobs.js";
-import { CAVEATS } from "./measures.js";
+import { CAVEATS, mixesKinds } from "./measures.js";
 import { plotAxis } from "./plot.js";
 import { mountScatter } from "./scatter.js";
 import { state, update } from "./state.js";
 import { groupBy, knownSorted, largestFirst, medianOf } from "./stats.js";
 
 const COLOURED_NAMES = 8;
-const TREND_SPANS = 40;
+const TREND_STEPS = 80;
 
 function dateLabels(_plot, ticks, _axis, _space, stepMs) {
   return ticks.map((ms, at) => {
@@ -39,7 +38,7 @@ function acrossStarts() {
     margin: 5 * SECOND_MS,
     xOf: (job) => job.started,
     axis: plotAxis({ space: 100, size: 44, values: dateLabels }),
-    describeSpan: formatDuration,
+
     choose: (from, to) => update({ since: from.toFixed(0), until: to.toFixed(0) }),
   };
 }
@@ -62,19 +61,22 @@ function acrossCycles(jobs) {
       incrs: Array.from({ length: 20 }, (_, power) => 2 ** power),
       values: (_, ticks) => ticks.map((place) => cycles[place] ?? ""),
     }),
-    describeSpan: (span) => counted(span, "cycle point"),
+
     choose: (from, to) =>
       update({ firstCycle: cycleAt(Math.ceil(from)), lastCycle: cycleAt(Math.floor(to)) }),
   };
 }
 
-// Only figures of one kind share a median, so each line follows its name's commonest kind.
-function trendLine(points, spanOf) {
+// A running median. Only figures of one kind share one, so it follows the name's commonest kind.
+function trendLine(points) {
   const [[, alike]] = largestFirst(groupBy(points, (point) => String(point.caveat)));
-  const medians = [...groupBy(alike, spanOf).values()].map((near) => ({
-    x: medianOf(near, (point) => point.x),
-    y: medianOf(near, (point) => point.y),
-  }));
+  const stride = Math.ceil(alike.length / TREND_STEPS);
+  const reach = Math.max(stride, Math.min(Math.floor(alike.length / 10), 6));
+  const medians = alike.flatMap(({ x }, at) => {
+    if (at % stride && at < alike.length - 1) return [];
+    const near = alike.slice(Math.max(at - reach, 0), at + reach + 1);
+    return { x, y: medianOf(near, (point) => point.y) };
+  });
   return { colour: points[0].colour, points: medians };
 }
 
@@ -85,21 +87,27 @@ function limitLine(points, measure) {
   return { colour: "text", isLimit: true, points: limits };
 }
 
+function pointsOf(jobs, measure, across) {
+  const drawn = jobs.filter((job) => across.xOf(job) !== null && measure.used(job) !== null);
+  const isMixed = mixesKinds(drawn, measure);
+  const points = drawn.map((job) => ({
+    job,
+    x: across.xOf(job),
+    y: measure.used(job),
+    caveat: measure.caveat(job),
+    isHollow: isMixed && measure.caveat(job) !== null,
+    colour: "other",
+  }));
+  return points.reverse().sort((a, b) => a.x - b.x);
+}
+
 function chartOf(jobs, measure, across) {
-  const points = jobs
-    .map((job) => ({
-      ...{ job, x: across.xOf(job), y: measure.used(job), left: 0.5, top: 0.5 },
-      ...{ caveat: measure.caveat(job), colour: "other" },
-    }))
-    .filter(({ x, y }) => x !== null && y !== null)
-    .sort((a, b) => a.x - b.x);
+  const points = pointsOf(jobs, measure, across);
   if (!points.length) return null;
   const names = largestFirst(groupBy(points, ({ job }) => job.name));
-  const coloured = names.slice(0, COLOURED_NAMES);
-  const span = Math.ceil((points.at(-1).x - points[0].x + 1) / TREND_SPANS);
-  const lines = coloured.map(([, runs], at) => {
+  const lines = names.slice(0, COLOURED_NAMES).map(([, runs], at) => {
     for (const point of runs) point.colour = `series-${at}`;
-    return trendLine(runs, ({ x }) => Math.floor((x - points[0].x) / span));
+    return trendLine(runs);
   });
   const limits = limitLine(names.length === 1 ? points : [], measure);
   const sorted = knownSorted(points, ({ y }) => y);
@@ -111,7 +119,6 @@ function chartOf(jobs, measure, across) {
     lines: [...lines, limits],
     hasLimits,
     names,
-    span,
     sorted,
     scale,
     measure,
@@ -137,14 +144,14 @@ function timeLegend({ names, points, hasLimits }) {
   );
 }
 
-function timeCaptions({ points, across, span, scale, sorted }, unknown) {
+function timeCaptions({ points, scale, sorted }, unknown) {
   const caveats = [...groupBy(points, (point) => point.caveat).keys()];
   return captions(
-    `A dot is a run. Lines join the medians of each ${across.describeSpan(span)}.`,
+    "A dot is a run, and a line follows the median of a name's neighbouring runs.",
     "Click a dot to open it, or drag to keep only that span.",
     unknown,
     zeroCaption(scale, sorted),
-    caveats.length > 0 && `Hollow dots are ${caveats.join(" or ")} figures.`,
+    points.some((point) => point.isHollow) && `Hollow dots are ${caveats.join(" or ")} figures.`,
     caveats.map((key) => CAVEATS[key]),
   );
 }
@@ -163,7 +170,7 @@ export function showTimeline(container, jobs) {
     inCycles > 0 && segmented("Across", choices, across.key, (key) => update({ across: key })),
   );
   const undrawn = jobs.length - (chart?.points.length ?? 0);
-  const unknown = unknownCaption(undrawn, `${measure.label} or ${across.noun}`);
+  const unknown = unknownCaption(undrawn, `${measure.noun} or ${across.noun}`);
   if (!chart) {
     fill(container, el("section.card", {}, toolbar, el("p.empty", {}, unknown)));
     return;

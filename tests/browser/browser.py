@@ -1,0 +1,108 @@
+"""Makes reports with jobmon, and drives them in headless Chromium."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("JOBMON_BUILD", ROOT / "build")).resolve()
+WIDE, NARROW = (1280, 800), (390, 800)
+CHROMIUM_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+    --disable-background-networking --disable-component-update --disable-dev-shm-usage
+    --lang=en-US"""
+
+
+class Database:
+    """Filled from fill-store's lines, or with a count of made-up jobs."""
+
+    def __init__(self, path, lines=(), made_up=()):
+        self.path = path
+        command = [BUILD / "tests/programs/fill-store", path, *map(str, made_up)]
+        subprocess.run(command, input="\n".join(lines), text=True, check=True)
+
+    def report(self, *options):
+        command = [BUILD / "jobmon", "report", "--database", self.path, *options]
+        environment = {"TZ": "UTC", "HOME": str(self.path.parent)}
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+    def rows(self, *options):
+        return json.loads(self.report("--format", "json", *options))
+
+    def page(self, *options):
+        path = self.path.with_suffix(".html")
+        path.write_bytes(self.report("--format", "html", *options))
+        return path
+
+
+class Browser:
+    def __init__(self, folder):
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium") or ""
+        for flag in [*CHROMIUM_FLAGS.split(), f"--user-data-dir={folder}/profile"]:
+            options.add_argument(flag)
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        service = Service(shutil.which("chromedriver") or "", env={**os.environ, "TZ": "UTC"})
+        self.driver = webdriver.Chrome(service=service, options=options)
+        self.driver.get("about:blank")
+        self.take_problems()
+
+    def open(self, page, fragment="", size=WIDE, scheme="light"):
+        self.driver.get("about:blank")
+        self.resize(size)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        self.driver.get(f"{page.as_uri()}#{fragment}")
+
+    def resize(self, size):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def take_problems(self):
+        """Every console message since the last call, and every request but for a report itself."""
+        problems = [entry["message"] for entry in self.driver.get_log("browser")]
+        for entry in self.driver.get_log("performance"):
+            event = json.loads(entry["message"])["message"]
+            if event["method"] == "Network.requestWillBeSent":
+                url, kind = event["params"]["request"]["url"], event["params"].get("type")
+                if kind != "Document" or not url.startswith(("file:", "about:")):
+                    problems.append(f"request for {url}")
+        return problems
+
+    def script(self, source, *arguments):
+        return self.driver.execute_script(source, *arguments)
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        source = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.script(source, selector)
+
+    def text(self, selector):
+        return " ".join(self.texts(selector))
+
+    def press_button(self, label):
+        self.driver.find_element(By.XPATH, f"//button[.='{label}']").click()
+
+    def choose(self, menu, value):
+        Select(self.find(f"select[name={menu}]")).select_by_value(value)
+
+    def actions(self):
+        return ActionChains(self.driver, duration=0)
+
+    def type(self, *keys):
+        self.actions().send_keys(*keys).perform()
+
+    def wait_for(self, condition):
+        WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: condition())
