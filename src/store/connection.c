@@ -73,6 +73,7 @@ static sqlite3_str *expand(const struct store *store, const char *template)
     for (struct span rest = span_of(template); rest.length;) {
         if (span_skip_prefix(&rest, "{columns}")) {
             job_sql_append_columns(sql, JOB_ALL_COLUMNS, store->missing_columns);
+            sqlite3_str_appendall(sql, "tags");
         } else if (span_skip_prefix(&rest, "{values}")) {
             job_sql_append_parameters(sql);
         } else {

@@ -13,7 +13,7 @@ static int read_row(struct store *store, int64_t row_id, struct job *job, struct
         return result;
     if (result == 0)
         return error_set(error, ESTALE, "the job has just been merged or pruned; ask again");
-    result = job_sql_read(statement, 0, JOB_ALL_COLUMNS, true, job, error);
+    result = job_sql_read(statement, 0, job, error);
     job->row_id = row_id;
     return result;
 }

@@ -18,13 +18,12 @@ static job_column_set text_columns(void)
     return texts;
 }
 
-int job_queue_add(struct job_queue *queue, const struct job *job, job_column_set columns)
+int job_queue_add(struct job_queue *queue, const struct job *job)
 {
     if (ARRAY_RESERVE(queue->bytes, queue->capacity, queue->length + sizeof *job) < 0)
         return -ENOMEM;
     char *end = mempcpy(queue->bytes + queue->length, job, NUMBER_BYTES);
-    FOR_EACH_COLUMN(column, columns & text_columns())
-    {
+    FOR_EACH_COLUMN (column, text_columns()) {
         const char *text = job_get(job, column).text;
         end = stpcpy(end, text ? text : "") + 1;
     }
@@ -33,7 +32,7 @@ int job_queue_add(struct job_queue *queue, const struct job *job, job_column_set
     return 0;
 }
 
-bool job_queue_take(struct job_queue *queue, struct job *job, job_column_set columns)
+bool job_queue_take(struct job_queue *queue, struct job *job)
 {
     if (queue->taken == queue->length) {
         queue->taken = queue->length = 0;
@@ -43,8 +42,7 @@ bool job_queue_take(struct job_queue *queue, struct job *job, job_column_set col
     job_clear(job);
     memcpy(job, at, NUMBER_BYTES);
     at += NUMBER_BYTES;
-    FOR_EACH_COLUMN(column, columns & text_columns())
-    {
+    FOR_EACH_COLUMN (column, text_columns()) {
         if (*at) {
             job_set(job, column, (union cell){.text = at});
             at += strlen(at);

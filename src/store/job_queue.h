@@ -1,7 +1,7 @@
-/* Jobs packed tightly in memory, so that no lock is held while they are made or used. */
+/* Jobs packed tightly in memory while they wait for a transaction. */
 #pragma once
 
-#include "model/job_column.h"
+#include "model/job.h"
 
 /* Zeroed, it is empty. */
 struct job_queue {
@@ -10,8 +10,8 @@ struct job_queue {
     size_t taken;
 };
 
-/* Keeps all numbers, the tags, and the text of `columns`. Returns 0 or -ENOMEM. */
-int job_queue_add(struct job_queue *queue, const struct job *job, job_column_set columns);
-/* Takes the oldest, given the same `columns`. At the end it empties the queue and returns false. */
-bool job_queue_take(struct job_queue *queue, struct job *job, job_column_set columns);
+/* Returns 0 or -ENOMEM. */
+int job_queue_add(struct job_queue *queue, const struct job *job);
+/* Takes the oldest. At the end it empties the queue and returns false. */
+bool job_queue_take(struct job_queue *queue, struct job *job);
 void job_queue_free(struct job_queue *queue);

@@ -55,15 +55,14 @@ const char *job_sql_expression(size_t column, job_column_set missing)
 
 void job_sql_append_columns(sqlite3_str *sql, job_column_set columns, job_column_set missing)
 {
-    FOR_EACH_COLUMN(column, columns & job_sql_stored_columns())
-    sqlite3_str_appendf(sql, "%s, ", job_sql_expression(column, missing));
-    sqlite3_str_appendall(sql, "tags");
+    FOR_EACH_COLUMN (column, columns & job_sql_stored_columns())
+        sqlite3_str_appendf(sql, "%s, ", job_sql_expression(column, missing));
 }
 
 void job_sql_append_parameters(sqlite3_str *sql)
 {
-    FOR_EACH_COLUMN(column, job_sql_stored_columns())
-    sqlite3_str_appendall(sql, "?, ");
+    FOR_EACH_COLUMN (column, job_sql_stored_columns())
+        sqlite3_str_appendall(sql, "?, ");
     sqlite3_str_appendall(sql, "?");
 }
 
@@ -83,8 +82,7 @@ void job_sql_bind_text(sqlite3_stmt *statement, int index, const char *text)
 void job_sql_bind(sqlite3_stmt *statement, const struct job *job)
 {
     int index = 1;
-    FOR_EACH_COLUMN(column, job_sql_stored_columns())
-    {
+    FOR_EACH_COLUMN (column, job_sql_stored_columns()) {
         enum cell_type type = job_column(column)->type;
         union cell cell = job_get(job, column);
         if (!cell_is_known(type, cell))
@@ -101,52 +99,52 @@ void job_sql_bind(sqlite3_stmt *statement, const struct job *job)
                       (int)job->tags.length, SQLITE_STATIC);
 }
 
+int job_sql_stored_type(enum cell_type type)
+{
+    if (type == CELL_TEXT)
+        return SQLITE_TEXT;
+    return cell_type_is_real(type) ? SQLITE_FLOAT : SQLITE_INTEGER;
+}
+
 static int read_cell(sqlite3_value *value, size_t column, struct job *job)
 {
-    int stored_type = sqlite3_value_type(value);
-    if (stored_type == SQLITE_NULL)
-        return 0;
     enum cell_type type = job_column(column)->type;
     union cell cell;
-    if (type == CELL_TEXT && stored_type == SQLITE_TEXT) {
-        cell.text = (const char *)sqlite3_value_text(value);
-        if (!cell.text)
-            return -ENOMEM;
-    } else if (cell_type_is_real(type) && stored_type == SQLITE_FLOAT) {
-        cell.real = sqlite3_value_double(value);
-    } else if (type != CELL_TEXT && !cell_type_is_real(type) && stored_type == SQLITE_INTEGER) {
-        cell.integer = sqlite3_value_int64(value);
-    } else {
+    if (sqlite3_value_type(value) != job_sql_stored_type(type))
         return 0;
-    }
+    if (cell_type_is_real(type))
+        cell.real = sqlite3_value_double(value);
+    else if (type != CELL_TEXT)
+        cell.integer = sqlite3_value_int64(value);
+    else if (!(cell.text = (const char *)sqlite3_value_text(value)))
+        return -ENOMEM;
     if (cell_is_possible(type, cell))
         job_set(job, column, cell);
     return 0;
 }
 
-static void read_tags(sqlite3_value *value, struct tags *tags)
+void job_sql_read_tags(struct span packed, struct tags *tags)
 {
-    if (sqlite3_value_type(value) != SQLITE_BLOB)
-        return;
-    struct span rest = {sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value)};
     struct span key;
-    struct span text;
-    while (span_split(&rest, '\0', &key) && span_split(&rest, '\0', &text) && rest.start) {
-        if (tags_set(tags, key, text, NULL) < 0)
+    struct span value;
+    tags->length = 0;
+    while (span_split(&packed, '\0', &key) && span_split(&packed, '\0', &value) && packed.start) {
+        if (tags_set(tags, key, value, NULL) < 0)
             return;
     }
 }
 
-int job_sql_read(sqlite3_stmt *statement, int index, job_column_set columns, bool with_tags,
-                 struct job *job, struct error *error)
+int job_sql_read(sqlite3_stmt *statement, int index, struct job *job, struct error *error)
 {
     job_clear(job);
-    FOR_EACH_COLUMN(column, columns & job_sql_stored_columns())
-    {
+    FOR_EACH_COLUMN (column, job_sql_stored_columns()) {
         if (read_cell(sqlite3_column_value(statement, index++), column, job) < 0)
             return error_no_memory(error);
     }
-    if (with_tags)
-        read_tags(sqlite3_column_value(statement, index), &job->tags);
+    if (sqlite3_column_type(statement, index) != SQLITE_BLOB)
+        return 0;
+    const char *packed = sqlite3_column_blob(statement, index);
+    job_sql_read_tags((struct span){packed, (size_t)sqlite3_column_bytes(statement, index)},
+                      &job->tags);
     return 0;
 }

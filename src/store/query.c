@@ -6,11 +6,11 @@
 
 #include "store/connection.h"
 #include "store/id_list.h"
-#include "store/job_queue.h"
 #include "store/job_sql.h"
+#include "store/row_queue.h"
 
 enum {
-    CHUNK_BYTES = 512 * 1024
+    CHUNK_ROWS = 4096
 };
 
 static void append_term(sqlite3_str *sql, const struct store *store, const char *table,
@@ -110,8 +110,8 @@ static void append_order(sqlite3_str *sql, const struct store *store, const stru
                         direction, direction, direction, direction, direction);
 }
 
-static int list_in_order(struct store *store, const struct job_query *query, struct id_list *list,
-                         struct error *error)
+static int list_ids(struct store *store, const struct job_query *query, struct id_list *list,
+                    struct error *error)
 {
     if (sqlite3_create_collation(store->db, "numbered", SQLITE_UTF8, NULL, compare_naturally) !=
         SQLITE_OK)
@@ -119,7 +119,8 @@ static int list_in_order(struct store *store, const struct job_query *query, str
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendall(sql, "SELECT id FROM job_rows job WHERE 1");
     append_conditions(sql, store, query);
-    append_order(sql, store, query);
+    if (query->order_count)
+        append_order(sql, store, query);
     if (query->limit > 0)
         sqlite3_str_appendf(sql, " LIMIT %lld", (long long)query->limit);
     AUTO_FINALIZE sqlite3_stmt *statement = NULL;
@@ -133,78 +134,88 @@ static int list_in_order(struct store *store, const struct job_query *query, str
 
 struct scan {
     struct store *store;
-    const struct job_query *query;
-    job_column_set columns;
-    sqlite3_stmt *statement;
-    struct id_list ordered; /* the rows to fetch, if the query has an order */
+    sqlite3_stmt *fetch; /* queues the rows from one id to another */
+    /* The rows to fetch. A query for all rows in any order needs no list. */
+    bool has_list;
+    struct id_list list;
     size_t fetched;
-    int64_t last_id;
-    struct job_queue queue;
-    struct job job;
+    int64_t next_id;
+    struct row_queue queue;
 };
 
-static int prepare_fetch(struct scan *scan, struct error *error)
+/* An aggregate function gets at the cells more cheaply than stepping through results does. */
+static void queue_row(sqlite3_context *context, int count, sqlite3_value **cells)
 {
+    (void)count;
+    if (row_queue_add(sqlite3_user_data(context), cells) < 0)
+        sqlite3_result_error_nomem(context);
+}
+
+static void queue_nothing(sqlite3_context *context)
+{
+    (void)context;
+}
+
+static int prepare_fetch(struct scan *scan, const struct job_query *query, job_column_set columns,
+                         struct error *error)
+{
+    struct store *store = scan->store;
+    if (sqlite3_create_function(store->db, "queue_rows", -1, SQLITE_UTF8, &scan->queue, NULL,
+                                queue_row, queue_nothing) != SQLITE_OK)
+        return sql_failure(store, error);
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(sql, "SELECT id, ");
-    job_sql_append_columns(sql, scan->columns, scan->store->missing_columns);
-    sqlite3_str_appendf(sql, " FROM job_rows job WHERE id %s ?",
-                        scan->query->order_count ? "=" : ">");
-    append_conditions(sql, scan->store, scan->query);
-    sqlite3_str_appendall(sql, " ORDER BY id");
-    return sql_prepare_built(scan->store, sql, &scan->statement, error);
+    sqlite3_str_appendall(sql, "SELECT queue_rows(id, ");
+    job_sql_append_columns(sql, columns, store->missing_columns);
+    sqlite3_str_appendf(sql, "%s) FROM job_rows job NOT INDEXED WHERE id BETWEEN ? AND ?",
+                        query->with_tags ? "tags" : "NULL");
+    append_conditions(sql, store, query);
+    return sql_prepare_built(store, sql, &scan->fetch, error);
 }
 
-/* Returns 1 if there was one. */
-static int queue_next_row(struct scan *scan, struct error *error)
+static int fetch_range(struct scan *scan, int64_t first_id, int64_t last_id, struct error *error)
 {
-    int result = sql_step(scan->store, scan->statement, error);
-    if (result <= 0)
-        return result;
-    result =
-        job_sql_read(scan->statement, 1, scan->columns, scan->query->with_tags, &scan->job, error);
-    if (result < 0)
-        return result;
-    scan->last_id = scan->job.row_id = sqlite3_column_int64(scan->statement, 0);
-    return job_queue_add(&scan->queue, &scan->job, scan->columns) < 0 ? error_no_memory(error) : 1;
+    AUTO_RESET sqlite3_stmt *statement = scan->fetch;
+    sqlite3_bind_int64(statement, 1, first_id);
+    sqlite3_bind_int64(statement, 2, last_id);
+    return sql_step(scan->store, statement, error);
 }
 
-/* These two return 1 if more may follow. */
+/* These two return 1 if more follow. */
 
-static int fetch_in_order(struct scan *scan, struct error *error)
+static int fetch_listed(struct scan *scan, struct error *error)
 {
-    while (scan->fetched < scan->ordered.count && scan->queue.length < CHUNK_BYTES) {
-        AUTO_RESET sqlite3_stmt *statement = scan->statement;
-        sqlite3_bind_int64(statement, 1, scan->ordered.ids[scan->fetched++]);
-        int result = queue_next_row(scan, error);
+    const int64_t *ids = scan->list.ids;
+    size_t end = MIN(scan->fetched + CHUNK_ROWS, scan->list.count);
+    while (scan->fetched < end) {
+        int64_t first_id = ids[scan->fetched];
+        int64_t last_id = first_id;
+        while (++scan->fetched < end && last_id < INT64_MAX && ids[scan->fetched] == last_id + 1)
+            last_id++;
+        int result = fetch_range(scan, first_id, last_id, error);
         if (result < 0)
             return result;
     }
-    return scan->fetched < scan->ordered.count;
+    return end < scan->list.count;
 }
 
 static int fetch_as_stored(struct scan *scan, struct error *error)
 {
-    AUTO_RESET sqlite3_stmt *statement = scan->statement;
-    int64_t start_id = scan->last_id;
-    sqlite3_bind_int64(statement, 1, start_id);
-    while (scan->queue.length < CHUNK_BYTES) {
-        int result = queue_next_row(scan, error);
-        if (result <= 0 || (int64_t)++scan->fetched == scan->query->limit)
-            return MIN(result, 0);
-    }
-    return scan->last_id > start_id; /* only a damaged file runs backwards */
+    int64_t last_id = add_known(scan->next_id, CHUNK_ROWS - 1);
+    int result = fetch_range(scan, scan->next_id, last_id, error);
+    if (result >= 0)
+        result = sql_run(scan->store, &scan->next_id, error,
+                         "SELECT id FROM job_rows WHERE id > ? ORDER BY id", "i", last_id);
+    return result <= 0 ? result : scan->next_id > last_id; /* only a damaged file runs backwards */
 }
 
 static int deliver_all(struct scan *scan, const struct job_sink *sink, struct error *error)
 {
     int more = 1;
     while (more > 0 && (more = sql_begin_reading(scan->store, error)) == 0) {
-        more =
-            scan->query->order_count ? fetch_in_order(scan, error) : fetch_as_stored(scan, error);
+        more = scan->has_list ? fetch_listed(scan, error) : fetch_as_stored(scan, error);
         more = sql_end(scan->store, more, error);
-        while (more >= 0 && job_queue_take(&scan->queue, &scan->job, scan->columns)) {
-            int result = sink->take(sink->context, &scan->job, error);
+        while (more >= 0 && row_queue_take(&scan->queue)) {
+            int result = sink->take(sink->context, &scan->queue.job, error);
             if (result < 0)
                 return result;
         }
@@ -215,15 +226,19 @@ static int deliver_all(struct scan *scan, const struct job_sink *sink, struct er
 int store_each_job(struct store *store, const struct job_query *query, const struct job_sink *sink,
                    struct error *error)
 {
-    struct scan scan = {.store = store, .query = query, .columns = job_sql_inputs(query->columns)};
-    int result = query->order_count ? list_in_order(store, query, &scan.ordered, error) : 0;
+    bool is_filtered = query->filter && !job_filter_is_empty(query->filter);
+    struct scan scan = {.store = store,
+                        .has_list = is_filtered || query->order_count || query->limit > 0};
+    job_column_set columns = job_sql_inputs(query->columns);
+    row_queue_init(&scan.queue, columns, query->with_tags);
+    int result = scan.has_list ? list_ids(store, query, &scan.list, error) : 0;
     if (result == 0)
-        result = prepare_fetch(&scan, error);
+        result = prepare_fetch(&scan, query, columns, error);
     if (result == 0)
         result = deliver_all(&scan, sink, error);
-    sqlite3_finalize(scan.statement);
-    id_list_free(&scan.ordered);
-    job_queue_free(&scan.queue);
+    sqlite3_finalize(scan.fetch);
+    id_list_free(&scan.list);
+    row_queue_free(&scan.queue);
     return result;
 }
 

@@ -3,18 +3,7 @@
 
 #include <string.h>
 
-#define LAST_INSTANT_MS INT64_C(253402300799000) /* the end of the year 9999 */
 #define ALL_TIME_MS (4 * LAST_INSTANT_MS)
-#define HIGHEST_REAL 1e12
-
-bool cell_is_possible(enum cell_type type, union cell cell)
-{
-    if (type == CELL_TEXT)
-        return true;
-    if (cell_type_is_real(type))
-        return cell.real >= 0 && cell.real <= HIGHEST_REAL;
-    return cell.integer >= 0 && (type != CELL_INSTANT_MS || cell.integer <= LAST_INSTANT_MS);
-}
 
 static job_column_set number_columns(void)
 {
@@ -31,8 +20,7 @@ static job_column_set number_columns(void)
 void record_normalise(struct record *record)
 {
     struct job *job = &record->job;
-    FOR_EACH_COLUMN(column, number_columns())
-    {
+    FOR_EACH_COLUMN (column, number_columns()) {
         enum cell_type type = job_column(column)->type;
         union cell cell = job_get(job, column);
         if (cell_is_known(type, cell) && !cell_is_possible(type, cell))
@@ -126,14 +114,13 @@ enum job_state more_telling_state(enum job_state a, enum job_state b)
 
 void job_copy_columns(struct job *job, const struct job *from, job_column_set columns)
 {
-    FOR_EACH_COLUMN(column, columns)
-    job_set(job, column, job_get(from, column));
+    FOR_EACH_COLUMN (column, columns)
+        job_set(job, column, job_get(from, column));
 }
 
 void job_fill_columns(struct job *job, const struct job *from, job_column_set columns)
 {
-    FOR_EACH_COLUMN(column, columns)
-    {
+    FOR_EACH_COLUMN (column, columns) {
         if (!cell_is_known(job_column(column)->type, job_get(job, column)))
             job_set(job, column, job_get(from, column));
     }

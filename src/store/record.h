@@ -31,8 +31,17 @@ struct time_span {
 /* How far the clocks of a scheduler and a node may differ. */
 #define CLOCK_SLACK_MS (30 * SECOND_MS)
 
+#define LAST_INSTANT_MS INT64_C(253402300799000) /* the end of the year 9999 */
+
 /* False for a negative number, and for a time or a real beyond all reason. */
-bool cell_is_possible(enum cell_type type, union cell cell);
+static inline bool cell_is_possible(enum cell_type type, union cell cell)
+{
+    if (type == CELL_TEXT)
+        return true;
+    if (cell_type_is_real(type))
+        return cell.real >= 0 && cell.real <= 1e12;
+    return cell.integer >= 0 && (type != CELL_INSTANT_MS || cell.integer <= LAST_INSTANT_MS);
+}
 
 /* Makes impossible values unknown, and fills in what follows from the rest. */
 void record_normalise(struct record *record);

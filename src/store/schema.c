@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "store/job_sql.h"
+#include "store/record.h"
 
 enum {
     APPLICATION_ID = 0x4a4d4f4e, /* "JMON" */
@@ -15,18 +16,19 @@ enum {
 };
 
 /* The tables that hold jobs, with the columns that they have besides. */
+#define SHARED_COLUMNS "tags BLOB, is_import INTEGER, is_foreign INTEGER, id INTEGER PRIMARY KEY"
+#define ROW_COLUMNS SHARED_COLUMNS ", can_merge INTEGER, first_ms INTEGER, last_ms INTEGER"
 static const struct {
     const char *name, *own_columns;
 } job_tables[] = {
-    {"job_rows", "id INTEGER PRIMARY KEY, is_import INTEGER, is_foreign INTEGER, "
-                 "can_merge INTEGER, first_ms INTEGER, last_ms INTEGER, tags BLOB"},
-    {"records", "id INTEGER PRIMARY KEY, row_id INTEGER NOT NULL, is_import INTEGER, "
-                "is_foreign INTEGER, folder TEXT, fingerprint INTEGER, tags BLOB"},
+    {"job_rows", ROW_COLUMNS},
+    {"records", SHARED_COLUMNS ", row_id INTEGER NOT NULL, folder TEXT, fingerprint INTEGER"},
 };
 
-enum {
-    JOB_ROWS_OWN_COLUMN_COUNT = 7
-};
+/* To reach a cell, SQLite passes all before it. So what totals and advice read comes first. */
+#define LEADING_COLUMNS                                                                        \
+    "name step scheduler user state started wall_ms cpus cpu_quota cpu_time_ms max_rss_bytes " \
+    "memory_limit_bytes oom_kills nodes nodes_seen scope memory_source"
 
 #define SPARSE_INDEX(table, name, column, more) \
     "CREATE INDEX " name " ON " table " (" column more ") WHERE " column " IS NOT NULL;"
@@ -65,12 +67,15 @@ int schema_check_identity(const char *path, int64_t application_id, int64_t vers
     return version > SCHEMA_VERSION ? refuse_newer(path, error) : 0;
 }
 
-static void append_definition(sqlite3_str *sql, size_t column)
+static void append_definitions(sqlite3_str *sql, job_column_set columns, const char *before,
+                               const char *after)
 {
-    enum cell_type type = job_column(column)->type;
-    const char *number = cell_type_is_real(type) ? "REAL" : "INTEGER";
-    sqlite3_str_appendf(sql, "%s %s", job_column(column)->name,
-                        type == CELL_TEXT ? "TEXT" : number);
+    FOR_EACH_COLUMN (column, columns) {
+        enum cell_type type = job_column(column)->type;
+        const char *number = cell_type_is_real(type) ? "REAL" : "INTEGER";
+        sqlite3_str_appendf(sql, "%s%s %s%s", before, job_column(column)->name,
+                            type == CELL_TEXT ? "TEXT" : number, after);
+    }
 }
 
 static void append_view(sqlite3_str *sql)
@@ -92,17 +97,13 @@ static void append_view(sqlite3_str *sql)
 
 static void append_creation(sqlite3_str *sql)
 {
+    job_column_set leading = job_columns_named(LEADING_COLUMNS);
     sqlite3_str_appendf(sql, "PRAGMA application_id = %d;", APPLICATION_ID);
     for (size_t table = 0; table < ARRAY_LENGTH(job_tables); table++) {
-        sqlite3_str_appendf(sql, "CREATE TABLE %s (%s", job_tables[table].name,
-                            job_tables[table].own_columns);
-        for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-            if (job_column_is_derived(column))
-                continue;
-            sqlite3_str_appendall(sql, ", ");
-            append_definition(sql, column);
-        }
-        sqlite3_str_appendall(sql, ");");
+        sqlite3_str_appendf(sql, "CREATE TABLE %s (", job_tables[table].name);
+        append_definitions(sql, leading, "", ", ");
+        append_definitions(sql, job_sql_stored_columns() & ~leading, "", ", ");
+        sqlite3_str_appendf(sql, "%s);", job_tables[table].own_columns);
     }
     sqlite3_str_appendall(sql, other_objects);
 }
@@ -110,14 +111,21 @@ static void append_creation(sqlite3_str *sql)
 static void append_additions(sqlite3_str *sql, job_column_set missing)
 {
     for (size_t table = 0; table < ARRAY_LENGTH(job_tables); table++) {
-        for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-            if (!(missing >> column & 1))
-                continue;
-            sqlite3_str_appendf(sql, "ALTER TABLE %s ADD COLUMN ", job_tables[table].name);
-            append_definition(sql, column);
-            sqlite3_str_appendall(sql, ";");
-        }
+        char command[64];
+        TEXT_FORMAT(command, "ALTER TABLE %s ADD COLUMN ", job_tables[table].name);
+        append_definitions(sql, missing, command, ";");
     }
+}
+
+static bool is_own_column(const char *name)
+{
+    struct span definition;
+    for (struct span rest = span_of(ROW_COLUMNS); span_split(&rest, ',', &definition);) {
+        definition = span_trim(definition);
+        if (span_skip_prefix(&definition, name) && span_skip_prefix(&definition, " "))
+            return true;
+    }
+    return false;
 }
 
 /* A column that we do not know marks a newer jobmon: rewriting a row would drop its value. */
@@ -127,14 +135,15 @@ static int find_missing_columns(struct store *store, struct error *error)
     if (sqlite3_prepare_v2(store->db, "SELECT * FROM job_rows", -1, &statement, NULL) != SQLITE_OK)
         return sql_failure(store, error);
     store->missing_columns = job_sql_stored_columns();
-    for (int index = JOB_ROWS_OWN_COLUMN_COUNT; index < sqlite3_column_count(statement); index++) {
+    for (int index = 0; index < sqlite3_column_count(statement); index++) {
         const char *name = sqlite3_column_name(statement, index);
         if (!name)
             return error_no_memory(error);
         int column = job_column_find(span_of(name));
-        if (column < 0)
+        if (column >= 0)
+            store->missing_columns &= ~(UINT64_C(1) << column);
+        else if (!is_own_column(name))
             return refuse_newer(store->path, error);
-        store->missing_columns &= ~(UINT64_C(1) << column);
     }
     return 0;
 }

@@ -14,7 +14,7 @@ void record_list_free(struct record_list *list)
 /* The statement gives id, row_id, is_import, is_foreign and {columns}. */
 static int read_record(sqlite3_stmt *statement, struct record *record, struct error *error)
 {
-    int result = job_sql_read(statement, 4, JOB_ALL_COLUMNS, true, &record->job, error);
+    int result = job_sql_read(statement, 4, &record->job, error);
     record->id = sqlite3_column_int64(statement, 0);
     record->job.row_id = sqlite3_column_int64(statement, 1);
     record->is_import = sqlite3_column_int(statement, 2);

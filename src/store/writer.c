@@ -202,7 +202,7 @@ static int write_folder(struct store_writer *writer, const struct queued_folder 
 static bool take_record(struct store_writer *writer, struct job_queue *queue)
 {
     struct record *record = &writer->record;
-    if (!job_queue_take(queue, &record->job, JOB_ALL_COLUMNS))
+    if (!job_queue_take(queue, &record->job))
         return false;
     record->id = 0;
     record->is_import = queue == &writer->imports;
@@ -250,7 +250,7 @@ static int flush_if_full(struct store_writer *writer, struct error *error)
 
 int store_put_import(struct store_writer *writer, const struct job *job, struct error *error)
 {
-    if (job_queue_add(&writer->imports, job, JOB_ALL_COLUMNS) < 0)
+    if (job_queue_add(&writer->imports, job) < 0)
         return error_no_memory(error);
     return flush_if_full(writer, error);
 }
@@ -294,7 +294,7 @@ int store_put_folder(struct store_writer *writer, struct job_detail *detail,
         .end_offset_ms = -1,
     };
     if (!folder->path || copy_recording(folder, detail) < 0 ||
-        job_queue_add(&writer->folder_jobs, job, JOB_ALL_COLUMNS) < 0)
+        job_queue_add(&writer->folder_jobs, job) < 0)
         return error_no_memory(error);
     writer->recording_bytes +=
         folder->series_bytes + (folder->snapshot ? strlen(folder->snapshot) : 0);

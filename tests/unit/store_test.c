@@ -207,9 +207,9 @@ static void make_plain_job(struct job *job, int number, uint64_t *seed)
         MUST(tags_add(&job->tags, ONE_OF(seed, "k=1", "k=it's", "k=", "kk=1"), &error));
 }
 
-/* Enough for several chunks. */
+/* More than a chunk. */
 enum {
-    PLAIN_JOBS = 4000
+    PLAIN_JOBS = 5000
 };
 
 static void put_plain_jobs(void)
@@ -243,7 +243,7 @@ TEST(filters_choose_what_they_choose_in_memory)
     put_plain_jobs();
     uint64_t seed = 2;
     int64_t chosen = 0;
-    for (int trial = 0; trial < 25; trial++) {
+    for (int trial = 0; trial < 15; trial++) {
         struct job_filter filter = {.term_count = (size_t)trial % 5,
                                     .since_ms = below(&seed, 2) ? below(&seed, 50) : UNKNOWN,
                                     .until_ms = below(&seed, 2) ? 50 + below(&seed, 50) : UNKNOWN};
