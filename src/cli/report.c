@@ -9,8 +9,6 @@
 #include "cli/reading.h"
 #include "cli/report_html.h"
 
-#pragma weak report_html
-
 static const struct option_spec report_options[] = {
     {"format", "table|csv|json|html", "how to print; html is one page with charts"},
     {"by", "KEY[,KEY...]", "a row for each group; KEY is a column, 'day' or 'tag:NAME'"},
