@@ -123,7 +123,9 @@ static int take_folder_job(struct search *search, const struct job *job, const c
         if (!row_covers(row, job))
             continue;
         /* Of a job that had not ended when it was loaded, the folder knows more. */
-        if (!text_is(row[STATE], "running") && !text_is(row[STATE], "lost"))
+        bool went_on = add_known(job->started_ms, job->wall_ms) >
+                       add_known(row[STARTED].integer, row[WALL].integer);
+        if (!text_is(row[STATE], "running") && !(text_is(row[STATE], "lost") && went_on))
             return 0;
         row[RANK].integer = RANK_REPLACED;
     }

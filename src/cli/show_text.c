@@ -60,6 +60,12 @@ static void print_title(const struct terminal *terminal, const struct job *job)
 static void describe_state(const struct job *job, char *line)
 {
     append_part(line, "", job->state ? job_state_names[job->state] : "unknown");
+    /* While nothing changes, a monitor writes only its heartbeat. */
+    int64_t age_ms = is_known(job->started_ms)
+                         ? clock_realtime_ms() - add_known(job->started_ms, job->wall_ms)
+                         : UNKNOWN;
+    if (job->state == STATE_RUNNING && age_ms >= 2 * SECOND_MS)
+        APPEND(line, ", last recorded %s ago", format_duration(age_ms).text);
     if (job->state == STATE_ENDED && !is_known(job->exit_status))
         APPEND(line, ", exit status unknown");
     else if (job->exit_status > 0)

@@ -34,7 +34,7 @@ static const struct {
     {"cpu_rate", {"jobmon_job_cpus_busy", "CPUs in use at the latest poll."}},
     {"cpus", {"jobmon_job_cpus_granted", "CPUs granted on this node."}},
     {"started", {"jobmon_job_start_time_seconds", "Start of the job, since 1970."}},
-    {"wall_ms", {"jobmon_job_wall_seconds", "Time from the start to the latest record."}},
+    {"wall_ms", {"jobmon_job_wall_seconds", "Time since the start."}},
     {"time_limit_ms", {"jobmon_job_time_limit_seconds", "Wall time granted."}},
     {"oom_kills", {"jobmon_job_oom_kills_total", "Processes killed for lack of memory."}},
     {"stalled_ms", {"jobmon_job_stalled_seconds_total", "Time without progress."}},

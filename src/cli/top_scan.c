@@ -4,6 +4,7 @@
 
 #include "analysis/findings.h"
 #include "base/array.h"
+#include "base/clock.h"
 #include "cli/top.h"
 #include "spool/reader.h"
 
@@ -58,6 +59,15 @@ static int64_t identity_of(const struct job *job)
     return (int64_t)(hash >> 1);
 }
 
+/* While nothing changes, a monitor writes only its heartbeat, so the record's wall time lags. */
+static int64_t wall_now_ms(const struct job *job)
+{
+    if (job->started_ms < 0 || job->wall_ms < 0)
+        return job->wall_ms;
+    int64_t by_clock_ms = clock_realtime_ms() - job->started_ms;
+    return MIN(MAX(by_clock_ms, job->wall_ms), add_known(job->wall_ms, HEARTBEAT_MS));
+}
+
 static int add_job(struct grid *grid, const struct job_detail *detail, struct error *error)
 {
     const struct job *job = &detail->job;
@@ -75,6 +85,7 @@ static int add_job(struct grid *grid, const struct job_detail *detail, struct er
     size_t first_own = grid->column_count - OWN_COLUMN_COUNT;
     for (size_t i = 0; i < first_own; i++)
         cells[i] = job_get(job, (size_t)job_column_find(span_of(grid->columns[i]->name)));
+    cells[grid_find(grid, span_of("wall_ms"))].integer = wall_now_ms(job);
     union cell *own = cells + first_own;
     own[RSS].integer = detail->rss_bytes;
     own[MEMORY_SHARE].real = is_known(detail->rss_bytes) && job->memory_limit_bytes > 0
