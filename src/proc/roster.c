@@ -1,7 +1,16 @@
 /* Keeps a job's processes up to date, and counts each one's use exactly once. */
 #include "proc/roster.h"
 
+#include <time.h>
+
 #include "base/array.h"
+
+enum {
+    /* A process that does not run can still lose pages to swap, so it is read now and then. */
+    ROUNDS_BETWEEN_IDLE_READS = 32,
+    /* malloc maps this much apart: unused pages cost nothing, and growth leaves no holes. */
+    FIRST_CAPACITY = 256 * KIB / sizeof(struct member),
+};
 
 static size_t position_of(const struct roster *roster, pid_t pid)
 {
@@ -74,7 +83,7 @@ static void read_traffic(struct roster *roster, struct member *member)
 {
     const struct process *process = &member->process;
     struct traffic now;
-    if (!roster->wants_traffic || member->is_monitoring ||
+    if (!roster->wants_traffic || member->is_monitoring || member->traffic_is_current ||
         traffic_read(roster->options.proc_fd, process->pid, is_wrapper(roster, member), &now) < 0)
         return;
     int64_t startup_faults = process->children_minor_faults - member->faults_at_traffic;
@@ -84,6 +93,7 @@ static void read_traffic(struct roster *roster, struct member *member)
     roster->progress_bytes = add_known(
         roster->progress_bytes, traffic_progress_bytes(&member->traffic, &now, startup_faults));
     member->traffic = now;
+    member->traffic_is_current = true;
     member->faults_at_traffic = process->children_minor_faults;
 }
 
@@ -105,6 +115,26 @@ static void update(struct roster *roster, struct member *member, const struct pr
     }
 }
 
+static int64_t read_cpu_clock_ns(const struct roster *roster, pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (!roster->is_own_namespace || clock_getcpuclockid(pid, &clock) != 0 ||
+        clock_gettime(clock, &time) != 0)
+        return 0;
+    return (int64_t)time.tv_sec * 1000 * 1000 * 1000 + time.tv_nsec;
+}
+
+/* Asking its CPU clock costs a tenth of reading its stat file, which changes only if it runs. */
+static bool has_stood_still(const struct roster *roster, const struct member *member,
+                            const struct member *parent, int64_t cpu_clock_ns)
+{
+    bool is_orphaned = parent && (parent->is_gone || process_has_exited(&parent->process));
+    bool is_due = (roster->round + (unsigned)member->process.pid) % ROUNDS_BETWEEN_IDLE_READS == 0;
+    return cpu_clock_ns && cpu_clock_ns == member->cpu_clock_ns && member->process.state == 'S' &&
+           !is_orphaned && !is_due;
+}
+
 /* Parents come first: a child that was read, and then reaped, would be in both readings. */
 static int refresh_member(struct roster *roster, struct member *member, struct error *error)
 {
@@ -116,8 +146,13 @@ static int refresh_member(struct roster *roster, struct member *member, struct e
     if (result < 0)
         return result;
 
-    struct process now;
-    result = process_read(roster->options.proc_fd, member->process.pid, &now);
+    struct process now = member->process;
+    int64_t cpu_clock_ns = read_cpu_clock_ns(roster, member->process.pid);
+    if (!has_stood_still(roster, member, parent, cpu_clock_ns)) {
+        result = process_read(roster->options.proc_fd, member->process.pid, &now);
+        member->cpu_clock_ns = result == 0 ? cpu_clock_ns : 0;
+        member->traffic_is_current = false;
+    }
     /* In state X, the parent is taking its counters over. */
     if (result == -ESRCH ||
         (result == 0 && (now.start_ticks != member->process.start_ticks || now.state == 'X')))
@@ -164,6 +199,7 @@ static void drop_the_gone(struct roster *roster)
 int roster_refresh(struct roster *roster, bool with_traffic, struct error *error)
 {
     roster->wants_traffic = with_traffic;
+    roster->round++;
     for (size_t i = 0; i < roster->count; i++)
         roster->members[i].is_read = false;
     for (size_t i = 0; i < roster->count; i++) {
@@ -179,7 +215,8 @@ int roster_add(struct roster *roster, const struct process *process)
 {
     if (roster_find(roster, process->pid))
         return 0;
-    if (ARRAY_RESERVE(roster->members, roster->capacity, roster->count + 1) < 0)
+    if (ARRAY_RESERVE(roster->members, roster->capacity, MAX(roster->count + 1, FIRST_CAPACITY)) <
+        0)
         return -ENOMEM;
     /* A fork makes the parent's private pages shared. */
     struct member *parent = roster_parent(roster, process);

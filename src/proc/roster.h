@@ -19,9 +19,11 @@ struct member {
     struct traffic traffic;
     int64_t faults_at_traffic; /* its children's minor faults when `traffic` was read */
     struct footprint footprint;
-    bool is_read; /* in this round */
+    int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */
+    bool is_read;         /* in this round */
     bool is_gone;
     bool is_monitoring; /* a monitor, or what one started: never counted */
+    bool traffic_is_current;
     bool has_footprint;
     bool footprint_is_stale;
     bool waits_yet_moves; /* in state D at the last two rounds, with page faults between them */
@@ -40,7 +42,9 @@ struct account {
 
 struct roster {
     struct proc_tree_options options;
-    bool is_live;           /* the kernel's /proc, rather than a copy */
+    bool is_live;          /* the kernel's /proc, rather than a copy */
+    bool is_own_namespace; /* and system calls take its pids */
+    unsigned round;
     struct member *members; /* by pid */
     size_t count, capacity;
     struct account accounts[TALLY_COUNT];

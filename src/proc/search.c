@@ -9,7 +9,7 @@
 #include "proc/files.h"
 
 enum {
-    /* Trying a pid that is not in use costs about a quarter of reading a list of children. */
+    /* Trying a pid costs far less than reading a list of children, unless it is in use. */
     PROBES_PER_THREAD = 4,
     PROBES_ALWAYS_ALLOWED = 64,
     /* Listing /proc costs about as much for each process as a probe does. */
@@ -117,8 +117,11 @@ static int reconsider_candidates(struct hunt *hunt)
 static int probe_new_pids(struct hunt *hunt)
 {
     int result = 0;
-    for (pid_t pid = hunt->after_pid; result == 0 && pid < hunt->last_pid;)
-        result = consider(hunt, ++pid);
+    for (pid_t pid = hunt->after_pid; result == 0 && pid < hunt->last_pid;) {
+        /* Most are gone again, and a system call tells that far sooner than /proc does. */
+        if (getpgid(++pid) >= 0 || errno != ESRCH)
+            result = consider(hunt, pid);
+    }
     return result;
 }
 
@@ -164,7 +167,7 @@ static pid_t read_latest_pid(const struct roster *roster)
 {
     int proc_fd = roster->options.proc_fd;
     int64_t pid;
-    if (!roster->is_live)
+    if (!roster->is_own_namespace)
         return 0;
     if (file_read_count_at(proc_fd, "sys/kernel/ns_last_pid", &pid) < 0) {
         char text[128];

@@ -21,6 +21,15 @@ struct proc_tree {
     bool has_met_a_process;
 };
 
+static bool shows_own_namespace(int proc_fd)
+{
+    char text[16];
+    ssize_t length = readlinkat(proc_fd, "self", text, sizeof text);
+    int64_t pid;
+    return length > 0 && parse_count((struct span){text, (size_t)length}, &pid) == 0 &&
+           pid == getpid();
+}
+
 int proc_tree_open(struct proc_tree **tree, const struct proc_tree_options *options,
                    struct error *error)
 {
@@ -30,9 +39,11 @@ int proc_tree_open(struct proc_tree **tree, const struct proc_tree_options *opti
     *tree = calloc(1, sizeof **tree);
     if (!*tree)
         return error_no_memory(error);
+    bool is_live = file_system.f_type == PROC_SUPER_MAGIC;
     (*tree)->roster = (struct roster){
         .options = *options,
-        .is_live = file_system.f_type == PROC_SUPER_MAGIC,
+        .is_live = is_live,
+        .is_own_namespace = is_live && shows_own_namespace(options->proc_fd),
         .progress_bytes = UNKNOWN,
     };
     return 0;
