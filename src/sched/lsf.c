@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "sched/systems.h"
 
 /* /lsf/CLUSTER/job.ID[INDEX].N.N */
@@ -17,8 +18,7 @@ void lsf_read_path(struct span path, struct job *job)
 static bool is_this_host(struct span host)
 {
     char own[HOST_NAME_MAX + 1];
-    if (gethostname(own, sizeof own) < 0)
-        return false;
+    host_name(own, sizeof own);
     own[strcspn(own, ".")] = '\0';
     return span_equals_ignoring_case(text_before(host, '.'), own);
 }
