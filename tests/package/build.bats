@@ -29,16 +29,18 @@ check_main_job() {
 @test "the tarball installs without the optional tools, keeps a site's config, and can be moved" {
     unpack_dist source
     # Only the required libraries can be found, and no scdoc.
-    mkdir pkgconfig
+    mkdir pkgconfig programs
     for library in libconfuse jansson smartcols sqlite3; do
         cp "$(pkg-config --variable pcfiledir "$library")/$library.pc" pkgconfig
     done
-    printf "[binaries]\nscdoc = '/nonexistent'\n" >native.ini
-    PKG_CONFIG_LIBDIR=$PWD/pkgconfig meson setup build source --prefix "$PWD/prefix" \
-        --native-file native.ini --wrap-mode nodownload -Dwerror=true --buildtype plain
+    ln -s /usr/bin/* programs
+    rm -f programs/{scdoc,bats,cmake,ccache}
+    PATH=$PWD/programs PKG_CONFIG_LIBDIR=$PWD/pkgconfig meson setup build source \
+        --prefix "$PWD/prefix" --wrap-mode nodownload -Dwerror=true --buildtype plain
     meson install -C build
     cmp source/etc/jobmon.conf prefix/etc/jobmon.conf
     refute test -e prefix/share/man
+    refute test -e build/tests/programs
     refute_contains "$(ldd prefix/bin/jobmon)" libcgroup
 
     echo 'stall_after = 7m' >prefix/etc/jobmon.conf
@@ -49,13 +51,13 @@ check_main_job() {
     check_main_job "$PWD/moved prefix/bin"
 }
 
-@test "the wraps build offline, and the result passes its unit tests and runs the main job" {
+@test "the wraps build offline, and the result passes unit tests and runs the main job" {
     unpack_dist source
     "$ROOT/tools/fetch-wrap-sources" source libconfuse jansson cmocka
     meson setup build source --force-fallback-for libconfuse,jansson,cmocka -Dtests=enabled \
         --buildtype plain
-    ninja -C build jobmon jobmon-monitor
-    meson test -C build "$(basename "$(grep -l base/text.h source/tests/unit/*.c | head -n 1)" .c)"
+    ninja -C build jobmon jobmon-monitor tests/{rows,settings}_test
+    meson test --no-rebuild -C build rows_test settings_test
     refute grep -E 'confuse|jansson|cmocka' <(ldd build/jobmon build/tests/*_test)
     check_main_job "$PWD/build"
 }

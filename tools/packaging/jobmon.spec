@@ -29,6 +29,7 @@ and reports what jobs used, why they failed and what to request next time.
 
 %prep
 %setup -q
+cp src/render/html/vendor/uplot/LICENSE LICENSE.uplot
 
 %build
 CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" meson setup build \
@@ -42,7 +43,7 @@ ninja -C build %{?_smp_mflags}
 DESTDIR=%{buildroot} meson install -C build --no-rebuild
 
 %files
-%license LICENSE
+%license LICENSE LICENSE.uplot
 %config(noreplace) %{_sysconfdir}/jobmon.conf
 %{_bindir}/jobmon
 %{_libexecdir}/jobmon/

@@ -10,12 +10,14 @@ configure_file(input: 'src/jansson_config.h.in', output: 'jansson_config.h', con
   'json_have_sync_builtins': 1,
 })
 
-args = ['-DUSE_URANDOM']
+private = {'USE_URANDOM': 1}
 foreach feature : ['ATOMIC_BUILTINS', 'CLOSE', 'ENDIAN_H', 'FCNTL_H', 'GETPID', 'GETTIMEOFDAY',
                    'OPEN', 'READ', 'SCHED_H', 'SCHED_YIELD', 'STDINT_H', 'SYS_PARAM_H',
                    'SYS_STAT_H', 'SYS_TIME_H', 'SYS_TYPES_H', 'UNISTD_H']
-  args += '-DHAVE_' + feature
+  private += {'HAVE_' + feature: 1}
 endforeach
+configure_file(output: 'jansson_private_config.h', configuration: private)
+
 sources = []
 foreach name : ['dump', 'error', 'hashtable', 'hashtable_seed', 'load', 'memory', 'pack_unpack',
                 'strbuffer', 'strconv', 'utf', 'value', 'version']
@@ -23,5 +25,5 @@ foreach name : ['dump', 'error', 'hashtable', 'hashtable_seed', 'load', 'memory'
 endforeach
 
 meson.override_dependency('jansson', declare_dependency(
-  link_with: static_library('jansson', sources, c_args: args),
+  link_with: static_library('jansson', sources, c_args: '-DHAVE_CONFIG_H'),
   include_directories: include_directories('.', 'src', is_system: true)))
