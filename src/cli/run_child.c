@@ -67,6 +67,9 @@ static void report_signals(const struct run_child *child)
         if ((info.ssi_signo == SIGCHLD && info.ssi_code > 0) || sender == child->keeper ||
             sender == getpid())
             continue;
+        /* A SIGSTOP to the group has stopped the keeper too. */
+        if (info.ssi_signo == SIGCONT)
+            kill(child->keeper, SIGCONT);
         struct note note = {NOTE_SIGNAL, (int)info.ssi_signo, sender, info.ssi_code == SI_QUEUE};
         memcpy(&note.payload, &info.ssi_ptr, sizeof note.payload);
         note_send(child->notes_fd, &note);

@@ -102,7 +102,7 @@ static void take_sightings(struct keeper *keeper)
     struct signalfd_siginfo info;
     while (read(keeper->brief->signals_fd, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
-        if (signal == SIGCHLD && info.ssi_code > 0)
+        if ((signal == SIGCHLD && info.ssi_code > 0) || (pid_t)info.ssi_pid == keeper->brief->run)
             continue;
         /* As in the kernel, a stop and a SIGCONT cancel each other. */
         for (int other = 1; other < NSIG; other++) {

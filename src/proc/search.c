@@ -230,6 +230,8 @@ static int find_root(struct search *search, struct roster *roster, struct error 
     pid_t pid = roster->options.root;
     struct process root;
     int result = process_read(roster->options.proc_fd, pid, &root);
+    if (result == -ESRCH)
+        return 0;
     root.pid = pid;
     if (result < 0 || (result = roster_add(roster, &root)) < 0)
         return error_system(error, result, "cannot read /proc/%d/stat", pid);

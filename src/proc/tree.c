@@ -118,6 +118,17 @@ static int64_t tally_us(const struct roster *roster, enum tally tally)
     return process_ticks_to_ms(ticks) * 1000;
 }
 
+/* With no process ever seen, the figures are unknown. That fails only a poll that needs them. */
+static int excuse_absence(const struct roster *roster, const struct sample *sample,
+                          struct error *error)
+{
+    pid_t root = roster->options.root;
+    bool has_ended = roster->is_own_namespace && root > 0 && getpgid(root) < 0 && errno == ESRCH;
+    if (has_ended || sample_has(sample, METRIC_RSS) || sample_has(sample, METRIC_CPU))
+        return 0;
+    return error_set(error, ESRCH, "none of the job's processes is visible in /proc");
+}
+
 int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sample,
                      struct error *error)
 {
@@ -126,7 +137,7 @@ int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sam
     if (result < 0)
         return result;
     if (!tree->has_met_a_process)
-        return error_set(error, ESRCH, "none of the job's processes is visible in /proc");
+        return excuse_absence(roster, sample, error);
 
     int64_t tasks = count_tasks(roster);
     if (wanted & PROC_WANT_MEMORY && tasks > 0) {

@@ -37,7 +37,8 @@ enum proc_want {
  * Sets the wanted metrics that `sample` lacks. Counters run from the processes' start, keep what
  * ended processes used, and never fall. Where polls get expensive it backs off by itself, and
  * repeats its last values. Once all the processes have ended it succeeds, with the last counters
- * and without memory. It fails if a wanted figure cannot be read at all.
+ * and without memory. It fails if a process cannot be read, or if none is visible and `sample` has
+ * nothing from another source.
  */
 int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sample,
                      struct error *error);

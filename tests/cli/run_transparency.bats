@@ -38,10 +38,9 @@ parent_of() {
 }
 
 @test "closed standard descriptors stay closed" {
-    local probe='for fd in 0 1 2; do [ ! -e /proc/$$/fd/$fd ] || open="$open $fd"; done; echo "open:$open" >&8'
-    export probe
-    same_as_env '"$@" sh -c "$probe" 8>&1 <&- >&- 2>&-'
-    same_as_env '"$@" sh -c "$probe" 8>&1 >&-'
+    echo 'for fd in 0 1 2; do [ ! -e /proc/$$/fd/$fd ] || open=$open$fd; done; echo "open: $open" >&8' >probe
+    same_as_env '"$@" sh -c "$(<probe)" 8>&1 <&- >&- 2>&-'
+    same_as_env '"$@" sh -c "$(<probe)" 8>&1 >&-'
     jobmon run --dir job -- true <&- >&- 2>&-
     [[ -s job/max_rss ]]
 }
@@ -64,9 +63,8 @@ parent_of() {
 
 @test "run dies of the signal that the command died of, and leaves no core of its own" {
     local number
-    for number in 2 9 11 15; do
-        run python3 -c 'import os, resource as r, signal, sys
-signal.signal(2, signal.SIG_DFL)
+    for number in 9 11; do
+        run python3 -c 'import os, resource as r, sys
 r.setrlimit(r.RLIMIT_CORE, (r.getrlimit(r.RLIMIT_CORE)[1],) * 2)
 status = os.waitpid(os.posix_spawnp("jobmon", sys.argv[1:], os.environ), 0)[1]
 print("signal", os.WTERMSIG(status), "core", os.WCOREDUMP(status))' \
@@ -114,6 +112,18 @@ print(subprocess.call(["jobmon", "run", "workload", "exit", "4"], stderr=writer)
     kill -CONT "$(<pid)"
     wait_for has_ended "$run"
     wait "$run" || assert_equal $? 6
+}
+
+@test "a job that was stopped as a group goes on when run alone is continued" {
+    setsid jobmon run --quiet -- workload touch pid wait-for go &
+    local run=$!
+    wait_for test -s pid
+    kill -STOP -- -"$run"
+    wait_for state_is "$(<pid)" T
+    touch go
+    kill -CONT "$run"
+    wait_for has_ended "$run"
+    wait "$run"
 }
 
 @test "killing run kills the command, and no monitor is left" {

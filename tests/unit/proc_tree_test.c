@@ -199,6 +199,15 @@ TEST(monitors_and_their_hooks_never_count)
     assert_int_equal(poll_for(PROC_WANT_EXTRAS, METRIC_IO_READ), UNKNOWN);
 }
 
+TEST(a_job_that_is_not_visible_leaves_the_cgroups_figure_alone)
+{
+    struct sample sample = {0};
+    assert_poll_fails(PROC_WANT_MEMORY, "visible");
+    sample_set(&sample, METRIC_CPU, 5);
+    assert_int_equal(proc_tree_sample(fake_tree(), PROC_WANT_MEMORY, &sample, NULL), 0);
+    assert_false(sample_has(&sample, METRIC_RSS));
+}
+
 TEST(of_a_wrapper_only_the_children_count)
 {
     const struct proc_tree_options options = {fake_fd, ROOT_PID, .root_is_wrapper = true};
@@ -352,6 +361,7 @@ int main(void)
         FAKE_TEST(descendants_are_found_after_pids_wrap),
         FAKE_TEST(where_the_kernel_lists_children_no_other_process_is_read),
         FAKE_TEST(monitors_and_their_hooks_never_count),
+        FAKE_TEST(a_job_that_is_not_visible_leaves_the_cgroups_figure_alone),
         FAKE_TEST(of_a_wrapper_only_the_children_count),
         FAKE_TEST(cpu_time_stays_between_what_was_seen_and_what_was_used),
         FAKE_TEST(memory_is_the_share_of_anonymous_and_shared_pages),
