@@ -17,8 +17,8 @@ void stall_init(struct stall_tracker *tracker, int64_t after_ms, const struct vi
 
 bool stall_look_is_due(const struct stall_tracker *tracker, int64_t at_ms)
 {
-    return tracker->after_ms > 0 &&
-           at_ms - tracker->last.at_ms >= tracker->after_ms / LOOKS_PER_STALL;
+    int64_t gap_ms = MIN(tracker->after_ms / LOOKS_PER_STALL, MINUTE_MS);
+    return tracker->after_ms > 0 && at_ms - tracker->last.at_ms >= gap_ms;
 }
 
 static bool changed(int64_t before, int64_t after)

@@ -25,7 +25,7 @@ struct stall_tracker {
 
 void stall_init(struct stall_tracker *tracker, int64_t after_ms, const struct vital_signs *first);
 
-/* Looks are a tenth of stall_after apart, which is how exact a stall's length is. */
+/* Looks are a tenth of stall_after apart, or a minute at most. A stall's length is that exact. */
 bool stall_look_is_due(const struct stall_tracker *tracker, int64_t at_ms);
 
 /* False if the cheap signs already show progress. */
