@@ -21,6 +21,7 @@ enum extra_column {
     EXTRA_TAGS,
     EXTRA_FINDINGS,
     EXTRA_FIGURES,
+    EXTRA_POLLED_PEAK,
     EXTRA_IS_COVERED,
     EXTRA_IDLE_CPU,
     EXTRA_IDLE_MEMORY,
@@ -31,6 +32,7 @@ static const struct column extra_columns[EXTRA_COUNT] = {
     [EXTRA_TAGS] = {"tags", .type = CELL_TEXT},
     [EXTRA_FINDINGS] = {"findings", .type = CELL_TEXT},
     [EXTRA_FIGURES] = {"figures", .type = CELL_TEXT},
+    [EXTRA_POLLED_PEAK] = {"polled_peak_bytes", .type = CELL_BYTES},
     [EXTRA_IS_COVERED] = {"is_covered", .type = CELL_COUNT},
     [EXTRA_IDLE_CPU] = {"idle_cpu_share", .type = CELL_RATIO},
     [EXTRA_IDLE_MEMORY] = {"idle_memory_share", .type = CELL_RATIO},
@@ -92,6 +94,16 @@ static const char *unless_empty(const char *text)
     return text[0] ? text : NULL;
 }
 
+/* The page says so where over a tenth of the peak, and over 8 MiB, is an estimate. */
+static int64_t polled_peak_if_far_below(const struct job *job)
+{
+    int64_t polled_bytes = job->totals[METRIC_RSS];
+    if (polled_bytes < 0 || job->max_rss_bytes <= polled_bytes)
+        return UNKNOWN;
+    bool is_far = job->max_rss_bytes - polled_bytes >= MAX(job->max_rss_bytes / 10, 8 * MIB);
+    return is_far ? polled_bytes : UNKNOWN;
+}
+
 int html_add_job(struct html_report *report, const struct html_job *job, struct error *error)
 {
     char tags[TAGS_MAX_BYTES + TAGS_MAX_COUNT];
@@ -103,6 +115,7 @@ int html_add_job(struct html_report *report, const struct html_job *job, struct 
         [EXTRA_TAGS] = {.text = unless_empty(tags)},
         [EXTRA_FINDINGS] = {.text = unless_empty(report->packed.pattern)},
         [EXTRA_FIGURES] = {.text = unless_empty(report->packed.figures)},
+        [EXTRA_POLLED_PEAK] = {.integer = polled_peak_if_far_below(job->job)},
         [EXTRA_IS_COVERED] = {.integer = job->is_covered},
         [EXTRA_IDLE_CPU] = {.real = job->idle_cpu_share},
         [EXTRA_IDLE_MEMORY] = {.real = job->idle_memory_share},

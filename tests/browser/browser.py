@@ -29,10 +29,13 @@ class Database:
         command = [BUILD / "tests/programs/fill-store", path, *map(str, made_up)]
         subprocess.run(command, input="\n".join(lines), text=True, check=True)
 
-    def report(self, *options):
-        command = [BUILD / "jobmon", "report", "--database", self.path, *options]
+    def jobmon(self, *arguments):
+        command = [BUILD / "jobmon", *arguments]
         environment = {"TZ": "UTC", "HOME": str(self.path.parent)}
         return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+    def report(self, *options):
+        return self.jobmon("report", "--database", self.path, *options)
 
     def rows(self, *options):
         return json.loads(self.report("--format", "json", *options))
@@ -54,15 +57,23 @@ class Browser:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         service = Service(shutil.which("chromedriver") or "", env={**os.environ, "TZ": "UTC"})
         self.driver = webdriver.Chrome(service=service, options=options)
+        self.driver.set_script_timeout(120)
         self.driver.get("about:blank")
+        self.visits = 0
         self.take_problems()
 
     def open(self, page, fragment="", size=WIDE, scheme="light"):
-        self.driver.get("about:blank")
         self.resize(size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        self.driver.get(f"{page.as_uri()}#{fragment}")
+        # A new query loads the file afresh, where a new fragment alone would not.
+        self.visits += 1
+        self.driver.get(f"{page.as_uri()}?{self.visits}#{fragment}")
+
+    def go(self, fragment):
+        """Changes the address within the page, and waits until the page has followed."""
+        source = 'addEventListener("hashchange", arguments[1]); location.hash = arguments[0]'
+        self.driver.execute_async_script(source, fragment)
 
     def resize(self, size):
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}

@@ -7,7 +7,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from browser import NARROW, Browser, Database
+from browser import BUILD, NARROW, Browser, Database
 from demo import demo_lines
 from selenium.webdriver.common.keys import Keys
 
@@ -30,6 +30,7 @@ AWKWARD_NAMES = {
 # Each asks for 4 CPUs and 8 GiB for an hour.
 ASKS = "scheduler=slurm started=2026-01-01T10:00Z wall_ms=1h cpus=4 memory_limit_bytes=8G"
 USES = "cpu_time_ms=1h max_rss_bytes=2G"
+REAL_RUN = ["hold", "40M", "burn", "500ms"]
 MIXED_JOBS = [
     f"job_id=1 name=own {ASKS} {USES} state=succeeded memory_source=cgroup-v2",
     f"job_id=1 step=a name=own {ASKS} {USES} state=failed memory_source=proc",
@@ -77,7 +78,8 @@ def inked_pixels(page, selector):
     return page.script(
         """const canvas = document.querySelector(arguments[0]);
         const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-        return data.filter((red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 80).length""",
+        const isColoured = (red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 80;
+        return data.filter(isColoured).length""",
         selector,
     )
 
@@ -88,7 +90,10 @@ def test_opens_on_the_failures_and_waste_of_report_by(page):
     page.open(path)
     failures = sum(row["state"] in FAILURES for row in rows)
     expect(number(page.text("#failures .figure strong")), failures)
-    for card, column in ("#unused_cpu", "unused_core_hours"), ("#unused_memory", "unused_gib_hours"):
+    for card, column in (
+        ("#unused_cpu", "unused_core_hours"),
+        ("#unused_memory", "unused_gib_hours"),
+    ):
         total = sum(group[column] for group in groups)
         assert abs(number(page.text(f"{card} .figure strong")) - total) < 0.6
         worst = sorted(groups, key=lambda group, column=column: -group[column])[:6]
@@ -197,6 +202,26 @@ def test_a_job_shows_its_series_limit_and_findings(page):
     expect(page.texts("#tooltip dd"), ["2"])
 
 
+def test_a_job_says_when_its_peak_is_an_estimate(page):
+    lines = [f"max_rss_bytes=8G max_rss_sampled_bytes={size}" for size in ("1G", "8G")]
+    path = Database(folder / "spike.db", lines).page()
+    page.open(path, "job=1")
+    expect_in("Polls saw 1.0 GiB", page.text("#job"))
+    page.open(path, "job=0")
+    assert "estimate" not in page.text("#job")
+
+
+def test_a_real_run_is_drawn(page):
+    database = Database(folder / "real.db")
+    workload = BUILD / "tests/programs/workload"
+    job = folder / "real"
+    database.jobmon("run", "--quiet", "--dir", job, "--interval", "50ms", "--", workload, *REAL_RUN)
+    database.jobmon("load", "--database", database.path, job)
+    page.open(database.page(), "job=0")
+    expect(page.texts("#job figure h3")[:2], ["Memory", "CPUs in use"])
+    assert inked_pixels(page, "#job canvas") > 200
+
+
 def test_the_keyboard_alone_reaches_a_job_and_returns(page):
     page.open(demo()[1])
     page.type("2", "/", "plot")
@@ -225,6 +250,13 @@ def test_other_figures_never_count_silently(page):
     expect_in("Not drawn: 1 job", page.text(".caption"))
 
 
+def test_without_requests_it_opens_on_the_largest_use(page):
+    lines = [f"name=a {USES}", f"name=a {USES}", f"name=b {USES}", f"name=c {USES} scope=shared"]
+    page.open(Database(folder / "plain.db", lines).page())
+    expect(page.texts(".figure strong"), ["0", "3h00m", "2.0 GiB"])
+    expect(page.texts("#unused_cpu .amount"), ["2h00m", "1h00m"])
+
+
 def test_unknown_is_a_dash_and_sorts_last(page):
     page.open(mixed_page(), "view=table")
     for _ in range(2):
@@ -237,7 +269,9 @@ def test_awkward_names_stay_text(page):
     lines = []
     for name in AWKWARD_NAMES:
         text = "".join(f"\\x{byte:02x}" for byte in name)
-        fields = " ".join(f"{key}={text}" for key in "name job_id user host cycle tag:k".split())
+        fields = " ".join(
+            f"{key}={text}" for key in ["name", "job_id", "user", "host", "cycle", "tag:k"]
+        )
         lines.append(f"{fields} {ASKS} {USES} state=failed memory_source=proc series=2")
     shown = sorted(text or name.decode() for name, text in AWKWARD_NAMES.items())
     page.open(Database(folder / "names.db", lines).page("--tag", "k", "--tag", "k=</script>"))
@@ -247,8 +281,7 @@ def test_awkward_names_stay_text(page):
         names = sorted(page.texts("#view .name"))
         assert names == shown if view in ("Table", "Box plots") else set(names) <= set(shown)
     for index in range(len(shown)):
-        page.script("location.hash = arguments[0]", f"job={index}")
-        page.wait_for(lambda: page.text("#job-title") in shown)
+        page.go(f"job={index}")
         shown.remove(page.text("#job-title"))
         expect_in(f"k={page.text('#job-title')}", page.texts("#job dd"))
     expect(page.texts("img"), [])
@@ -261,7 +294,9 @@ def test_the_policy_refuses_anything_added_to_the_page(page):
     added.write_bytes(mixed_page().read_bytes().replace(b"<main>", b"<main>" + markup))
     page.open(added)
     expect(page.driver.title, "jobmon report")
-    expect(sum("Content Security Policy" in problem for problem in page.take_problems()), 2)
+    problems = page.take_problems()
+    expect(sum("Content Security Policy" in problem for problem in problems), 2)
+    assert f"request for {folder.as_uri()}/added.png" in problems, "requests go unnoticed"
 
 
 def test_a_copy_with_crlf_line_ends_works(page):
@@ -282,13 +317,14 @@ def test_empty_and_extreme_reports_open(page):
     for options in ("--name", "absent"), ("--name", "nothing"), ("--name", "zero"), ():
         page.open(database.page(*options), "view=constructor&sort=x&page=-4&job=0&measure=x")
         for fragment in "", "view=table&job=1", "view=boxes&scale=log", "view=time&scale=log":
-            page.script("location.hash = arguments[0]", fragment)
+            page.go(fragment)
             text = page.text("main, #job")
             assert not any(word in text for word in ("NaN", "undefined", "Infinity", "null")), text
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(page):
-    page.open(demo()[1], "view=time")
+    lines = [*demo_lines()[:60], f"job_id=1 name={'long' * 200} {ASKS} {USES} state=failed"]
+    page.open(Database(folder / "narrow.db", lines).page(), "view=time")
     page.resize(NARROW)
     page.wait_for(lambda: page.script("return document.querySelector('canvas').width") < NARROW[0])
     overflow = """return Math.max(...[...document.querySelectorAll("html, #job, .scroller")]
@@ -311,7 +347,7 @@ def test_the_theme_follows_the_system_and_the_button(page):
 def test_fifty_thousand_jobs_stay_small_and_say_what_is_left_out(page):
     database = Database(folder / "large.db", made_up=(50_000, 1, 2))
     path = database.page()
-    assert path.stat().st_size < 7_000_000
+    assert path.stat().st_size < 6_000_000
     page.open(path)
     expect_in("50,000 jobs", page.text("#subject"))
     expect_in("are included for 1,000 jobs", page.text("#colophon"))

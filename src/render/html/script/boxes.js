@@ -2,7 +2,7 @@
 
 import { scaleFor, tickLabel } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
-import { button, captions, cssShare, el, fill, walkable } from "./dom.js";
+import { button, captions, cssShare, el, fill, nameLabel, walkable } from "./dom.js";
 import { counted, formatCount } from "./format.js";
 import { hasFailed } from "./jobs.js";
 import { CAVEATS, mixesKinds } from "./measures.js";
@@ -88,14 +88,14 @@ function boxDrawing(box, measure, scale) {
   );
 }
 
-function boxRow(box, measure, scale) {
+function boxRow(box, measure, scale, order) {
   const { format } = measure;
   const texts = {
-    name: [el("span.name", {}, box.name), box.caveat && el("span.tag", {}, box.caveat)],
+    name: el("div.line", {}, nameLabel(box.name), box.caveat && el("span.tag", {}, box.caveat)),
     runs: formatCount(box.jobs.length),
   };
   const [name, ...figures] = Object.entries(BOX_COLUMNS).map(([key, column]) =>
-    el("td", columnAttributes(key, column), texts[key] ?? format(column.value(box))),
+    el("td", columnAttributes(key, column, order), texts[key] ?? format(column.value(box))),
   );
   const drawing = el("td.drawing", {}, boxDrawing(box, measure, scale));
   const onclick = () => update({ view: "time", name: box.name });
@@ -133,7 +133,7 @@ function boxTable(boxes, measure, scale, order) {
     "table",
     { id: "boxes" },
     el("thead", {}, el("tr", {}, name, axis, figures)),
-    el("tbody", {}, walkable(boxes.map((box) => boxRow(box, measure, scale)))),
+    el("tbody", {}, walkable(boxes.map((box) => boxRow(box, measure, scale, order)))),
   );
 }
 

@@ -43,6 +43,18 @@ export function meter(ratio, tone) {
   return el("span.meter", { "data-tone": tone }, el("span", { style: { width: cssShare(ratio) } }));
 }
 
+// Long names tend to differ at their ends, so one that does not fit loses its middle.
+export function nameLabel(name) {
+  const letters = [...name];
+  const cut = letters.length > 24 ? -14 : letters.length;
+  const parts = [letters.slice(0, cut), letters.slice(cut)];
+  return el(
+    "span.name",
+    {},
+    parts.map((part) => el("span", {}, part.join(""))),
+  );
+}
+
 export function stateBadge(name) {
   return el("span.state", { "data-state": name }, name ?? "unknown");
 }

@@ -6,7 +6,6 @@ import {
   formatAmount,
   formatBytes,
   formatCount,
-  formatDuration,
   formatInstant,
   formatPercent,
 } from "./format.js";
@@ -39,40 +38,36 @@ const PARTICULARS = {
   tags: "Tags",
 };
 
-function gauge(label, figure, ratio, whole, tone) {
+// `whole` is what it was granted, in words, or null.
+function gauge(measure, job, ratio, whole, isCause) {
+  const share = ratio === null ? `limit: ${whole}` : `${formatPercent(ratio)} of ${whole}`;
   return el(
     "div.gauge",
     {},
-    el("span.muted", {}, label),
-    el("strong", {}, figure),
-    ratio !== null && meter(ratio, tone),
-    el("span.muted", {}, ratio === null ? "no share known" : `${formatPercent(ratio)} of ${whole}`),
+    el("span.muted", {}, measure.title),
+    el("strong", {}, measure.format(measure.used(job))),
+    ratio !== null && meter(ratio, isCause ? "bad" : "used"),
+    el("span.muted", {}, whole === null ? "no known limit" : share),
   );
 }
 
 function gauges(job) {
-  const toneFor = (ending) => (job.state === ending ? "bad" : "used");
-  const cpus = job.cpus !== null && counted(job.cpus, "CPU");
+  const { memory, cpu, wall } = MEASURES;
+  const limitOf = (measure) => (measure.limit(job) > 0 ? measure.format(measure.limit(job)) : null);
   const timeShare = ratioOf(job.wall_ms, job.time_limit_ms);
   return el(
     "div.gauges",
     {},
-    gauge(
-      "Peak memory",
-      formatBytes(job.max_rss_bytes),
-      memoryEfficiency(job),
-      formatBytes(job.memory_limit_bytes),
-      toneFor("oom"),
-    ),
-    gauge("CPU time", formatDuration(job.cpu_time_ms), cpuEfficiency(job), cpus, "used"),
-    gauge(
-      "Wall time",
-      formatDuration(job.wall_ms),
-      timeShare,
-      formatDuration(job.time_limit_ms),
-      toneFor("timeout"),
-    ),
+    gauge(memory, job, memoryEfficiency(job), limitOf(memory), job.state === "oom"),
+    gauge(cpu, job, cpuEfficiency(job), job.cpus > 0 ? counted(job.cpus, "CPU") : null, false),
+    gauge(wall, job, timeShare, limitOf(wall), job.state === "timeout"),
   );
+}
+
+function estimateCaption(job) {
+  if (job.polled_peak_bytes === null) return null;
+  const polled = formatBytes(job.polled_peak_bytes);
+  return `Polls saw ${polled}. The rest of the peak is an estimate from the kernel's counters.`;
 }
 
 // Findings put commands between backquotes.
@@ -153,7 +148,7 @@ export function showJobPanel() {
     {},
     jobHeader(job),
     gauges(job),
-    captions(CAVEATS[MEASURES.memory.caveat(job)]),
+    captions(CAVEATS[MEASURES.memory.caveat(job)], estimateCaption(job)),
     findingList(job),
     charts,
     captions(seriesCaption(job)),

@@ -14,17 +14,22 @@ import { seriesOf } from "./jobs.js";
 import { mountPlot, plotAxis, stepWithKeys, themeColour, valueAxis } from "./plot.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
-// A counter's growth in each `perMs`. A span that skipped the counter gets the next reading's rate.
+// CPU time comes in ticks of up to 10 ms, so its rate over a very short span is noise.
+const SHORTEST_RATE_SPAN_MS = 200;
+
+// A counter's growth in each `perMs`. Spans that are short, or skipped it, share a neighbour's rate.
 function ratesOf(totals, offsets, perMs) {
   const rates = offsets.map(() => null);
+  const last = totals?.findLastIndex((total) => total !== null) ?? -1;
   let from = -1;
-  totals?.forEach((total, at) => {
+  for (let at = 0; at <= last; at++) {
     const elapsed = offsets[at] - (offsets[from] ?? 0);
-    if (total === null || (elapsed <= 0 && from >= 0)) return;
-    const growth = Math.max(total - (totals[from] ?? 0), 0);
-    if (elapsed > 0) rates.fill((growth / elapsed) * perMs, from + 1, at + 1);
+    const isShort = Math.min(elapsed, offsets[last] - offsets[at]) < SHORTEST_RATE_SPAN_MS;
+    if (totals[at] === null || elapsed <= 0 || (isShort && at < last)) continue;
+    const growth = Math.max(totals[at] - (totals[from] ?? 0), 0);
+    rates.fill((growth / elapsed) * perMs, from + 1, at + 1);
     from = at;
-  });
+  }
   return rates;
 }
 

@@ -1,6 +1,6 @@
 // The opening view: what failed, and what was asked for but not used.
 
-import { button, captions, cssShare, el, fill, stateBadge } from "./dom.js";
+import { button, captions, cssShare, el, fill, nameLabel, stateBadge } from "./dom.js";
 import {
   counted,
   formatAmount,
@@ -21,7 +21,7 @@ import {
   unusedGibHours,
 } from "./measures.js";
 import { ANY_FAILURE, chooseJob, update } from "./state.js";
-import { groupBy, largestFirst, medianOf, sortedBy, sumOf } from "./stats.js";
+import { groupBy, knownSorted, largestFirst, medianOf, sortedBy, sumOf } from "./stats.js";
 import { withTooltip } from "./tooltip.js";
 
 const RANKED_ROWS = 6;
@@ -32,6 +32,7 @@ const WASTES = [
     title: "Idle CPUs",
     unit: "core-hours",
     measure: MEASURES.cpu,
+    use: { measure: "cpu", word: "in all", of: (jobs) => sumOf(jobs, MEASURES.cpu.used) },
     unused: unusedCoreHours,
     granted: grantedCoreHours,
     habit: (jobs) =>
@@ -46,6 +47,11 @@ const WASTES = [
     title: "Unused memory",
     unit: "GiB-hours",
     measure: MEASURES.memory,
+    use: {
+      measure: "memory",
+      word: "at most",
+      of: (jobs) => knownSorted(jobs, MEASURES.memory.used).at(-1),
+    },
     unused: unusedGibHours,
     granted: grantedGibHours,
     habit: (jobs) =>
@@ -72,8 +78,10 @@ function stackedBar(parts) {
   return el("span.bar", {}, spans);
 }
 
+const caveatTag = (caveat) => caveat && el("span.tag", { title: CAVEATS[caveat] }, caveat);
+
 function rankedRow({ key, open, name, badge, figure, bar, detail }) {
-  const label = el("span.name", {}, name);
+  const label = nameLabel(name);
   const top = el("span.line", {}, label, badge, el("span.amount", {}, figure));
   return button("ranked", key, open, top, bar, el("span.muted", {}, detail));
 }
@@ -130,7 +138,7 @@ function wasteRow(waste, { jobs, unused, granted }, most) {
     key: `${waste.key}:${jobs[0].index}`,
     open: () => update({ view: "table", name, sort: `-${waste.key}` }),
     name,
-    badge: caveat && el("span.tag", {}, caveat),
+    badge: caveatTag(caveat),
     figure: formatAmount(unused),
     bar: stackedBar([
       ["waste", unused / most],
@@ -170,8 +178,41 @@ function wasteCaptions(waste, jobs, totalled) {
   return captions(counts.length > 0 && `Jobs not counted: ${counts.join(", ")}.`, borrowed);
 }
 
+// Without requests there is no waste, so this ranks what was used.
+function largestUseCard(waste, jobs) {
+  const { measure, use } = waste;
+  const known = jobs.filter((job) => measure.used(job) !== null);
+  const own = known.filter((job) => job.scope !== "shared");
+  const groups = groupBy(own, (job) => `${measure.caveat(job)} ${job.name}`);
+  const largest = sortedBy([...groups.values()], use.of, true).slice(0, RANKED_ROWS);
+  const rows = largest.map((group) =>
+    rankedRow({
+      key: `${waste.key}:${group[0].index}`,
+      open: () => update({ view: "time", name: group[0].name, measure: use.measure }),
+      name: group[0].name,
+      badge: caveatTag(measure.caveat(group[0])),
+      figure: measure.format(use.of(group)),
+      bar: stackedBar([["used", use.of(group) / (use.of(largest[0]) || 1)]]),
+      detail: counted(group.length, "run"),
+    }),
+  );
+  const shared = known.length - own.length;
+  const total = measure.format(own.length ? use.of(own) : null);
+  return el(
+    "section.card.ranking",
+    { id: waste.key },
+    headline(measure.title, total, use.word, "No job here counts towards waste"),
+    rows,
+    captions(
+      "Waste needs a whole job with a request.",
+      shared > 0 && `Jobs not counted: ${formatCount(shared)} shared.`,
+    ),
+  );
+}
+
 function wasteCard(waste, jobs) {
   const totalled = jobs.filter((job) => waste.unused(job) !== null);
+  if (!totalled.length) return largestUseCard(waste, jobs);
   const total = wasteTotals(waste, totalled);
   const groups = groupBy(totalled, (job) => `${waste.measure.caveat(job)} ${job.name}`);
   const totals = [...groups.values()].map((group) => wasteTotals(waste, group));
@@ -180,28 +221,21 @@ function wasteCard(waste, jobs) {
     .filter((group) => group.unused > 0);
   const most = Math.max(...worst.map((group) => group.granted));
   const share = formatPercent(ratioOf(total.unused, total.granted));
+  const context = `${share} of the ${formatAmount(total.granted)} that were asked for`;
   const showAll = () => update({ view: "table", sort: `-${waste.key}` });
+  const footer = el(
+    "div.line",
+    {},
+    button("link", waste.key, showAll, "Worst jobs →"),
+    el("span.key", { "data-tone": "waste" }, "unused"),
+    el("span.key", { "data-tone": "used" }, "used"),
+  );
   return el(
     "section.card.ranking",
     { id: waste.key, "data-tone": "waste" },
-    totalled.length
-      ? headline(
-          waste.title,
-          formatAmount(total.unused),
-          waste.unit,
-          `${share} of the ${formatAmount(total.granted)} that were asked for`,
-        )
-      : headline(waste.title, "–", waste.unit, "Unknown"),
+    headline(waste.title, formatAmount(total.unused), waste.unit, context),
     worst.map((group) => wasteRow(waste, group, most)),
-    !totalled.length && el("p.empty", {}, "No job here has both a request and its own use."),
-    worst.length > 0 &&
-      el(
-        "div.line",
-        {},
-        button("link", waste.key, showAll, "Worst jobs →"),
-        el("span.key", { "data-tone": "waste" }, "unused"),
-        el("span.key", { "data-tone": "used" }, "used"),
-      ),
+    worst.length > 0 && footer,
     wasteCaptions(waste, jobs, totalled),
   );
 }

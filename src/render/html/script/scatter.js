@@ -43,13 +43,18 @@ function drawCrosses(context, points, size) {
   context.stroke();
 }
 
-function drawLine(context, { points, colour, isLimit }) {
+function drawLine(context, { points, colour, isLimit }, hasHalo) {
   context.beginPath();
   points.forEach(({ left, top }, at) => {
     if (isLimit && at > 0) context.lineTo(left, points[at - 1].top);
     context.lineTo(left, top);
   });
   context.setLineDash(isLimit ? [6, 4] : []);
+  if (hasHalo && !isLimit) {
+    // A halo keeps the line apart from the dots of its own colour.
+    Object.assign(context, { strokeStyle: themeColour("card"), lineWidth: 4 });
+    context.stroke();
+  }
   Object.assign(context, { strokeStyle: themeColour(colour), lineWidth: isLimit ? 1.5 : 2 });
   context.stroke();
 }
@@ -57,13 +62,13 @@ function drawLine(context, { points, colour, isLimit }) {
 function drawScatter(plot, { points, lines, scale }) {
   const context = plot.ctx;
   const crowding = points.length / (plot.bbox.width / uPlot.pxRatio);
-  const radius = crowding > 8 ? 1.3 : crowding > 0.5 ? 2.1 : 3.2;
+  const radius = crowding > 3 ? 1.4 : crowding > 0.5 ? 2.1 : 3.2;
   context.save();
   context.translate(plot.bbox.left, plot.bbox.top);
   context.scale(uPlot.pxRatio, uPlot.pxRatio);
   placePoints(plot, [...points, ...lines.flatMap((line) => line.points)], scale);
   Object.assign(context, {
-    globalAlpha: crowding > 0.5 ? 0.55 : 0.7,
+    globalAlpha: crowding > 3 ? 0.35 : 0.6,
     lineWidth: 1,
     lineJoin: "round",
   });
@@ -74,15 +79,16 @@ function drawScatter(plot, { points, lines, scale }) {
     context.fillStyle = context.strokeStyle = themeColour(kind[0].colour);
     drawDots(context, kind, radius, kind[0].isHollow);
   }
-  context.globalAlpha = 1;
-  for (const line of lines) drawLine(context, line);
-  context.setLineDash([]);
+  context.globalAlpha = crowding > 8 ? 0.6 : 1;
+
   Object.assign(context, { strokeStyle: themeColour("bad"), lineWidth: radius / 2 });
   drawCrosses(
     context,
     points.filter((point) => hasFailed(point.job)),
     radius + 0.8,
   );
+  context.globalAlpha = 1;
+  for (const line of lines) drawLine(context, line, crowding > 3);
   context.restore();
 }
 
@@ -134,7 +140,7 @@ export function mountScatter(holder, chart) {
     if (width > 0) setTimeout(() => across.choose(...span));
   };
   const options = {
-    height: Math.min(Math.max(innerHeight - 390, 300), 620),
+    height: Math.max(Math.min(innerHeight - 370, holder.clientWidth, 620), 300),
     ms: 1,
     scales: { x: { time: across.isTime, range: () => [first - margin, last + margin] } },
     axes: [across.axis, valueAxis(measure.axis, scale)],

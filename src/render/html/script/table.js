@@ -1,6 +1,6 @@
 // The table of jobs: sorted by any column, a page at a time.
 
-import { button, captions, el, fill, meter, stateBadge, walkable } from "./dom.js";
+import { button, captions, el, fill, meter, nameLabel, stateBadge, walkable } from "./dom.js";
 import {
   compareText,
   formatCount,
@@ -52,14 +52,14 @@ function findingsCell(job) {
   return el("span", { title: titles.join(", ") }, titles[0], more);
 }
 
-// Minor columns make way in a narrow window.
+// Minor columns make way in a narrow window, unless the table is sorted by them.
 const COLUMNS = {
   name: {
     label: "Job",
     isText: true,
     value: (job) => job.name,
     cell: (job) => [
-      el("span.name", { title: job.name }, job.name),
+      el("div", { title: job.name }, nameLabel(job.name)),
       el(
         "span.muted",
         {},
@@ -106,8 +106,9 @@ export function sortedRows(rows, columns, { key, isDescending }) {
   return sortedBy(rows, value, isDescending, isText ? compareText : undefined);
 }
 
-export function columnAttributes(key, column) {
-  const classes = [column.isText ? "text" : "number", column.isMinor ? "minor" : ""];
+export function columnAttributes(key, column, order) {
+  const classes = [column.isText ? "text" : "number"];
+  if (column.isMinor) classes.push(key === order.key ? "extra" : "minor");
   return { class: classes.join(" "), "data-column": key };
 }
 
@@ -117,14 +118,19 @@ export function sortableHeader(key, column, order, choose) {
   const direction = isSorted && (order.isDescending ? "descending" : "ascending");
   return el(
     "th",
-    { ...columnAttributes(key, column), scope: "col", title: column.help, "aria-sort": direction },
+    {
+      ...columnAttributes(key, column, order),
+      scope: "col",
+      title: column.help,
+      "aria-sort": direction,
+    },
     button("sort", `sort:${key}`, () => choose(willDescend ? `-${key}` : key), column.label),
   );
 }
 
-function jobRow(job) {
+function jobRow(job, order) {
   const cells = Object.entries(COLUMNS).map(([key, column]) =>
-    el("td", columnAttributes(key, column), column.cell(job)),
+    el("td", columnAttributes(key, column, order), column.cell(job)),
   );
   return el("tr", { "data-key": `job:${job.index}`, onclick: () => chooseJob(job) }, cells);
 }
@@ -158,7 +164,7 @@ export function showTable(container, jobs) {
     "table",
     { id: "jobs" },
     el("thead", {}, el("tr", {}, headers)),
-    el("tbody", {}, walkable(shown.map(jobRow))),
+    el("tbody", {}, walkable(shown.map((job) => jobRow(job, order)))),
   );
   const toolbar = el("div.toolbar", {}, el("h2", {}, "Jobs"), pager(page, jobs.length));
   const caveats = [...groupBy(shown, MEASURES.memory.caveat).keys()].map((key) => CAVEATS[key]);

@@ -2,7 +2,7 @@
 
 import { scaleFor } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
-import { button, captions, el, fill, segmented } from "./dom.js";
+import { button, captions, el, fill, nameLabel, segmented } from "./dom.js";
 import {
   compareText,
   counted,
@@ -20,6 +20,7 @@ import { state, update } from "./state.js";
 import { groupBy, knownSorted, largestFirst, medianOf } from "./stats.js";
 
 const COLOURED_NAMES = 8;
+const MANY_RUNS = 2000;
 const TREND_STEPS = 80;
 
 function dateLabels(_plot, ticks, _axis, _space, stepMs) {
@@ -37,7 +38,7 @@ function acrossStarts() {
     isTime: true,
     margin: 5 * SECOND_MS,
     xOf: (job) => job.started,
-    axis: plotAxis({ space: 100, size: 44, values: dateLabels }),
+    axis: plotAxis({ space: 100, size: 48, gap: 10, values: dateLabels }),
 
     choose: (from, to) => update({ since: from.toFixed(0), until: to.toFixed(0) }),
   };
@@ -57,7 +58,8 @@ function acrossCycles(jobs) {
     xOf: (job) => places.get(job.cycle) ?? null,
     axis: plotAxis({
       space: Math.min(longest * 8 + 30, 200),
-      size: 32,
+      size: 36,
+      gap: 10,
       incrs: Array.from({ length: 20 }, (_, power) => 2 ** power),
       values: (_, ticks) => ticks.map((place) => cycles[place] ?? ""),
     }),
@@ -130,7 +132,7 @@ function timeLegend({ names, points, hasLimits }) {
   const entries = names.slice(0, COLOURED_NAMES).map(([name], at) => {
     const toggle = () => update({ name: state.name === name ? null : name });
     const swatch = el("span.swatch", { style: { background: `var(--series-${at})` } });
-    return button("sample", `name:${name}`, toggle, swatch, el("span.name", {}, name));
+    return button("sample", `name:${name}`, toggle, swatch, nameLabel(name));
   });
   const others = names.length - entries.length;
   const sample = (kind, text) => el("span.sample", {}, el(`span.${kind}`), text);
@@ -148,6 +150,7 @@ function timeCaptions({ points, scale, sorted }, unknown) {
   const caveats = [...groupBy(points, (point) => point.caveat).keys()];
   return captions(
     "A dot is a run, and a line follows the median of a name's neighbouring runs.",
+    points.length > MANY_RUNS && "Runs that fall on one spot share a dot.",
     "Click a dot to open it, or drag to keep only that span.",
     unknown,
     zeroCaption(scale, sorted),
