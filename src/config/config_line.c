@@ -169,6 +169,9 @@ int config_read_value(struct span text, bool is_shell_text, struct config_value 
                       struct error *error)
 {
     value->is_literal = false;
+    /* It would come to light only at a stall, as a command that the shell cannot find. */
+    if (is_shell_text && memmem(text.start, text.length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return error_set(error, EINVAL, "the command has a no-break space; type a plain one");
     for (size_t i = 0; i < ARRAY_LENGTH(quotings); i++) {
         struct span rest = text;
         if (!span_skip_prefix(&rest, quotings[i].open))
@@ -192,7 +195,7 @@ int config_read_value(struct span text, bool is_shell_text, struct config_value 
     return read_unquoted(text, is_shell_text, value, error);
 }
 
-/* The length of the character that `text` starts with, or 0 if a terminal must not get it. */
+/* The length of the character that `text` starts with, or 0 if it needs an escape. */
 static size_t printable_length(const char *text)
 {
     char character[8];
@@ -200,7 +203,8 @@ static size_t printable_length(const char *text)
     uint32_t code_point;
     size_t length = utf8_decode((struct span){text, strnlen(text, 4)}, &code_point);
     span_copy(character, sizeof character, (struct span){text, length});
-    return strcmp(text_printable(shown, sizeof shown, character), character) == 0 ? length : 0;
+    bool is_safe = strcmp(text_printable(shown, sizeof shown, character), character) == 0;
+    return is_safe && strcmp(character, NO_BREAK_SPACE) != 0 ? length : 0;
 }
 
 static bool needs_escapes(const char *text)

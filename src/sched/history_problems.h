@@ -7,7 +7,7 @@
 
 /* What is worth saying once, but loses no data. */
 enum remark {
-    REMARK_ROUNDED_TIME,
+    REMARK_ROUNDED,
     REMARK_DISGUISED_STEP,
 };
 

@@ -171,9 +171,9 @@ static int read_record(struct import *import, struct span text, struct error *er
     if (!sacct_line_read(&line, &row))
         return 0;
     if (row.is_rounded)
-        problems_remark(&import->problems, REMARK_ROUNDED_TIME, line.number,
-                        "times have fewer digits than sacct prints, as after a spreadsheet; they "
-                        "are loaded as rounded");
+        problems_remark(&import->problems, REMARK_ROUNDED, line.number,
+                        "values have lost digits, as in a spreadsheet or with --units; they are "
+                        "loaded as rounded");
     return sacct_window_add(import->window, &row, line.number, error);
 }
 

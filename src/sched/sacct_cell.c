@@ -256,7 +256,9 @@ static int read_size(const struct sacct_cell *cell)
     if (has_lost_its_unit(cell->text))
         return 0;
     int result = parse_size(cell->text, 1, &bytes);
-    return store(cell, result, bytes);
+    /* --units=G prints 8M as 0.01G. */
+    bool is_coarse = result == 0 && cell->text.length > 2 && memcmp(cell->text.start, "0.", 2) == 0;
+    return store(cell, is_coarse ? SACCT_ROUNDED : result, bytes);
 }
 
 /* Before Slurm 21.08 a request ends in n for each node or c for each CPU. */

@@ -193,18 +193,19 @@ static void fill_usage(const struct sacct_row *row, const struct sacct_usage *st
     }
 }
 
-static bool never_started(const struct sacct_row *row, const struct sacct_usage *steps,
-                          const struct job *job)
+bool sacct_never_started(const struct sacct_row *row)
 {
-    const int64_t *numbers = row->numbers;
-    if (numbers[SACCT_STATE] == SACCT_NOT_STARTED)
-        return true;
-    if (job->wall_ms > 0 || steps->steps || job->host[0])
-        return false;
-    /* Before Slurm 22.05, a job that was cancelled while waiting has its end as its start. */
-    bool was_cancelled = numbers[SACCT_STATE] == SACCT_CANCELLED && job->wall_ms == 0;
-    return row->has_no_start || span_equals(row->texts[SACCT_NODE_LIST], "None assigned") ||
-           (was_cancelled && (!is_known(job->started_ms) || numbers[SACCT_CPUS] == 0));
+    return row->numbers[SACCT_STATE] == SACCT_NOT_STARTED ||
+           (row->has_no_start && row->numbers[SACCT_ELAPSED] <= 0) ||
+           span_equals(row->texts[SACCT_NODE_LIST], "None assigned");
+}
+
+/* For an export that lacks the columns which would say so outright. */
+static bool was_cancelled_while_waiting(const struct sacct_row *row,
+                                        const struct sacct_usage *steps, const struct job *job)
+{
+    return row->numbers[SACCT_STATE] == SACCT_CANCELLED && job->wall_ms == 0 && !steps->steps &&
+           !job->host[0] && (!is_known(job->started_ms) || row->numbers[SACCT_CPUS] == 0);
 }
 
 bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps, struct job *job)
@@ -213,7 +214,7 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
     job->state = state_of(row->numbers[SACCT_STATE], steps->has_oom);
     fill_times(row, job);
     fill_grant(row, job);
-    if (never_started(row, steps, job))
+    if (was_cancelled_while_waiting(row, steps, job))
         return false;
     fill_usage(row, steps, job);
 

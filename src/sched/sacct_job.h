@@ -19,5 +19,8 @@ void sacct_usage_clear(struct sacct_usage *usage);
 void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step);
 void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other);
 
-/* Fills all but the attempt's number. False for a job that never started. */
+/* Whether the line alone shows that. */
+bool sacct_never_started(const struct sacct_row *row);
+
+/* Fills all but the attempt's number. False if the job turns out never to have started. */
 bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps, struct job *job);

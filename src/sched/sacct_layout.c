@@ -107,7 +107,8 @@ static size_t try_delimiter(struct sacct_layout *layout, struct span delimiter, 
     if (!delimiter.length || !span_copy(layout->delimiter, sizeof layout->delimiter, delimiter))
         return 0;
     char last = line.start[line.length - 1];
-    if ((last == ',' || last == ';') && !memchr(delimiter.start, last, delimiter.length))
+    if ((last == ',' || last == ';' || last == ' ') &&
+        !memchr(delimiter.start, last, delimiter.length))
         layout->padding = last;
     layout->is_spaced = !memchr(delimiter.start, ' ', delimiter.length) &&
                         (memmem(line.start, line.length, (char[]){delimiter.start[0], ' '}, 2) ||

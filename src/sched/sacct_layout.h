@@ -12,7 +12,7 @@ enum {
 struct sacct_layout {
     char delimiter[16];
     size_t delimiter_length;
-    char padding;   /* a spreadsheet has added empty cells with this delimiter of its own, or 0 */
+    char padding;   /* what a spreadsheet or an editor added to the end of each line, or 0 */
     bool is_quoted; /* as in CSV; else quotes count only around a cell that needs them */
     bool is_spaced; /* spaces surround the delimiters */
     size_t count;

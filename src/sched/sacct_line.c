@@ -123,14 +123,17 @@ static void note_way(struct search *search)
     }
 }
 
-/* With commas for delimiters, these belong to a list of resources and not to the text before it. */
+/* With commas for delimiters, these belong to a list of resources and not to the text beside it. */
 static bool has_resource_item(struct span text)
 {
-    static const char *const items[] = {
-        ",billing=", ",cpu=", ",mem=", ",node=", ",energy=", ",gres/"};
-    for (size_t i = 0; i < ARRAY_LENGTH(items); i++) {
-        if (memmem(text.start, text.length, items[i], strlen(items[i])))
-            return true;
+    static const char *const keys[] = {
+        "billing=", "cpu=", "mem=", "vmem=", "node=", "energy=", "pages=", "fs/", "gres/"};
+    struct span item;
+    while (span_split(&text, ',', &item)) {
+        for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+            if (span_skip_prefix(&item, keys[i]))
+                return true;
+        }
     }
     return false;
 }
@@ -202,8 +205,8 @@ static bool join_at_only_place(struct search *search)
 static bool give_up(const struct sacct_line *line, struct sacct_row *row)
 {
     const struct sacct_layout *layout = line->layout;
-    problems_add(line->problems, line->number, "%zu cells for %zu columns; the line is left out",
-                 line->cells->count, layout->named_count);
+    problems_add(line->problems, line->number, "expected %zu cells, not %zu; the line is left out",
+                 layout->named_count, line->cells->count);
     clear_row(row);
     row->unreadable = UINT32_MAX;
     return layout->id_column < line->cells->count &&
@@ -221,7 +224,7 @@ static bool read_with_surplus(const struct sacct_line *line, struct sacct_row *r
     };
     search_from(&search, 0, 0);
     if (search.ways && search.steps_left > 0) {
-        if (search.ways_differ && !row->step.length)
+        if (search.ways_differ)
             problems_add(line->problems, line->number,
                          "several cells may hold '%s', and those stay unknown; choose another "
                          "--delimiter",

@@ -69,5 +69,5 @@ struct sacct_row {
     struct span step;    /* what follows the dot in the id; empty for a job */
     int64_t array_index;
     bool has_no_start; /* sacct says so: the job is waiting, or ended while it was */
-    bool is_rounded;   /* a time has fewer digits than sacct prints */
+    bool is_rounded;   /* a value has lost digits */
 };

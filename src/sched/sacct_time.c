@@ -111,19 +111,31 @@ static bool parse_standard(struct span text, struct midnights *midnights, int64_
     return is_known(day->instant_ms);
 }
 
-/* 2026/1/31 8:00 and the like. With the year last, day and month cannot be told apart. */
+/* Takes 2026-01-31, 2026/1/31 or 31.01.2026. In 01/02/2026, day and month cannot be told apart. */
+static bool take_date(struct cursor *cursor, int64_t parts[3])
+{
+    bool is_day_first = take_digits(cursor, 4, &parts[0]) <= 2;
+    for (int i = 1; i < 3; i++) {
+        bool separated =
+            take(cursor, '.') || (!is_day_first && (take(cursor, '-') || take(cursor, '/')));
+        if (!separated || !take_digits(cursor, is_day_first && i == 2 ? 4 : 2, &parts[i]))
+            return false;
+    }
+    if (is_day_first) {
+        int64_t day = parts[0];
+        parts[0] = parts[2];
+        parts[2] = day;
+    }
+    return parts[0] >= 1970;
+}
+
 static int parse_respelt(struct span text, int64_t *instant_ms)
 {
     struct cursor cursor = {text.start, text.start + text.length};
     int64_t parts[4];
-    if (take_digits(&cursor, 4, &parts[0]) != 4 || parts[0] < 1970)
+    if (!take_date(&cursor, parts) || !(take(&cursor, 'T') || take(&cursor, ' ')) ||
+        !take_digits(&cursor, 2, &parts[3]))
         return -EINVAL;
-    for (int i = 1; i <= 3; i++) {
-        bool separated = i == 3 ? take(&cursor, 'T') || take(&cursor, ' ')
-                                : take(&cursor, '-') || take(&cursor, '/') || take(&cursor, '.');
-        if (!separated || !take_digits(&cursor, 2, &parts[i]))
-            return -EINVAL;
-    }
     char standard[64];
     int rest = (int)MIN(cursor.end - cursor.at, (ptrdiff_t)sizeof standard);
     if (memchr(text.start, '\0', text.length) ||

@@ -20,7 +20,8 @@ struct midnights {
 /* [DD-]HH:MM:SS[.fff] or MM:SS[.fff] */
 int sacct_parse_duration(struct span text, int64_t *duration_ms);
 
-/* A local time with the year first, RFC 3339, or seconds since 1970. `midnights` starts zeroed. */
+/* A local time whose date is unambiguous, RFC 3339, or seconds since 1970. `midnights` starts
+ * zeroed. */
 int sacct_parse_instant(struct span text, struct midnights *midnights, int64_t *instant_ms);
 
 /* The start of a job that began in the hour that occurs twice, settled by its end. */

@@ -339,9 +339,7 @@ int sacct_window_add(struct sacct_window *window, const struct sacct_row *row, i
     while (result == 0 && (window->next - window->oldest == SACCT_WINDOW_JOBS ||
                            window->text_bytes > MOST_TEXT_BYTES))
         result = deliver_oldest(window, error);
-    bool is_waiting = row->numbers[SACCT_STATE] == SACCT_NOT_STARTED ||
-                      (row->has_no_start && row->numbers[SACCT_ELAPSED] <= 0);
-    if (result < 0 || is_waiting)
+    if (result < 0 || sacct_never_started(row))
         return result;
     result = row->step.length ? add_step(window, row, line) : add_job(window, row, line);
     return result < 0 ? error_no_memory(error) : 0;

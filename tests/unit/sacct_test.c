@@ -267,6 +267,7 @@ TEST(any_delimiter_and_dress)
         "JobID|JobName|State|\n1|a b|FAILED|\n",
         "STATE\tjob_name\tJob ID\nFAILED\ta b\t1",
         "JobID;JobName;State\r\n1;a b;FAILED\r\n;;\r\n",
+        "JobID|State|JobName  \n1|FAILED|a b  \n",
         "JobID|||JobName|||State\n1|||a b|||FAILED\n",
         "JobID<SEP>JobName<SEP>State\n1<SEP>a b<SEP>FAILED\n",
         "Account@JobID@JobName@State\nx@1@a b@FAILED\n",
@@ -306,11 +307,13 @@ TEST(damage_is_named_and_the_rest_loads)
     check_said("JobID|Elapsed|State\n1|soon|FAILED\n", "wall_ms state", "- failed;",
                "in:2: Elapsed 'soon' is not a duration");
     check_said("JobID|JobName|State\n1|cut\n2|b|FAILED\n", "job_id name", "2 b;",
-               "in:2: 2 cells for 3 columns");
-    check_said("JobID|State\n1|FAILED|x\n2|FAILED\n", "job_id", "2;", "in:2: 3 cells for 2");
+               "in:2: expected 3 cells, not 2");
+    check_said("JobID|State\n1|FAILED|x\n2|FAILED\n", "job_id", "2;",
+               "in:2: expected 2 cells, not 3");
     check_said("JobID|State\nTotal|\n2|FAILED\n", "job_id", "2;", "in:2: JobID 'Total'");
     check_said("JobID|MaxRSS\n1|\n1.batch|1K\n1.0|9X\n", "max_rss_bytes", "-;", "in:4: MaxRSS");
-    check_said("JobID|MaxRSS\n1|\n1.batch|1K\n1.0\n", "max_rss_bytes", "-;", "in:4: 1 cell");
+    check_said("JobID|MaxRSS\n1|\n1.batch|1K\n1.0\n", "max_rss_bytes", "-;",
+               "in:4: expected 2 cells");
     check_said("JobID|MaxRSS\n1|99999999999999999999K\n", "max_rss_bytes", "-;", "in:2: MaxRSS");
 }
 
@@ -342,7 +345,10 @@ TEST(a_spreadsheet_is_never_silently_misread)
     check_said("JobID,State\n1.23E+07,FAILED\n", "job_id", "", "JobID '1.23E+07'");
     check("JobID,ExitCode,Elapsed,AllocCPUS\n1,01:00,1:09:48,4.0\n2,0:09,49:24:56,1K\n",
           "exit_status wall_ms cpus", "1 4188000 4;137 177896000 1024;");
-    check_said("JobID,TotalCPU\n1,03:25.1\n", "cpu_time_ms", "205100;", "in:2: times have fewer");
+    check("JobID;Start\n1;02.01.2026 08:00:01\n", "started", "2026-01-02T08:00:01Z;");
+    check_said("JobID,MaxRSS\n1,0.01G\n", "max_rss_bytes", "10737418;", "rounded");
+    check_said("JobID,TotalCPU\n1,03:25.1\n", "cpu_time_ms", "205100;",
+               "in:2: values have lost digits");
     check_said("JobID,Start\n1,2026-01-02 08:00\n", "started", "2026-01-02T08:00:00Z;", "rounded");
     check_said("JobID,Start,End,Elapsed\n1,2026-01-02 08:00:00,2026-01-02 09:09:48,01:09\n",
                "wall_ms", "-;", "Elapsed '01:09'");

@@ -142,6 +142,7 @@ TEST(a_bad_line_is_named_and_the_others_apply)
         {"database = \"${NOT_SET}/a\"", "the variable NOT_SET is not set"},
         {"database = ~bob/a", "~USER is not expanded"},
         {"on_stall = a \\", "cannot go on in the next line"},
+        {"on_stall = df\u00a0-h", "no-break space"},
         {"database = /a\x01", "control character"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {

@@ -1,0 +1,112 @@
+# load --from sacct. The files in data/sacct are what sacct 22.05 printed, with the options in
+# their names, for one set of made-up jobs in its database. unit/sacct_test.c has the finer cases.
+load helpers
+
+EXPORTS=$ROOT/tests/data/sacct
+FIGURES=job_id,attempt,name,state,exit_status,started,wall_ms,time_limit_ms,cpus,nodes,host
+FIGURES+=,memory_limit_bytes,max_rss_bytes,cpu_time_ms
+EXPECTED='101,1,model,succeeded,0,2026-03-01T08:01:00Z,4188000,7200000,4,1,n01,17179869184,4294967296,15805000
+102,1,a|b,timeout,,2026-03-01T08:01:40Z,86410000,86400000,8,2,n02,8589934592,6442450944,688000004
+103,1,hog,oom,,2026-03-01T08:03:20Z,30000,600000,1,1,n01,1610612736,1610612736,29500
+120_3,1,sweep,failed,1,2026-03-01T08:05:00Z,10000,,1,1,n03,104857600,,9000
+130+0,1,het,succeeded,0,2026-03-01T08:06:40Z,60000,600000,1,1,n01,62914560,,
+130+1,1,het,succeeded,0,2026-03-01T08:06:40Z,60000,600000,2,1,n02,73400320,,
+140,1,again,cancelled,,2026-03-01T08:08:20Z,60000,600000,1,1,n01,104857600,8388608,50000
+140,2,again,cancelled,,2026-03-01T08:11:40Z,60000,600000,1,1,n02,104857600,4194304,40000'
+
+# import_lines LINE...: into an empty database.
+import_lines() {
+    rm -f "$DATABASE"
+    printf '%s\n' "$@" | jobmon load --quiet --from sacct -
+}
+
+assert_loads_as_expected() {
+    rm -f "$DATABASE"
+    run -0 jobmon load --quiet --from sacct "$1"
+    assert_equal "$output" ''
+    assert_equal "$(job_column "$FIGURES" --sort job_id,attempt)" "$EXPECTED" "$1"
+}
+
+@test "each of sacct's own forms gives the same rows" {
+    local form
+    for form in parsable2 parsable-noconvert delimiter-comma format-all; do
+        assert_loads_as_expected "$EXPORTS/$form.txt"
+    done
+    run -0 jobmon load --from sacct "$EXPORTS/format-all.txt"
+    assert_contains "$output" '0 new, 0 updated, 8 unchanged'
+}
+
+@test "an export that went through Windows, or was sorted or joined, gives the same rows" {
+    local export=$EXPORTS/parsable2.txt
+    sed 's/$/\r/' "$export" | iconv -f UTF-8 -t UTF-16 >windows
+    { printf '\xef\xbb\xbfJobs of March\n\n' && sed 's/|/";"/g; s/a";"b/a|b/; s/.*/"&"\r/' "$export"; } |
+        sed -E 's/([0-9])T([0-9])/\1 \2/g' >sheet
+    { head -n 1 "$export" && tail -n +2 "$export" | tac; } >reversed
+    cat "$export" "$EXPORTS/format-all.txt" >joined
+    local form
+    for form in windows sheet reversed joined; do
+        assert_loads_as_expected "$form"
+    done
+}
+
+@test "fixed-width output with a cut-off value is refused whole" {
+    run -1 jobmon load --from sacct "$EXPORTS/default.txt"
+    assert_contains "$output" "default.txt:9: 'OUT_OF_ME+' is cut off"
+    assert_contains "$output" 'sacct --parsable2 --duplicates'
+    assert_equal "$(job_column job_id)" ''
+    # The command that it gives prints the columns of our sample.
+    assert_contains "$output" "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' ,)"
+}
+
+@test "a bad cell or line is named, and the rest loads" {
+    run -1 import_lines 'JobID|State|MaxRSS' '1|FAILED|1.2E+09' '2' '3|COMPLETED|1K'
+    assert_contains "$output" "stdin:2: MaxRSS '1.2E+09' is not a size"
+    assert_contains "$output" 'stdin:3: expected 3 cells, not 1'
+    assert_equal "$(job_column job_id,state,max_rss_bytes --sort job_id)" $'1,failed,\n3,succeeded,1024'
+}
+
+@test "endless or unreadable input is refused at once" {
+    run -1 timeout 60 jobmon load --from sacct /dev/zero
+    assert_contains "$output" 'no header line names JobID'
+    run -1 jobmon load --from sacct .
+    assert_contains "$output" 'Is a directory'
+    run -1 jobmon load --from sacct missing
+    assert_contains "$output" 'missing: No such file'
+}
+
+@test "efficiency may pass 1, and is unknown without wall time or used CPU time" {
+    import_lines 'JobID|TotalCPU|Elapsed|AllocCPUS|CPUTimeRAW' '1|00:00:40|00:00:10|1|10' \
+        '2|00:00:40|00:00:00|1|0' '3||00:06:40|1|400'
+    assert_equal "$(job_column cpu_time_ms,cpu_efficiency --sort job_id)" $'40000,4\n40000,\n,'
+}
+
+@test "times are in the local zone" {
+    TZ=Europe/Berlin import_lines 'JobID|Start' '1|2025-10-26T01:30:00'
+    assert_equal "$(job_column started)" 2025-10-25T23:30:00Z
+}
+
+@test "an id that Slurm reuses years later is another job" {
+    import_lines 'JobID|Start|Elapsed' '114|2020-01-01T00:00:00|00:01:00' \
+        '114|2026-01-01T00:00:00|00:01:00'
+    assert_equal "$(job_column job_id,attempt)" $'114,1\n114,1'
+}
+
+@test "an epilog's one line joins the monitor's row, in either order" {
+    local start
+    start=$(date +%FT%T)
+    fake_sysroot v2 /job
+    SLURM_JOB_ID=125 SLURM_CLUSTER_NAME=test jobmon start --sysroot "$SYSROOT" --source cgroup \
+        --pid $$ --dir job
+    set_memory $((7 * MiB))
+    jobmon stop --dir job
+    printf '%s\n' 'JobID|JobIDRaw|Cluster|State|ExitCode|Start|End' \
+        "120_3|125|test|TIMEOUT|0:15|$start|$(date +%FT%T)" >line
+    local expected=120_3,timeout,143,$((7 * MiB))
+    jobmon load job
+    jobmon load --from sacct - <line
+    assert_equal "$(job_column job_id,state,exit_status,max_rss_bytes)" "$expected"
+    rm "$DATABASE"
+    jobmon load --from sacct - <line
+    jobmon load job
+    assert_equal "$(job_column job_id,state,exit_status,max_rss_bytes)" "$expected"
+}
