@@ -21,7 +21,7 @@ test_the_deb_installs_and_runs_the_main_job_and_its_timers_commands() {
     mkdir -p dpkg/{info,updates}
     cp /var/lib/dpkg/status dpkg
     echo 1 >dpkg/info/format
-    dpkg --admindir dpkg --no-triggers --install "$BUILD"/packages/jobmon_*.deb 2>&1 |
+    dpkg --admindir "$PWD/dpkg" --no-triggers --install "$BUILD"/packages/jobmon_*.deb 2>&1 |
         grep -v 'files list file'
     refute compgen -G '/etc/systemd/system/*/jobmon-*'
     check_main_job root
@@ -32,7 +32,7 @@ test_the_deb_installs_and_runs_the_main_job_and_its_timers_commands() {
         KEEP_FOR=1ms bash -c "$(sed -n 's/^ExecStart=//p' "$unit")"
     done
     refute test -e "${folders[0]}"
-    dpkg --admindir dpkg --no-triggers --purge jobmon >/dev/null 2>&1
+    dpkg --admindir "$PWD/dpkg" --no-triggers --purge jobmon >/dev/null 2>&1
     refute test -e /usr/bin/jobmon
 }
 
