@@ -92,7 +92,7 @@ static bool await_end(const struct run_child *child, struct note *note)
         if (note->kind == NOTE_PING)
             note_send(child->notes_fd, &(struct note){NOTE_PONG, note->value});
         if (note->kind == NOTE_STOPPED)
-            take_default_action(note->value);
+            stop_by_signal(note->value);
     }
 }
 

@@ -62,15 +62,23 @@ void inheritance_release_pipes(void)
     }
 }
 
-void take_default_action(int signal)
+static void raise_unblocked(int signal)
 {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal);
-    sigaction(signal, &default_action, NULL);
     kill(getpid(), signal);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+void stop_by_signal(int signal)
+{
+    sigset_t pending;
+    sigaction(signal, &default_action, NULL);
+    /* The stop signal would wipe out a SIGCONT that has yet to be passed on. */
+    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
+        raise_unblocked(signal);
 }
 
 void die_by_signal(int signal)
@@ -78,6 +86,7 @@ void die_by_signal(int signal)
     /* The limit alone does not stop a core that is piped to a program. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_DUMPABLE, 0);
-    take_default_action(signal);
+    sigaction(signal, &default_action, NULL);
+    raise_unblocked(signal);
     _exit(128 + signal); /* the first process of a pid namespace cannot signal itself */
 }

@@ -21,8 +21,8 @@ void inheritance_restore(const struct inheritance *inheritance);
  */
 void inheritance_release_pipes(void);
 
-/* Takes the signal's default action, and returns if the process lives on after it. */
-void take_default_action(int signal);
+/* Returns once the process is continued. */
+void stop_by_signal(int signal);
 
 /* Ends by this signal, without a core of its own. */
 noreturn void die_by_signal(int signal);

@@ -1,6 +1,7 @@
 /* The keeper: starts the command, reaps it and its orphans, and gives it each signal once. */
 #include "cli/run_keeper.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 
 #include "base/clock.h"
 #include "cli/message.h"
+#include "proc/process.h"
 
 #define KEEPER_NAME "job-keeper"
 
@@ -97,6 +99,16 @@ static void ping_soon(struct keeper *keeper)
         keeper->ping_at_ms = clock_uptime_ms() + PING_DELAY_MS;
 }
 
+/* A stop and a SIGCONT cancel each other, so `run` may never report the earlier one. */
+static void cancel_opposites(struct keeper *keeper, int signal)
+{
+    for (int other = 1; other < NSIG; other++) {
+        if ((signal == SIGCONT && is_stop_signal(other)) ||
+            (other == SIGCONT && is_stop_signal(signal)))
+            keeper->sightings[other].is_shared = true;
+    }
+}
+
 static void take_sightings(struct keeper *keeper)
 {
     struct signalfd_siginfo info;
@@ -104,12 +116,7 @@ static void take_sightings(struct keeper *keeper)
         int signal = (int)info.ssi_signo;
         if ((signal == SIGCHLD && info.ssi_code > 0) || (pid_t)info.ssi_pid == keeper->brief->run)
             continue;
-        /* As in the kernel, a stop and a SIGCONT cancel each other. */
-        for (int other = 1; other < NSIG; other++) {
-            if ((signal == SIGCONT && is_stop_signal(other)) ||
-                (other == SIGCONT && is_stop_signal(signal)))
-                keeper->sightings[other].is_shared = true;
-        }
+        cancel_opposites(keeper, signal);
         keeper->sightings[signal] =
             (struct sighting){true, info.ssi_code == SI_KERNEL, (pid_t)info.ssi_pid};
         ping_soon(keeper);
@@ -131,6 +138,7 @@ static void pass_signal(struct keeper *keeper, pid_t target, const struct note *
 static void handle_signal_to_run(struct keeper *keeper, const struct note *note)
 {
     struct sighting *sighting = &keeper->sightings[note->value];
+    cancel_opposites(keeper, note->value);
     if (!sighting->is_seen || sighting->sender != note->sender) {
         pass_signal(keeper, keeper->command, note);
         return;
@@ -139,7 +147,7 @@ static void handle_signal_to_run(struct keeper *keeper, const struct note *note)
     /* Without `run`, a command that makes itself a group leader would have led this very group. */
     if (getpgrp() == keeper->brief->run && getpgid(keeper->command) == keeper->command)
         pass_signal(keeper, -keeper->command, note);
-    else if (note->value == SIGCONT && keeper->has_passed_a_stop)
+    else if (note->value == SIGCONT && (keeper->has_passed_a_stop || keeper->is_stopped))
         pass_signal(keeper, keeper->command, note);
 }
 
@@ -158,13 +166,21 @@ static void handle_pong(struct keeper *keeper, int serial)
     }
 }
 
-/* `run` may be just about to stop itself, so it is woken again and again until it answers. */
+/* A needless SIGCONT would cancel a stop signal on its way, or swallow someone else's SIGCONT. */
+static bool may_be_stopped(pid_t pid)
+{
+    AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct process process;
+    return process_read(proc_fd, pid, &process) < 0 || process.state == 'T';
+}
+
+/* `run` may be just about to stop itself, so it is looked at again and again until it answers. */
 static void ping(struct keeper *keeper)
 {
     const struct note note = {NOTE_PING, keeper->serial};
     bool is_sent =
         send(keeper->brief->notes_fd, &note, sizeof note, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
-    if (keeper->must_wake_run)
+    if (keeper->must_wake_run && may_be_stopped(keeper->brief->run))
         kill(keeper->brief->run, SIGCONT);
     keeper->ping_at_ms =
         keeper->must_wake_run || !is_sent ? clock_uptime_ms() + PING_DELAY_MS : UNKNOWN;

@@ -45,6 +45,20 @@ static bool borrows_parents_memory(const struct roster *roster, const struct pro
             parent_now.resident_pages == child_now.resident_pages);
 }
 
+/* A process that is stuck in the kernel may hold its memory lock, and would stop the monitor. */
+static int measure_without_waiting(int proc_fd, struct member *member)
+{
+    struct footprint whole;
+    int result = footprint_read_roughly(proc_fd, member->process.pid, &whole);
+    if (result < 0)
+        return result == -ESRCH || result == -ENODATA ? 0 : result;
+    bool shares_little = member->has_footprint ? member->footprint.exposed_bytes < MIB
+                                               : !member->process.has_not_executed;
+    if (shares_little || whole.bytes < member->footprint.bytes)
+        member->footprint = whole;
+    return 0;
+}
+
 static int measure(const struct roster *roster, struct member *member)
 {
     const struct process *process = &member->process;
@@ -54,15 +68,8 @@ static int measure(const struct roster *roster, struct member *member)
         member->footprint = no_footprint;
         return 0;
     }
-    /* A process that is stuck in the kernel may hold its memory lock, and would stop the monitor.
-     */
-    if (roster->is_live && process->state == 'D' && !member->waits_yet_moves) {
-        bool shares_little = member->has_footprint ? member->footprint.exposed_bytes < MIB
-                                                   : !process->has_not_executed;
-        int result =
-            shares_little ? footprint_read_roughly(proc_fd, process->pid, &member->footprint) : 0;
-        return result == -ESRCH || result == -ENODATA ? 0 : result;
-    }
+    if (roster->is_live && process->state == 'D' && !member->waits_yet_moves)
+        return measure_without_waiting(proc_fd, member);
     int result = footprint_read(proc_fd, process, &member->footprint);
     member->has_footprint |= result == 0;
     member->footprint_is_stale = result < 0;

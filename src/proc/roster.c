@@ -105,6 +105,7 @@ static void update(struct roster *roster, struct member *member, const struct pr
     member->footprint_is_stale |=
         has_faulted || now->resident_pages != before.process.resident_pages;
     member->waits_yet_moves = has_faulted && before.process.state == 'D';
+    member->has_footprint &= now->has_not_executed == before.process.has_not_executed;
     member->process = *now;
     member->process.pid = before.process.pid;
     read_traffic(roster, member);

@@ -24,7 +24,7 @@ struct member {
     bool is_gone;
     bool is_monitoring; /* a monitor, or what one started: never counted */
     bool traffic_is_current;
-    bool has_footprint;
+    bool has_footprint; /* an exact one, of the program that it runs now */
     bool footprint_is_stale;
     bool waits_yet_moves; /* in state D at the last two rounds, with page faults between them */
 };

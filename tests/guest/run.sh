@@ -1,6 +1,7 @@
 # `jobmon run` with and without a cgroup of its own, and a job beside a neighbour.
 # shellcheck disable=SC2016
 layouts v1 v2
+only_on v2 test_what_v2_forbids_is_explained test_a_run_inside_a_run_stays_under_its_limit
 only_on v2 test_a_process_in_state_d_holds_up_neither_polls_nor_the_snapshot
 
 setup() {
@@ -84,6 +85,25 @@ test_a_parent_that_is_not_delegated_refuses_limits() {
     [[ ! -e ran ]]
 }
 
+test_what_v2_forbids_is_explained() {
+    local output
+    delegate
+    output=$(as_user "${RUN[@]}" --memory-limit 64M -- touch ran 2>&1) || true
+    assert_contains "$output" 'inside the delegated tree'
+    no_cgroup_left
+    output=$(in_cgroup /site/users/shell jobmon run --cgroup-parent /site/users/shell --cpu-limit 1 -- \
+        touch ran 2>&1) || true
+    assert_contains "$output" 'it holds processes'
+    [[ ! -e ran ]]
+}
+
+test_a_run_inside_a_run_stays_under_its_limit() {
+    local status=0
+    "${RUN[@]}" --memory-limit 32M -- "${RUN[@]}" -- workload hold 64M || status=$?
+    assert_equal "$status" 137
+    no_cgroup_left
+}
+
 test_the_command_stays_in_its_schedulers_job() {
     local job=/slurm/uid_0/job_7/step_batch output
     cgroup_create "$job"
@@ -115,8 +135,8 @@ test_a_process_in_state_d_holds_up_neither_polls_nor_the_snapshot() {
     fsfreeze --freeze "$DISK"
     jobmon run --dir job --interval 200ms --stall-after 1s --stall-command-lines true -- \
         workload hold 20M write "$DISK/file" 4K &
+    wait_for file_at_least job/max_rss $((20 * MiB))
     wait_for file_contains job/jobmon.snapshot 'blocked in the kernel (state D), waits to open a file'
-    file_at_least job/max_rss $((20 * MiB))
     thaw_disk
     wait $!
 }
