@@ -140,11 +140,19 @@ static void add_node(struct job *job, struct job *node)
         job_copy_columns(job, node, column_sets()->stall);
 }
 
+static bool saw_script_end(const struct job *job)
+{
+    return job->end_reason == END_PROCESS_EXIT || job->end_reason == END_STOP;
+}
+
 static bool tells_more_of_the_end(const struct job *a, const struct job *b)
 {
     if (is_known(a->exit_status) != is_known(b->exit_status))
         return is_known(a->exit_status);
-    return a->state != b->state && more_telling_state(a->state, b->state) == a->state;
+    if (a->state != b->state)
+        return more_telling_state(a->state, b->state) == a->state;
+    /* The monitors of other nodes are ended by a signal even when all went well. */
+    return saw_script_end(a) && !saw_script_end(b);
 }
 
 /* `monitors` are in the order of their starts. */

@@ -8,20 +8,24 @@
 
 #define NO_GROUP SIZE_MAX
 
+/* Monitors come in order of start, and look only this far back: a bound on a flood of folders. */
+enum {
+    MAX_OPEN_GROUPS = 256
+};
+
 /* What its members know together. The texts point into them. */
 struct group {
     const char *job_id, *raw_job_id, *cluster, *scheduler, *user, *workflow, *workflow_task;
     int64_t attempt;
     struct time_span span, reach;
     bool is_foreign;
+    const struct record *members;
     /* The import that suits it best, of the origin whose turn it is. */
     const struct record *suitor;
     int64_t suitor_gap_ms;
 };
 
 struct matching {
-    struct record **records;
-    size_t count;
     struct group *groups;
     size_t group_count;
 };
@@ -82,6 +86,8 @@ static void join(struct matching *matching, size_t index, struct record *record)
     }
     group->is_foreign |= record->is_foreign;
     record->group = index;
+    record->next_in_group = group->members;
+    group->members = record;
 }
 
 static bool has_same_id(const struct group *group, const struct job *job)
@@ -95,11 +101,10 @@ static bool has_same_id(const struct group *group, const struct job *job)
 }
 
 /* Without a scheduler, an id is only a label: two cgroups on one host are two jobs. */
-static bool has_rival_on_host(const struct matching *matching, size_t index, const struct job *job)
+static bool has_rival_on_host(const struct group *group, const struct job *job)
 {
-    for (size_t i = 0; i < matching->count && matching->records[i]->group != NO_GROUP; i++) {
-        const struct record *other = matching->records[i];
-        if (other->group == index && strcmp(other->job.host, job->host) == 0)
+    for (const struct record *other = group->members; other; other = other->next_in_group) {
+        if (strcmp(other->job.host, job->host) == 0)
             return strcmp(other->job.cgroup, job->cgroup) != 0;
     }
     return false;
@@ -109,11 +114,12 @@ static size_t group_for_monitor(const struct matching *matching, const struct re
 {
     const struct job *job = &record->job;
     struct time_span reach = record_reach(record);
-    for (size_t index = matching->group_count; index-- > 0;) {
+    size_t oldest = matching->group_count - MIN(matching->group_count, MAX_OPEN_GROUPS);
+    for (size_t index = matching->group_count; index-- > oldest;) {
         const struct group *group = &matching->groups[index];
         if (span_gap_ms(group->reach, reach) <= 0 && group->attempt == job->attempt &&
             strcmp(group->user, job->user) == 0 && has_same_id(group, job) &&
-            (job->scheduler[0] || !has_rival_on_host(matching, index, job)))
+            (job->scheduler[0] || !has_rival_on_host(group, job)))
             return index;
     }
     return NO_GROUP;
@@ -176,7 +182,7 @@ int match_records(struct record **records, size_t count)
     AUTO_FREE struct group *groups = calloc(count + 1, sizeof *groups);
     if (!groups)
         return -ENOMEM;
-    struct matching matching = {.records = records, .count = count, .groups = groups};
+    struct matching matching = {.groups = groups};
     for (size_t i = 0; i < count; i++)
         records[i]->group = NO_GROUP;
     qsort(records, count, sizeof(struct record *), compare_records);

@@ -31,7 +31,7 @@ void record_normalise(struct record *record)
     if (strcmp(job->raw_job_id, job->job_id) == 0)
         job->raw_job_id[0] = '\0';
     if (record->is_import)
-        job->source_id[0] = '\0';
+        job->source_id[0] = job->step[0] = '\0';
 }
 
 enum record_origin record_origin(const struct record *record)

@@ -21,7 +21,8 @@ struct record {
     bool is_import;
     bool is_foreign; /* from another user's folder: only job.user can be trusted */
     size_t group;    /* set by match_records() */
-    struct job job;  /* row_id is the row that it belongs to */
+    const struct record *next_in_group; /* its scratch space */
+    struct job job;                     /* row_id is the row that it belongs to */
 };
 
 struct time_span {

@@ -43,7 +43,7 @@ bool imports_are_one_run(const struct record *a, const struct record *b)
     /* An export numbers the attempts that it holds, so the start says more than the number. */
     return ids_meet(x->job_id, x->raw_job_id, y->job_id, y->raw_job_id) &&
            texts_agree(x->cluster, y->cluster) && texts_agree(x->scheduler, y->scheduler) &&
-           strcmp(x->step, y->step) == 0 && (is_known(x->started_ms) || x->attempt == y->attempt);
+           (is_known(x->started_ms) || x->attempt == y->attempt);
 }
 
 static bool is_finished(const struct job *job)

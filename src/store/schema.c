@@ -15,14 +15,15 @@ enum {
     SCHEMA_VERSION = 1,
 };
 
-/* The tables that hold jobs, with the columns that they have besides. */
-#define SHARED_COLUMNS "tags BLOB, is_import INTEGER, is_foreign INTEGER, id INTEGER PRIMARY KEY"
-#define ROW_COLUMNS SHARED_COLUMNS ", can_merge INTEGER, first_ms INTEGER, last_ms INTEGER"
+/* What the tables that hold jobs have besides a job's columns. */
+#define OWN_COLUMNS                                                                            \
+    "tags BLOB, is_import INTEGER, is_foreign INTEGER, first_ms INTEGER, last_ms INTEGER, id " \
+    "INTEGER PRIMARY KEY"
 static const struct {
     const char *name, *own_columns;
 } job_tables[] = {
-    {"job_rows", ROW_COLUMNS},
-    {"records", SHARED_COLUMNS ", row_id INTEGER NOT NULL, folder TEXT, fingerprint INTEGER"},
+    {"job_rows", OWN_COLUMNS},
+    {"records", OWN_COLUMNS ", row_id INTEGER NOT NULL, folder TEXT, fingerprint INTEGER"},
 };
 
 /* To reach a cell, SQLite passes all before it. So what totals and advice read comes first. */
@@ -35,13 +36,13 @@ static const struct {
 
 // clang-format off
 static const char other_objects[] =
-    "CREATE INDEX rows_by_id ON job_rows (job_id, step);"
+    "CREATE INDEX rows_by_id ON job_rows (job_id, step, is_import);"
     "CREATE INDEX rows_by_start ON job_rows (started);"
     SPARSE_INDEX("job_rows", "rows_by_raw_id", "raw_job_id", "")
     SPARSE_INDEX("job_rows", "rows_by_task", "workflow_task", ", workflow")
     "CREATE INDEX records_by_row ON records (row_id);"
-    "CREATE INDEX records_by_id ON records (job_id);"
-    SPARSE_INDEX("records", "records_by_raw_id", "raw_job_id", "")
+    "CREATE INDEX records_by_id ON records (job_id, last_ms, first_ms);"
+    SPARSE_INDEX("records", "records_by_raw_id", "raw_job_id", ", last_ms, first_ms")
     SPARSE_INDEX("records", "records_by_task", "workflow_task", ", workflow")
     SPARSE_INDEX("records", "records_by_source", "source_id", ", user")
     SPARSE_INDEX("records", "records_by_folder", "folder", ", fingerprint")
@@ -120,7 +121,7 @@ static void append_additions(sqlite3_str *sql, job_column_set missing)
 static bool is_own_column(const char *name)
 {
     struct span definition;
-    for (struct span rest = span_of(ROW_COLUMNS); span_split(&rest, ',', &definition);) {
+    for (struct span rest = span_of(OWN_COLUMNS); span_split(&rest, ',', &definition);) {
         definition = span_trim(definition);
         if (span_skip_prefix(&definition, name) && span_skip_prefix(&definition, " "))
             return true;

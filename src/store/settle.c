@@ -4,10 +4,16 @@
 #include "store/merge.h"
 #include "store/writer.h"
 
+/* Each round finds the partners of the last one's finds. A chain of requeues need not be whole. */
+enum {
+    MAX_ROUNDS = 16
+};
+
 struct neighbourhood {
     struct record_list list;
     struct id_list rows;  /* the set that the records are from */
-    struct id_list found; /* the set that searches have turned up */
+    struct id_list found; /* the set that the latest round of searches turned up */
+    struct id_list keys;  /* the set of hashes of what that round has searched for */
     bool is_overfull;
 };
 
@@ -30,36 +36,58 @@ static int take_in_row(struct store *store, struct neighbourhood *near, int64_t 
     return tables_read_records(store, row_id, &near->list, error);
 }
 
-static bool have_same_keys(const struct job *a, const struct job *b)
+static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    return strcmp(a->job_id, b->job_id) == 0 && strcmp(a->raw_job_id, b->raw_job_id) == 0 &&
-           strcmp(a->workflow_task, b->workflow_task) == 0 &&
-           strcmp(a->workflow, b->workflow) == 0 && strcmp(a->user, b->user) == 0 &&
-           a->attempt == b->attempt;
+    return hash_bytes(hash, text, strlen(text) + 1);
 }
 
-/* The nodes of a job share their keys, so one search serves a whole run of them. */
+/* The nodes of a job share their keys, and one search serves them all. Returns 1 for a new key. */
+static int is_new_key(struct neighbourhood *near, uint64_t hash, struct error *error)
+{
+    if (id_set_has(&near->keys, (int64_t)hash))
+        return 0;
+    return id_set_add(&near->keys, (int64_t)hash) < 0 ? error_no_memory(error) : 1;
+}
+
+static int search_for(struct store *store, struct neighbourhood *near, const struct job *job,
+                      struct time_span reach, struct error *error)
+{
+    uint64_t user_hash = hash_text(HASH_START, job->user);
+    const char *ids[] = {job->job_id, job->raw_job_id};
+    for (size_t i = 0; i < ARRAY_LENGTH(ids); i++) {
+        int result = is_new_key(near, hash_text(user_hash, ids[i]), error);
+        if (result > 0)
+            result = tables_find_by_id(store, job->user, ids[i], reach, &near->found, error);
+        if (result < 0)
+            return result;
+    }
+    uint64_t task_hash = hash_text(hash_text(user_hash, job->workflow), job->workflow_task);
+    int result = is_new_key(near, hash_bytes(task_hash, &job->attempt, sizeof job->attempt), error);
+    return result <= 0 ? result : tables_find_by_task(store, job, &near->found, error);
+}
+
 static int search_around(struct store *store, struct neighbourhood *near, size_t first,
                          struct error *error)
 {
     struct record **records = near->list.records;
+    struct time_span reach = record_reach(records[first]);
+    for (size_t i = first; i < near->list.count; i++)
+        reach = span_union(reach, record_reach(records[i]));
+    near->found.count = near->keys.count = 0;
     int result = 0;
-    for (size_t i = first; result == 0 && i < near->list.count;) {
-        const struct record *record = records[i];
-        struct time_span reach = record_reach(record);
-        for (; i < near->list.count && have_same_keys(&record->job, &records[i]->job); i++)
-            reach = span_union(reach, record_reach(records[i]));
-        if (record_can_merge(record))
-            result = tables_find_rows(store, record, reach, &near->found, error);
+    for (size_t i = first; result == 0 && i < near->list.count; i++) {
+        if (record_can_merge(records[i]))
+            result = search_for(store, near, &records[i]->job, reach, error);
     }
     return result;
 }
 
-static int gather(struct store *store, struct neighbourhood *near, int64_t row_id,
+static int gather(struct store *store, struct neighbourhood *near, int64_t row_id, int rounds,
                   struct error *error)
 {
     int result = take_in_row(store, near, row_id, error);
-    for (size_t searched = 0; result == 0 && searched < near->list.count && !near->is_overfull;) {
+    size_t searched = 0;
+    while (result == 0 && rounds-- > 0 && searched < near->list.count && !near->is_overfull) {
         result = search_around(store, near, searched, error);
         searched = near->list.count;
         for (size_t i = 0; result == 0 && i < near->found.count; i++) {
@@ -124,41 +152,56 @@ static int rewrite(struct store *store, struct neighbourhood *near, struct error
     return result;
 }
 
-/* Returns 1 if the job has too many records. */
-static int settle_row(struct store *store, int64_t row_id, struct id_list *settled,
-                      const struct warner *warner, struct error *error)
+static int add_all(struct id_list *set, const struct id_list *more, struct error *error)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        if (id_set_add(set, more->ids[i]) < 0)
+            return error_no_memory(error);
+    }
+    return 0;
+}
+
+struct settling {
+    struct id_list settled;
+    /* Rows around a job with too many records. Gathering it for each would hold up every load. */
+    struct id_list crowded;
+    const struct warner *warner;
+    int overfull_jobs;
+};
+
+static int settle_row(struct store *store, int64_t row_id, struct settling *settling,
+                      struct error *error)
 {
     struct neighbourhood near = {0};
-    int result = gather(store, &near, row_id, error);
+    int rounds = id_set_has(&settling->crowded, row_id) ? 0 : MAX_ROUNDS;
+    int result = gather(store, &near, row_id, rounds, error);
     if (result == 0)
         result = rewrite(store, &near, error);
-    for (size_t i = 0; result == 0 && i < near.rows.count; i++) {
-        if (id_set_add(settled, near.rows.ids[i]) < 0)
-            result = error_no_memory(error);
-    }
+    if (result == 0)
+        result = add_all(&settling->settled, &near.rows, error);
     if (result == 0 && near.is_overfull && near.list.count) {
-        warner_say(warner, "job %s has over %d folders, so it is split over several rows",
+        warner_say(settling->warner, "job %s has over %d folders, so it is split over several rows",
                    near.list.records[0]->job.job_id, STORE_MAX_RECORDS_PER_JOB);
-        result = 1;
+        settling->overfull_jobs++;
+        result = add_all(&settling->crowded, &near.found, error);
     }
     record_list_free(&near.list);
     id_list_free(&near.rows);
     id_list_free(&near.found);
+    id_list_free(&near.keys);
     return result;
 }
 
 int settle_rows(struct store *store, const struct id_list *changed, const struct warner *warner,
                 struct error *error)
 {
-    AUTO_ID_LIST struct id_list settled = {0};
-    int overfull = 0;
-    for (size_t i = 0; i < changed->count; i++) {
-        if (id_set_has(&settled, changed->ids[i]))
-            continue;
-        int result = settle_row(store, changed->ids[i], &settled, warner, error);
-        if (result < 0)
-            return result;
-        overfull += result;
+    struct settling settling = {.warner = warner};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < changed->count; i++) {
+        if (!id_set_has(&settling.settled, changed->ids[i]))
+            result = settle_row(store, changed->ids[i], &settling, error);
     }
-    return overfull;
+    id_list_free(&settling.settled);
+    id_list_free(&settling.crowded);
+    return result < 0 ? result : settling.overfull_jobs;
 }

@@ -71,40 +71,36 @@ static int add_found_rows(struct store *store, sqlite3_stmt *statement, struct i
 
 /*
  * A row that is an import is searched itself, and any other through its records, since those may
- * have keys that the row does not show. Another user's folder is no partner.
+ * have keys that the row does not show. A record that cannot merge has no reach.
  */
-#define ROWS_WHERE(key, row_condition)                                                     \
-    "SELECT id FROM job_rows it WHERE " key " AND is_import" row_condition                 \
-    " UNION ALL SELECT row_id FROM records it CROSS JOIN job_rows ON job_rows.id = row_id" \
-    " WHERE " key                                                                          \
-    " AND (NOT it.is_foreign OR ifnull(it.user = ?1, 1)) AND can_merge" row_condition
-#define IN_REACH " AND first_ms <= ?4 AND last_ms >= ?3"
+#define ROWS_WHERE(key)                                                            \
+    "SELECT id FROM job_rows WHERE " key " AND step IS NULL AND is_import = 1"     \
+    " UNION ALL SELECT row_id FROM records WHERE " key " AND first_ms IS NOT NULL" \
+    " AND (NOT is_foreign OR ifnull(user = ?1, 1))"
+#define IN_REACH " AND last_ms >= ?3 AND first_ms <= ?4"
 
-static int find_by_id(struct store *store, const char *user, const char *id, struct time_span reach,
+int tables_find_by_id(struct store *store, const char *user, const char *id, struct time_span reach,
                       struct id_list *set, struct error *error)
 {
-    static const char sql[] = ROWS_WHERE("it.job_id = ?2", IN_REACH) " UNION ALL " ROWS_WHERE(
-        "it.raw_job_id = ?2", IN_REACH);
+    static const char sql[] =
+        ROWS_WHERE("job_id = ?2" IN_REACH) " UNION ALL " ROWS_WHERE("raw_job_id = ?2" IN_REACH);
+    if (!id[0])
+        return 0;
     AUTO_RESET sqlite3_stmt *statement = NULL;
     int result =
         sql_start(store, &statement, error, sql, "ttii", user, id, reach.first_ms, reach.last_ms);
     return result < 0 ? result : add_found_rows(store, statement, set, error);
 }
 
-int tables_find_rows(struct store *store, const struct record *record, struct time_span reach,
-                     struct id_list *set, struct error *error)
+int tables_find_by_task(struct store *store, const struct job *job, struct id_list *set,
+                        struct error *error)
 {
-    const struct job *job = &record->job;
-    int result = find_by_id(store, job->user, job->job_id, reach, set, error);
-    if (result == 0 && job->raw_job_id[0])
-        result = find_by_id(store, job->user, job->raw_job_id, reach, set, error);
-    if (result < 0 || !job->workflow_task[0])
-        return result;
+    if (!job->workflow_task[0])
+        return 0;
     AUTO_RESET sqlite3_stmt *statement = NULL;
-    result =
-        sql_start(store, &statement, error,
-                  ROWS_WHERE("it.workflow_task = ?2 AND it.workflow IS ?3 AND it.attempt = ?4", ""),
-                  "ttti", job->user, job->workflow_task, job->workflow, job->attempt);
+    int result = sql_start(store, &statement, error,
+                           ROWS_WHERE("workflow_task = ?2 AND workflow IS ?3 AND attempt = ?4"),
+                           "ttti", job->user, job->workflow_task, job->workflow, job->attempt);
     return result < 0 ? result : add_found_rows(store, statement, set, error);
 }
 
@@ -142,11 +138,10 @@ int tables_write_row(struct store *store, const struct job *row, struct record *
     if (result == 0)
         result = sql_start(
             store, &statement, error,
-            "REPLACE INTO job_rows ({columns}, id, is_import, is_foreign, can_merge, first_ms,"
-            " last_ms) VALUES ({values}, ?, ?, ?, ?, ?, ?)",
-            "iiiiii", id_or_null(*row_id), (int64_t)(count == 1 && records[0]->is_import),
-            (int64_t)is_foreign, (int64_t)record_can_merge(records[0]), reach.first_ms,
-            reach.last_ms);
+            "REPLACE INTO job_rows ({columns}, id, is_import, is_foreign, first_ms, last_ms)"
+            " VALUES ({values}, ?, ?, ?, ?, ?)",
+            "iiiii", id_or_null(*row_id), (int64_t)(count == 1 && records[0]->is_import),
+            (int64_t)is_foreign, reach.first_ms, reach.last_ms);
     if (result < 0)
         return result;
     job_sql_bind(statement, row);
@@ -159,15 +154,20 @@ int tables_write_row(struct store *store, const struct job *row, struct record *
 
 int tables_write_record(struct store *store, struct record *record, struct error *error)
 {
-    const char *sql = "INSERT INTO records ({columns}, row_id, is_import, is_foreign, id)"
-                      " VALUES ({values}, ?, ?, ?, ?)";
-    if (record->id)
-        sql = "UPDATE records SET ({columns}, row_id, is_import, is_foreign) = ({values}, ?, ?, ?)"
-              " WHERE id = ?";
+    static const char insert[] =
+        "INSERT INTO records ({columns}, row_id, is_import, is_foreign, first_ms, last_ms, id)"
+        " VALUES ({values}, ?, ?, ?, ?, ?, ?)";
+    static const char update[] =
+        "UPDATE records SET ({columns}, row_id, is_import, is_foreign, first_ms, last_ms)"
+        " = ({values}, ?, ?, ?, ?, ?) WHERE id = ?";
+    struct time_span reach = {UNKNOWN, UNKNOWN};
+    if (record_can_merge(record))
+        reach = record_reach(record);
     AUTO_RESET sqlite3_stmt *statement = NULL;
     int result =
-        sql_start(store, &statement, error, sql, "iiii", record->job.row_id,
-                  (int64_t)record->is_import, (int64_t)record->is_foreign, id_or_null(record->id));
+        sql_start(store, &statement, error, record->id ? update : insert, "iiiiii",
+                  record->job.row_id, (int64_t)record->is_import, (int64_t)record->is_foreign,
+                  reach.first_ms, reach.last_ms, id_or_null(record->id));
     if (result < 0)
         return result;
     job_sql_bind(statement, &record->job);

@@ -22,9 +22,14 @@ int tables_read_records(struct store *store, int64_t row_id, struct record_list 
 int tables_find_monitor(struct store *store, const struct job *job, struct record *stored,
                         struct error *error);
 
-/* Adds to `set` the rows that may hold a partner of `record` within `reach`. */
-int tables_find_rows(struct store *store, const struct record *record, struct time_span reach,
-                     struct id_list *set, struct error *error);
+/*
+ * These add to `set` the rows that may hold a partner for a record of that user: by either of their
+ * ids within `reach`, or by the job's task. An empty id or task finds nothing.
+ */
+int tables_find_by_id(struct store *store, const char *user, const char *id, struct time_span reach,
+                      struct id_list *set, struct error *error);
+int tables_find_by_task(struct store *store, const struct job *job, struct id_list *set,
+                        struct error *error);
 
 /* Writes the row that `records` make. A *row_id of 0 asks for a new one. */
 int tables_write_row(struct store *store, const struct job *row, struct record *const *records,

@@ -112,12 +112,23 @@ static int revise_import_in(struct store_writer *writer, int64_t row_id, struct 
     return result;
 }
 
+static int find_nearby(struct store *store, const struct record *record, struct id_list *rows,
+                       struct error *error)
+{
+    const struct job *job = &record->job;
+    struct time_span reach = record_reach(record);
+    rows->count = 0;
+    int result = tables_find_by_id(store, job->user, job->job_id, reach, rows, error);
+    if (result == 0)
+        result = tables_find_by_id(store, job->user, job->raw_job_id, reach, rows, error);
+    return result < 0 ? result : tables_find_by_task(store, job, rows, error);
+}
+
 static int write_import(struct store_writer *writer, struct error *error)
 {
     struct record *record = &writer->record;
     struct id_list *nearby = &writer->nearby_rows;
-    nearby->count = 0;
-    int result = tables_find_rows(writer->store, record, record_reach(record), nearby, error);
+    int result = find_nearby(writer->store, record, nearby, error);
     for (size_t i = 0; result == 0 && i < nearby->count; i++)
         result = revise_import_in(writer, nearby->ids[i], error);
     if (result != 0)
