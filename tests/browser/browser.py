@@ -72,7 +72,7 @@ class Browser:
 
     def go(self, fragment):
         """Changes the address within the page, and waits until the page has followed."""
-        source = 'addEventListener("hashchange", arguments[1]); location.hash = arguments[0]'
+        source = "onhashchange = () => arguments[1](); location.hash = arguments[0]"
         self.driver.execute_async_script(source, fragment)
 
     def resize(self, size):

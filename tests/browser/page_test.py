@@ -5,6 +5,7 @@ import math
 import sys
 import tempfile
 import traceback
+from operator import itemgetter
 from pathlib import Path
 
 from browser import BUILD, NARROW, Browser, Database
@@ -96,7 +97,7 @@ def test_opens_on_the_failures_and_waste_of_report_by(page):
     ):
         total = sum(group[column] for group in groups)
         assert abs(number(page.text(f"{card} .figure strong")) - total) < 0.6
-        worst = sorted(groups, key=lambda group, column=column: -group[column])[:6]
+        worst = sorted(groups, key=itemgetter(column), reverse=True)[:6]
         expect(page.texts(f"{card} .name"), [group["name"] for group in worst])
     page.find("#unused_memory .ranked").click()
     expect(set(page.texts(NAMES)), {worst[0]["name"]})
@@ -143,7 +144,7 @@ def test_box_plots_match_report_by_and_their_axis(page):
     page.open(path, "view=boxes")
     page.press_button("Wall time")
     expect(page.texts("#boxes .name"), [group["name"] for group in groups])
-    for scale, place in ("Linear", float), ("Log", math.log):
+    for scale, place in ("Linear", math.fabs), ("Log", math.log2):
         page.press_button(scale)
         marks = "return [...document.querySelectorAll(arguments[0])].map((e) => e.style.left)"
         lefts = [float(left[:-1]) for left in page.script(marks, "#boxes .tick, #boxes .median")]

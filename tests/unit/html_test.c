@@ -44,7 +44,7 @@ TEST(any_column_unpacks_to_its_cells)
 {
     uint64_t seed = 1;
     for (size_t count = 0; count < 500; count += 7) {
-        int64_t cells[500];
+        int64_t cells[500] = {0};
         struct html_column column = {0};
         uint64_t kinds = UINT64_C(1) << next_random(&seed) % 12;
         for (size_t i = 0; i < count; i++) {

@@ -46,7 +46,7 @@ export function meter(ratio, tone) {
 // Long names tend to differ at their ends, so one that does not fit loses its middle.
 export function nameLabel(name) {
   const letters = [...name];
-  const cut = letters.length > 24 ? -14 : letters.length;
+  const cut = letters.length > 24 ? -11 : letters.length;
   const parts = [letters.slice(0, cut), letters.slice(cut)];
   return el(
     "span.name",
