@@ -84,9 +84,7 @@ static const struct {
 };
 // clang-format on
 
-#define EACH_SCHEDULER(row)                                                                     \
-    for (const struct scheduler *row = schedulers; row < schedulers + ARRAY_LENGTH(schedulers); \
-         row++)
+static const struct scheduler *const schedulers_end = schedulers + ARRAY_LENGTH(schedulers);
 
 static bool ends_like(struct span path, const char *pattern)
 {
@@ -114,8 +112,7 @@ static bool ends_like_any(struct span path, const char *const patterns[], size_t
 
 static const struct scheduler *owner_of(struct span path, bool is_batch)
 {
-    EACH_SCHEDULER(row)
-    {
+    for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
         if (scheduler_is_batch(row) == is_batch &&
             ends_like_any(path, row->directories, ARRAY_LENGTH(row->directories)))
             return row;
@@ -140,8 +137,7 @@ struct job_dir scheduler_find_dir(const char *cgroup)
 const struct scheduler *scheduler_of_container(const char *sysroot)
 {
     static const struct scheduler unknown = {"container", "a container runtime", KIND_CONTAINER};
-    EACH_SCHEDULER(row)
-    {
+    for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
         char path[PATH_MAX];
         if (row->marker_variable && variable_text(row->marker_variable))
             return row;
@@ -165,8 +161,7 @@ const char *scheduler_shared_cgroup(const char *cgroup)
 
 static const struct scheduler *first_to_answer(bool is_batch, struct job *job)
 {
-    EACH_SCHEDULER(row)
-    {
+    for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
         if (scheduler_is_batch(row) == is_batch && row->read_environment &&
             row->read_environment(job))
             return row;

@@ -111,13 +111,14 @@ TEST(odd_mount_lines_are_found)
 {
     static char long_first[100100];
     TEXT_FORMAT(long_first, "1 1 0:1 / /m rw - overlay o %0100000d\n" V2_MOUNT, 0);
+    const char *last_of_three = "28 20 0:25 /other /a rw - cgroup2 cgroup2 rw\n"
+                                "29 20 0:25 / /b rw - cgroup2 cgroup2 rw\n" V2_MOUNT;
     const char *const mounts[] = {
         "30 20 0:25 / /cg rw shared:4 master:2 - cgroup2 cgroup2 rw\n",
         "30 20 0:25 / /cg rw - cgroup2 - rw\n",
         "30 20 0:25 / /cg rw - cgroup2  rw",
         long_first,
-        "28 20 0:25 /other /a rw - cgroup2 cgroup2 rw\n29 20 0:25 / /b rw - cgroup2 cgroup2 "
-        "rw\n" V2_MOUNT,
+        last_of_three,
     };
     counters("/cg/j1");
     counters("/a/j1");
