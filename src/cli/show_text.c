@@ -119,7 +119,7 @@ static void print_gauge(const struct terminal *terminal, const char *label, cons
         size_t used = LABEL_WIDTH + 1 + GAUGE_TEXT_WIDTH + sizeof " 1000%";
         size_t width = MIN(MAX(terminal->width, used) - used, GAUGE_WIDTH);
         const char *style = is_a_ceiling && share >= 0.9 ? STYLE_RED : STYLE_CYAN;
-        printf("%*s %s%s%s %4s", MAX(GAUGE_TEXT_WIDTH - (int)strlen(text), 0), "",
+        printf("%*s %s%s%s %4s", width ? MAX(GAUGE_TEXT_WIDTH - (int)strlen(text), 0) : 0, "",
                terminal_style(terminal, style), plot_gauge(terminal, share, width).text,
                terminal_style(terminal, STYLE_RESET), format_percent(share).text);
     }
