@@ -1,7 +1,6 @@
 /* What the reader's screen can show, and laying text out on it. */
 #include "render/terminal.h"
 
-#include <langinfo.h>
 #include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,7 +32,9 @@ static bool locale_is_utf8(void)
         if (!wants_utf8 || !setlocale(LC_CTYPE, "C.UTF-8"))
             return false;
     }
-    if (strcmp(nl_langinfo(CODESET), "UTF-8") == 0)
+    /* glibc can name a codeset that it failed to load, and libsmartcols then loops for ever. */
+    wchar_t block = 0;
+    if (mbrtowc(&block, "█", strlen("█"), &(mbstate_t){0}) == strlen("█") && block == 0x2588)
         return true;
     setlocale(LC_CTYPE, "C");
     return false;
