@@ -49,8 +49,11 @@ Its output is a valid config file.
 
 *on_stall* = _COMMAND_
 	A command for _/bin/sh_, run once at each stall, in the job's cgroup, while
-	polling goes on. Its output joins the stall's snapshot. The job's details
-	come in variables, which *jobmon*(1) lists. Default: none.
+	polling goes on. Its output joins the stall's snapshot. It gets
+	*JOBMON_JOB_ID*, *JOBMON_JOB_NAME*, *JOBMON_JOB_HOST*, *JOBMON_JOB_DIR*,
+	*JOBMON_JOB_PID* (the watched process), *JOBMON_SNAPSHOT* (a path) and
+	*JOBMON_STALLED_MS* as variables. It is skipped near the memory limit.
+	Default: none.
 
 *on_stall_timeout* = _TIME_
 	How long that command may take before it is killed. Default: 30s.
@@ -64,8 +67,9 @@ Its output is a valid config file.
 	hierarchies. Default: as _/proc/self/mountinfo_ says.
 
 *cgroup_parent* = _CGROUP_
-	A delegated cgroup under which *run* may create one for its command. It is
-	ignored where that would take the command out of a scheduler's job.
+	A delegated cgroup, such as _/jobs_, under which *run* may create one for
+	its command. It is ignored
+	where that would take the command out of a scheduler's job.
 	Default: none.
 
 An empty value unsets *on_stall*, *cgroup_root* or *cgroup_parent*, so a user

@@ -16,7 +16,7 @@ enum text_encoding {
 };
 
 struct line_reader {
-    int64_t line_number;  /* of the latest line, from 1 */
+    int64_t line_number; /* of the latest line, from 1 */
 
     struct byte_source source;
     size_t longest_line;

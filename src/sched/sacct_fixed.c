@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "sched/sacct_layout.h"
 
 #define UNIT_SEPARATOR '\x1f'
@@ -14,8 +13,8 @@
 struct converter {
     size_t widths[SACCT_MOST_COLUMNS];
     size_t count;
-    char *text;
-    size_t length, capacity;
+    char *text; /* MOST_BYTES, of which only the used pages take memory */
+    size_t length;
 };
 
 bool sacct_is_rule(struct span line)
@@ -32,8 +31,6 @@ static int add_line(struct converter *converter, struct span line, struct error 
     size_t needed = converter->length + line.length + converter->count + 1;
     if (needed > MOST_BYTES)
         return error_set(error, EFBIG, "fixed-width output may have 8 MiB at most");
-    if (ARRAY_RESERVE(converter->text, converter->capacity, needed) < 0)
-        return error_no_memory(error);
     if (sacct_is_rule(line) || !span_trim(line).length)
         line.length = 0;
     for (size_t column = 0, at = 0; line.length && column < converter->count; column++) {
@@ -72,7 +69,9 @@ static int convert(struct converter *converter, struct span header, struct line_
 ssize_t sacct_delimit(struct span header, struct span rule, struct line_reader *lines,
                       const char *name, char **text, struct error *error)
 {
-    struct converter converter = {0};
+    struct converter converter = {.text = malloc(MOST_BYTES)};
+    if (!converter.text)
+        return error_no_memory(error);
     struct span dashes;
     rule = span_trim(rule);
     while (converter.count < SACCT_MOST_COLUMNS && span_split(&rule, ' ', &dashes))

@@ -6,7 +6,8 @@
 #include "sched/sacct_nodes.h"
 
 enum {
-    MOST_STEPS_OF_SEARCH = 20000
+    MOST_STEPS_OF_SEARCH = 20000,
+    BYTES_A_STEP = 256,
 };
 
 static void clear_row(struct sacct_row *row)
@@ -176,6 +177,7 @@ static void search_from(struct search *search, size_t column, size_t cell)
         const char *start = cells->cells[cell].start;
         const char *end = cells->cells[last].start + cells->cells[last].length;
         search->joined[column] = (struct span){start, (size_t)(end - start)};
+        search->steps_left -= (int)(search->joined[column].length / BYTES_A_STEP);
         if (is_plausible(search->line, column, search->joined[column]))
             search_from(search, column + 1, last + 1);
     }

@@ -55,7 +55,7 @@ int sacct_parse_duration(struct span text, int64_t *duration_ms)
         *duration_ms = 0;
         return 0;
     }
-    if (!take_digits(&cursor, 8, &total))
+    if (!take_digits(&cursor, 7, &total))
         return -EINVAL;
     bool has_days = take(&cursor, '-');
     if (has_days && (!take_digits(&cursor, 2, &hours) || hours > 23))

@@ -314,6 +314,7 @@ TEST(damage_is_named_and_the_rest_loads)
     check_said("JobID|MaxRSS\n1|\n1.batch|1K\n1.0|9X\n", "max_rss_bytes", "-;", "in:4: MaxRSS");
     check_said("JobID|MaxRSS\n1|\n1.batch|1K\n1.0\n", "max_rss_bytes", "-;",
                "in:4: expected 2 cells");
+    check_said("JobID|UserCPU\n1|99999999-00:00:00\n", "cpu_time_ms", "-;", "in:2: UserCPU");
     check_said("JobID|MaxRSS\n1|99999999999999999999K\n", "max_rss_bytes", "-;", "in:2: MaxRSS");
 }
 
