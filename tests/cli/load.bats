@@ -392,3 +392,13 @@ folders_are_known() {
     assert_equal "$(rows 'count(*)')" "$count"
     assert_equal "$(rows attempt,state,max_rss_bytes "memory_source = 'proc'")" "2|succeeded|4096"
 }
+
+@test "the docs name every column of the view" {
+    jobmon load
+    local column count=0
+    for column in $(sqlite3 "$DATABASE" "SELECT name FROM pragma_table_info('jobs')"); do
+        file_contains "$ROOT/docs/database.md" "| \`$column\` |" || fail "$column is not documented"
+        count=$((count + 1))
+    done
+    ((count > 40))
+}
