@@ -150,11 +150,13 @@ int64_t sql_integer(sqlite3_stmt *statement, int index)
 
 int sql_begin_reading(struct store *store, struct error *error)
 {
+    store->has_waited_in_vain = false;
     return sql_run(store, NULL, error, "BEGIN", "");
 }
 
 int sql_begin_writing(struct store *store, struct error *error)
 {
+    store->has_waited_in_vain = false;
     return sql_run(store, NULL, error, "BEGIN IMMEDIATE", "");
 }
 

@@ -15,6 +15,7 @@ struct store {
     char *path;
     int64_t lock_timeout_ms;
     int64_t waiting_since_ms;
+    bool has_waited_in_vain;        /* in this transaction */
     job_column_set missing_columns; /* an older database that a reader may not migrate lacks them */
     int64_t rows_gained;            /* in this transaction */
     struct {

@@ -70,7 +70,9 @@ static int wait_for_lock(void *context, int tries)
     int64_t now_ms = clock_uptime_ms();
     if (tries == 0)
         store->waiting_since_ms = now_ms;
-    if (now_ms - store->waiting_since_ms >= store->lock_timeout_ms)
+    /* When it cannot spill its cache, SQLite carries on, and would wait anew in each statement. */
+    store->has_waited_in_vain |= now_ms - store->waiting_since_ms >= store->lock_timeout_ms;
+    if (store->has_waited_in_vain)
         return 0;
     /* The pid keeps waiters out of step. */
     pause_for(MIN(1 + tries, LONGEST_PAUSE_MS - 4) + (getpid() + tries) % 5);

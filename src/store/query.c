@@ -146,8 +146,8 @@ struct scan {
 /* An aggregate function gets at the cells more cheaply than stepping through results does. */
 static void queue_row(sqlite3_context *context, int count, sqlite3_value **cells)
 {
-    (void)count;
-    if (row_queue_add(sqlite3_user_data(context), cells) < 0)
+    struct row_queue *queue = sqlite3_value_pointer(cells[count - 1], "row_queue");
+    if (queue && row_queue_add(queue, cells) < 0)
         sqlite3_result_error_nomem(context);
 }
 
@@ -160,14 +160,15 @@ static int prepare_fetch(struct scan *scan, const struct job_query *query, job_c
                          struct error *error)
 {
     struct store *store = scan->store;
-    if (sqlite3_create_function(store->db, "queue_rows", -1, SQLITE_UTF8, &scan->queue, NULL,
+    int cell_count = 1 + (int)scan->queue.column_count;
+    if (sqlite3_create_function(store->db, "queue_rows", cell_count + 1, SQLITE_UTF8, NULL, NULL,
                                 queue_row, queue_nothing) != SQLITE_OK)
         return sql_failure(store, error);
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendall(sql, "SELECT queue_rows(id, ");
     job_sql_append_columns(sql, columns, store->missing_columns);
-    sqlite3_str_appendf(sql, "%s) FROM job_rows job NOT INDEXED WHERE id BETWEEN ? AND ?",
-                        query->with_tags ? "tags" : "NULL");
+    sqlite3_str_appendf(sql, "%s?3) FROM job_rows job NOT INDEXED WHERE id BETWEEN ?1 AND ?2",
+                        query->with_tags ? "tags, " : "");
     append_conditions(sql, store, query);
     return sql_prepare_built(store, sql, &scan->fetch, error);
 }
@@ -177,6 +178,7 @@ static int fetch_range(struct scan *scan, int64_t first_id, int64_t last_id, str
     AUTO_RESET sqlite3_stmt *statement = scan->fetch;
     sqlite3_bind_int64(statement, 1, first_id);
     sqlite3_bind_int64(statement, 2, last_id);
+    sqlite3_bind_pointer(statement, 3, &scan->queue, "row_queue", NULL);
     return sql_step(scan->store, statement, error);
 }
 

@@ -43,6 +43,30 @@ left() {
     assert_equal "$(left)" suspended
 }
 
+@test "a folder whose lock a monitor holds is kept" {
+    folder source_id=j started=40d state=running
+    jobmon load
+    flock "$SPOOL/j" jobmon prune --older-than 0
+    assert_equal "$(left)" j
+}
+
+@test "a real job is loaded as it runs, pruned once it has ended, and still shown" {
+    fake_sysroot v2 /job
+    set_memory 4096
+    jobmon start --sysroot "$SYSROOT" --source cgroup --job-id real --dir jobs/j
+    jobmon load jobs
+    jobmon prune --older-than 0 jobs
+    assert_equal "$(rows state,max_rss_bytes)" "running|4096"
+    set_memory 8192
+    jobmon stop --dir jobs/j --exit-status 0
+    wait_for no_monitor_left
+    jobmon load jobs
+    jobmon prune --older-than 0 jobs
+    [[ ! -e jobs/j ]]
+    assert_equal "$(rows state,max_rss_bytes)" "succeeded|8192"
+    assert_contains "$(jobmon show real --format csv)" ,8192,
+}
+
 @test "nothing that jobmon did not write is removed" {
     folder source_id=j started=40d max_rss_bytes=1
     fill-store elsewhere/ <<<'source_id=linked job_id=linked started=40d'

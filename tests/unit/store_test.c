@@ -5,6 +5,8 @@
 #include <sqlite3.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "store/connection.h"
 #include "store/prune.h"
 #include "store/writer.h"
 
@@ -332,6 +334,24 @@ TEST(a_reader_holds_no_lock_while_it_delivers)
     assert_int_equal(writes, 2 * PLAIN_JOBS / 500);
 }
 
+TEST(a_batch_waits_only_once_for_a_reader_that_never_leaves)
+{
+    fixture.store->lock_timeout_ms = 100;
+    assert_int_equal(sqlite3_exec(fixture.store->db, "PRAGMA cache_size = 1", NULL, NULL, NULL), 0);
+    run_sql("BEGIN; SELECT * FROM totals");
+    uint64_t seed = 1;
+    for (int number = 0; number < PLAIN_JOBS; number++) {
+        struct job job;
+        make_plain_job(&job, number, &seed);
+        TEXT_FORMAT(job.name, "%1000d", number); /* a new page for every few jobs */
+        put(&job);
+    }
+    int64_t start_ms = clock_uptime_ms();
+    assert_int_equal(store_flush(fixture.writer, &error), -EBUSY);
+    assert_true(clock_uptime_ms() - start_ms < MINUTE_MS);
+    assert_int_equal(sql_number("SELECT count(*) FROM jobs"), 0);
+}
+
 static void make_monitor(struct job_detail *detail, const char *host, int64_t delay_ms)
 {
     job_detail_clear(detail);
@@ -643,6 +663,7 @@ int main(void)
         WITH_STORE(filters_choose_what_they_choose_in_memory),
         WITH_STORE(orders_put_unknown_last_and_limits_hold),
         WITH_STORE(a_reader_holds_no_lock_while_it_delivers),
+        WITH_STORE(a_batch_waits_only_once_for_a_reader_that_never_leaves),
         WITH_STORE(the_series_of_nodes_sums_cpu_and_keeps_the_highest_memory),
         WITH_STORE(a_long_series_is_thinned_and_a_cut_one_never_replaces_it),
         WITH_STORE(damaged_values_read_as_unknown_and_stop_no_load),
