@@ -45,7 +45,8 @@ static int make_series(struct job_detail *detail, int64_t points, struct error *
     int64_t wall_ms = is_known(job->wall_ms) ? job->wall_ms : points * SECOND_MS;
     int64_t peak_point = (2 * points + 2) / 3;
     for (int64_t i = 1; i <= points; i++) {
-        struct series_point point = {.offset_ms = wall_ms * i / points};
+        struct series_point point = {.offset_ms =
+                                         wall_ms / points * i + wall_ms % points * i / points};
         double level = i <= peak_point ? MIN(0.2 + 2.0 * (double)i / (double)points, 0.9) : 0.7;
         level = i == peak_point ? 1 : level - 0.02 * (double)(i % 3);
         for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
@@ -54,7 +55,7 @@ static int make_series(struct job_detail *detail, int64_t points, struct error *
             if (metrics[metric].series.type == CELL_DURATION_MS)
                 share *= 1000;
             if (is_known(total))
-                sample_set(&point.sample, metric, (int64_t)((double)total * share));
+                sample_set(&point.sample, metric, (int64_t)MIN((double)total * share, 0x1p62));
         }
         if (series_append(&detail->series, &point) < 0)
             return error_no_memory(error);
