@@ -18,20 +18,22 @@ struct growth {
     double bytes_per_ms; /* of late */
 };
 
-/* Leaves off the last points, if they show the job's memory being freed as it ends. */
+/* Leaves off a short tail in which the main program has ended and its script is tidying up. */
 static size_t count_before_exit(const struct job *job, const struct series *series)
 {
+    int64_t peak_bytes = 0;
     size_t count = series->count;
-    if (job->state == STATE_RUNNING)
-        return count;
-    int64_t end_ms = series->points[count - 1].offset_ms;
-    int64_t earliest_ms = end_ms - MAX(end_ms / 20, 3 * SECOND_MS);
-    for (size_t i = count - 1; i > 0 && series->points[i].offset_ms > earliest_ms; i--) {
-        if (sample_get(&series->points[i].sample, METRIC_RSS) <
-            sample_get(&series->points[i - 1].sample, METRIC_RSS) / 2)
-            count = i;
+    for (size_t i = 0; i < series->count; i++) {
+        int64_t bytes = sample_get(&series->points[i].sample, METRIC_RSS);
+        peak_bytes = MAX(peak_bytes, bytes);
+        if (reaches_share(bytes, 0.9, peak_bytes))
+            count = i + 1;
     }
-    return count;
+    const struct series_point *last = &series->points[series->count - 1];
+    bool has_tail = job->state != STATE_RUNNING &&
+                    sample_get(&last->sample, METRIC_RSS) < peak_bytes / 2 &&
+                    reaches_share(series->points[count - 1].offset_ms, 2.0 / 3, last->offset_ms);
+    return has_tail ? count : series->count;
 }
 
 /* Splits the time from `from_ms` to the last point evenly. False if a window has no point. */

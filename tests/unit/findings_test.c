@@ -190,7 +190,7 @@ static double collected_leak(double share)
 
 static double leak_then_exit(double share)
 {
-    return share < 0.99 ? leak(share) : 0;
+    return share < 0.8 ? leak(share) : 0;
 }
 
 static double ramp(double share)
