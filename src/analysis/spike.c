@@ -1,57 +1,84 @@
-/* Estimates memory that came and went between two polls. */
+/*
+ * Estimates memory that came and went between two polls. The kernel's peak is memory plus overhead,
+ * so the estimate is the peak less the most that the overhead can have been. Every doubt lowers it.
+ * Sums are doubles, so that a wild counter cannot overflow one. NAN is unknown.
+ */
 #include "analysis/spike.h"
 
 /* The kernel charges in batches for each CPU, so its peak is blurred by about this much. */
-#define NOISE_BYTES (2 * MIB)
+#define NOISE_BYTES (2.0 * MIB)
+
+static double value_of(const struct sample *sample, enum metric metric)
+{
+    return sample_has(sample, metric) ? (double)sample->values[metric] : NAN;
+}
+
+/* Unknown counts as none. */
+static double positive(double value)
+{
+    return value > 0 ? value : 0;
+}
+
+static double growth(const struct spike_evidence *evidence, enum metric metric)
+{
+    return value_of(evidence->after, metric) - value_of(evidence->before, metric);
+}
 
 /* What the kernel charges to the job beyond its memory: page cache, and the kernel's own. */
-static int64_t overhead_bytes(const struct sample *sample)
+static double overhead(const struct sample *sample)
 {
-    if (!sample_has(sample, METRIC_CHARGED) || !sample_has(sample, METRIC_RSS))
-        return UNKNOWN;
-    return MAX(sample->values[METRIC_CHARGED] - sample->values[METRIC_RSS], 0);
+    double bytes = value_of(sample, METRIC_CHARGED) - value_of(sample, METRIC_RSS);
+    return bytes < 0 ? 0 : bytes;
 }
 
-/* As a double, so that a wild counter cannot overflow a product. NAN if unknown. */
-static double growth(const struct sample *before, const struct sample *after, enum metric metric)
+static double highest_overhead(const struct spike_evidence *evidence)
 {
-    if (!sample_has(before, metric) || !sample_has(after, metric))
-        return NAN;
-    return (double)MAX(after->values[metric] - before->values[metric], 0);
+    double page_bytes = (double)evidence->page_bytes;
+    /* A temporary file leaves no trace in either sample. On v1 its pages are charged without
+     * faults. */
+    double unfaulted =
+        growth(evidence, METRIC_PAGES_CHARGED) - growth(evidence, METRIC_PAGE_FAULTS);
+    double inflow =
+        MAX(positive(unfaulted * page_bytes), positive((double)evidence->cache_inflow_bytes));
+    /* At the limit, cache makes way before the peak is reached. Anywhere else it may have gone
+     * after. */
+    bool reached_limit =
+        evidence->limit_bytes > 0 && value_of(evidence->after, METRIC_KERNEL_PEAK) + NOISE_BYTES >=
+                                         (double)evidence->limit_bytes;
+    double reclaimed = reached_limit && is_known(evidence->cache_inflow_bytes)
+                           ? positive(growth(evidence, METRIC_PAGES_RECLAIMED)) * page_bytes
+                           : 0;
+    return MAX(overhead(evidence->before) + inflow - reclaimed, overhead(evidence->after));
 }
 
-int64_t spike_between(const struct sample *before, const struct sample *after,
-                      struct page_sizes pages)
+/* Memory grows only by page faults. v1 does not say how many of them were for huge pages. */
+static double highest_faulted(const struct spike_evidence *evidence)
 {
-    if (!(growth(before, after, METRIC_KERNEL_PEAK) > 0) || !is_known(overhead_bytes(before)) ||
-        !is_known(overhead_bytes(after)))
-        return UNKNOWN;
-    double estimate = (double)(after->values[METRIC_KERNEL_PEAK] -
-                               MAX(overhead_bytes(before), overhead_bytes(after)));
-
-    /* A temporary file raises the peak too, but takes no page faults. */
-    double faults = growth(before, after, METRIC_PAGE_FAULTS);
-    double charged_pages = growth(before, after, METRIC_PAGES_CHARGED);
-    double huge_faults = growth(before, after, METRIC_THP_FAULTS);
-    if (isnan(faults))
-        return UNKNOWN;
-    if (!isnan(charged_pages)) {
-        double cache_growth = growth(before, after, METRIC_CACHE);
-        double passing_bytes = (charged_pages - faults) * (double)pages.small_bytes -
-                               (cache_growth > 0 ? cache_growth : 0);
-        estimate -= MAX(passing_bytes, 0);
-    } else {
-        double faulted_bytes = faults * (double)pages.small_bytes +
-                               (huge_faults > 0 ? huge_faults * (double)pages.huge_bytes : 0);
-        estimate = MIN(estimate, (double)before->values[METRIC_RSS] + faulted_bytes);
-    }
-    double seen_bytes = (double)MAX(before->values[METRIC_RSS], after->values[METRIC_RSS]);
-    return estimate > seen_bytes + NOISE_BYTES && estimate < 0x1p62 ? (int64_t)estimate : UNKNOWN;
+    bool is_v1 = sample_has(evidence->after, METRIC_PAGES_CHARGED);
+    double faults = growth(evidence, METRIC_PAGE_FAULTS);
+    double huge_faults = is_v1 ? faults : growth(evidence, METRIC_THP_FAULTS);
+    return value_of(evidence->before, METRIC_RSS) +
+           positive(faults) * (double)evidence->page_bytes +
+           positive(huge_faults) * (double)evidence->huge_page_bytes;
 }
 
-int64_t spike_at_limit(const struct sample *before, const struct sample *after, int64_t limit_bytes)
+int64_t spike_estimate(const struct spike_evidence *evidence)
+{
+    if (!(growth(evidence, METRIC_KERNEL_PEAK) > 0) ||
+        isnan(overhead(evidence->before) + overhead(evidence->after)))
+        return UNKNOWN;
+    double peak = value_of(evidence->after, METRIC_KERNEL_PEAK);
+    double estimate = MIN(peak - highest_overhead(evidence), highest_faulted(evidence));
+    double seen =
+        MAX(value_of(evidence->before, METRIC_RSS), value_of(evidence->after, METRIC_RSS));
+    return estimate > seen + NOISE_BYTES && estimate < 0x1p62 ? (int64_t)estimate : UNKNOWN;
+}
+
+int64_t spike_at_limit(const struct spike_evidence *evidence)
 {
     /* The kernel drops all the cache that it can before it kills, so the smaller overhead holds. */
-    int64_t overhead = MIN(overhead_bytes(before), overhead_bytes(after));
-    return is_known(overhead) && limit_bytes > overhead ? limit_bytes - overhead : UNKNOWN;
+    double before = overhead(evidence->before);
+    double after = overhead(evidence->after);
+    double estimate = (double)evidence->limit_bytes - (before < after ? before : after);
+    return estimate > 0 && estimate < 0x1p62 ? (int64_t)estimate : UNKNOWN;
 }

@@ -3,14 +3,17 @@
 
 #include "model/metric.h"
 
-struct page_sizes {
-    int64_t small_bytes, huge_bytes;
+struct spike_evidence {
+    const struct sample *before, *after; /* raw */
+    int64_t page_bytes, huge_page_bytes;
+    int64_t limit_bytes; /* or UNKNOWN */
+    /* No more page cache than this came in between the two, by the processes' own count; or
+     * UNKNOWN. */
+    int64_t cache_inflow_bytes;
 };
 
-/* The job's highest memory between two raw samples, or UNKNOWN if nothing points to a spike. */
-int64_t spike_between(const struct sample *before, const struct sample *after,
-                      struct page_sizes pages);
+/* The job's highest memory between the two samples, or UNKNOWN if nothing points to a spike. */
+int64_t spike_estimate(const struct spike_evidence *evidence);
 
-/* The same, given that the job ran out of memory at `limit_bytes` in between. */
-int64_t spike_at_limit(const struct sample *before, const struct sample *after,
-                       int64_t limit_bytes);
+/* The same, given that the job ran out of memory at its limit in between. */
+int64_t spike_at_limit(const struct spike_evidence *evidence);

@@ -1,12 +1,11 @@
 /* Folds a monitor's raw samples into the job's totals and peaks. */
 #include "analysis/tally.h"
 
-void tally_init(struct tally *tally, uint32_t counted_from_zero, struct page_sizes pages)
+void tally_init(struct tally *tally, uint32_t counted_from_zero)
 {
     *tally = (struct tally){
         .counted_from_zero = counted_from_zero,
         .peak_is_the_jobs = counted_from_zero >> METRIC_KERNEL_PEAK & 1,
-        .pages = pages,
         .max_rss_bytes = UNKNOWN,
     };
 }
@@ -27,12 +26,10 @@ static int64_t counter_growth(struct tally *tally, enum metric metric, int64_t v
     return MAX(value - previous, 0);
 }
 
-void tally_add(struct tally *tally, const struct sample *raw, int64_t oom_limit_bytes,
+void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_bytes,
                struct sample *point)
 {
-    int64_t peak_bytes = sample_get(raw, METRIC_RSS);
-    peak_bytes = MAX(peak_bytes, spike_between(&tally->raw, raw, tally->pages));
-    peak_bytes = MAX(peak_bytes, spike_at_limit(&tally->raw, raw, oom_limit_bytes));
+    int64_t peak_bytes = MAX(sample_get(raw, METRIC_RSS), spike_bytes);
     tally->max_rss_bytes = MAX(tally->max_rss_bytes, peak_bytes);
     tally->peak_is_the_jobs |=
         sample_has(&tally->raw, METRIC_KERNEL_PEAK) &&

@@ -1,26 +1,21 @@
 /* Folds a monitor's raw samples into the job's totals and peaks. */
 #pragma once
 
-#include "analysis/spike.h"
 #include "model/job.h"
 
 struct tally {
     uint32_t counted_from_zero; /* metrics whose counters began with the job */
     bool peak_is_the_jobs;
-    struct page_sizes pages;
     struct sample raw;         /* the latest reading of each metric */
     struct sample before_fall; /* of counters that fell at their latest reading */
     struct sample totals;      /* totals and peaks */
     int64_t max_rss_bytes;
 };
 
-void tally_init(struct tally *tally, uint32_t counted_from_zero, struct page_sizes pages);
+void tally_init(struct tally *tally, uint32_t counted_from_zero);
 
-/*
- * Takes a raw sample, and gives it as a series has it. `oom_limit_bytes` is the job's own limit if
- * that has killed since the last sample, else UNKNOWN.
- */
-void tally_add(struct tally *tally, const struct sample *raw, int64_t oom_limit_bytes,
+/* Takes a raw sample and the spike before it, or UNKNOWN, and gives them as a series has them. */
+void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_bytes,
                struct sample *point);
 
 /* Raises the job's figures to what is known so far. */

@@ -42,14 +42,32 @@ int64_t cgroup_oom_kills(struct cgroup_dir memory)
     return kills;
 }
 
+static int request_event(int event_fd, int dir_fd, const char *file, const char *argument)
+{
+    char request[64];
+    AUTO_CLOSE int file_fd = openat(dir_fd, file, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int control_fd = openat(dir_fd, "cgroup.event_control", O_WRONLY | O_CLOEXEC);
+    if (file_fd < 0 || control_fd < 0)
+        return -ENOENT;
+    TEXT_FORMAT(request, "%d %d%s", event_fd, file_fd, argument);
+    return file_write_all(control_fd, request, strlen(request));
+}
+
+/* A cgroup that has just been removed is no reason to leave the others out. */
 static int subscribe(void *event_fd, int dir_fd)
 {
-    char request[32];
-    AUTO_CLOSE int oom_fd = openat(dir_fd, "memory.oom_control", O_RDONLY | O_CLOEXEC);
-    AUTO_CLOSE int control_fd = openat(dir_fd, "cgroup.event_control", O_WRONLY | O_CLOEXEC);
-    if (oom_fd >= 0 && control_fd >= 0 && TEXT_FORMAT(request, "%d %d", *(int *)event_fd, oom_fd))
-        file_write_all(control_fd, request, strlen(request));
+    request_event(*(int *)event_fd, dir_fd, "memory.oom_control", "");
     return 0;
+}
+
+int cgroup_listen_for_charge(int dir_fd, int64_t charged_bytes)
+{
+    char level[24];
+    TEXT_FORMAT(level, " %lld", (long long)charged_bytes);
+    AUTO_CLOSE int event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (event_fd < 0 || request_event(event_fd, dir_fd, metrics[METRIC_CHARGED].v1.file, level) < 0)
+        return -1;
+    return take_fd(&event_fd);
 }
 
 static int listen_to(int dir_fd)
@@ -60,7 +78,7 @@ static int listen_to(int dir_fd)
     return event_fd;
 }
 
-static bool has_fired(int event_fd)
+bool cgroup_event_has_fired(int event_fd)
 {
     eventfd_t count;
     return event_fd >= 0 && eventfd_read(event_fd, &count) == 0;
@@ -174,9 +192,9 @@ static void update_v2(struct oom_watch *watch, const struct sample *sample)
 static enum oom_limit take_v1_signals(const struct oom_watch *watch)
 {
     /* The kernel signals from the top down, so read from the bottom up. */
-    bool inner = has_fired(watch->inner_fd);
-    bool own = has_fired(watch->own_fd);
-    if (has_fired(watch->above_fd))
+    bool inner = cgroup_event_has_fired(watch->inner_fd);
+    bool own = cgroup_event_has_fired(watch->own_fd);
+    if (cgroup_event_has_fired(watch->above_fd))
         return OOM_LIMIT_ABOVE;
     if (own)
         return OOM_LIMIT_JOB;

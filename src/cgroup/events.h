@@ -40,9 +40,14 @@ enum oom_look {
     OOM_LOOK_LAST,    /* the same, with no look to follow */
 };
 
-/* Takes each sample. Returns true if it wants another soon. */
+/* Takes each sample, at a time above 0. Returns true if it wants another soon. */
 bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
                       int64_t now_ms);
+
+/* v1: an eventfd that fires when the cgroup's charge crosses this level, either way; or -1. */
+int cgroup_listen_for_charge(int dir_fd, int64_t charged_bytes);
+/* Resets it, too. Takes -1. */
+bool cgroup_event_has_fired(int event_fd);
 
 /* The kernel's count of OOM kills in and below a cgroup, or UNKNOWN. */
 int64_t cgroup_oom_kills(struct cgroup_dir memory);

@@ -149,11 +149,6 @@ const struct metric_row metrics[METRIC_COUNT] = {
         .v1 = PLAIN(MEMORY, "memory.max_usage_in_bytes"),
         .v2 = PLAIN(MEMORY, "memory.peak"),
     },
-    [METRIC_KERNEL_MEMORY] = {
-        {"kernel_bytes", "KERNEL", CELL_BYTES, "the kernel's own memory for the job"},
-        .fold = FOLD_PEAK, .every_poll = true,
-        .v2 = MEMORY_STAT("kernel"),
-    },
     [METRIC_PAGE_FAULTS] = {
         {"page_faults", "FAULTS", CELL_COUNT, "page faults of any kind"},
         .fold = FOLD_TOTAL, .every_poll = true,
@@ -169,6 +164,11 @@ const struct metric_row metrics[METRIC_COUNT] = {
         {"pages_charged", "PAGES", CELL_COUNT, "pages of any kind and size that were charged"},
         .fold = FOLD_TOTAL, .every_poll = true,
         .v1 = MEMORY_STAT("total_pgpgin"),
+    },
+    [METRIC_PAGES_RECLAIMED] = {
+        {"pages_reclaimed", "RECLAIMED", CELL_COUNT, "pages that the kernel took back"},
+        .fold = FOLD_TOTAL, .every_poll = true,
+        .v2 = MEMORY_STAT("pgsteal"),
     },
     [METRIC_LIMIT_OOMS] = {
         {"limit_ooms", "OOMS", CELL_COUNT, "times that a limit in or below the cgroup ran out"},
@@ -191,6 +191,13 @@ int64_t metric_column_value(enum metric metric, int64_t value)
 {
     bool is_time = metrics[metric].series.type == CELL_DURATION_MS;
     return is_time && is_known(value) ? value / 1000 : value;
+}
+
+int64_t sample_distance(const struct sample *a, const struct sample *b, enum metric metric)
+{
+    if (!sample_has(a, metric) || !sample_has(b, metric))
+        return 0;
+    return llabs(a->values[metric] - b->values[metric]);
 }
 
 void sample_raise(struct sample *sample, const struct sample *other)

@@ -39,10 +39,10 @@ enum metric {
     METRIC_RECORDED_COUNT,
     METRIC_CHARGED = METRIC_RECORDED_COUNT,
     METRIC_KERNEL_PEAK,
-    METRIC_KERNEL_MEMORY,
     METRIC_PAGE_FAULTS,
     METRIC_THP_FAULTS,
     METRIC_PAGES_CHARGED,
+    METRIC_PAGES_RECLAIMED,
     METRIC_LIMIT_OOMS,
     METRIC_COUNT,
 };
@@ -116,6 +116,9 @@ static inline void sample_set(struct sample *sample, enum metric metric, int64_t
     sample->values[metric] = is_known(value) ? value : 0;
     sample->present = (sample->present & ~(1U << metric)) | (uint32_t)is_known(value) << metric;
 }
+
+/* How far a metric moved from one sample to another, either way. 0 unless both have it. */
+int64_t sample_distance(const struct sample *a, const struct sample *b, enum metric metric);
 
 /* Keeps the higher value of each metric. For counters that is the later one. */
 void sample_raise(struct sample *sample, const struct sample *other);

@@ -10,7 +10,7 @@
 #include "monitor/link.h"
 #include "monitor/recorder.h"
 
-_Static_assert((int)OOM_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
+_Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
                "too many descriptors to wait on");
 
 /* A cgroup that is full of page cache reports its limit a hundred times a second. */
@@ -128,7 +128,7 @@ static bool begin(struct monitor *monitor)
 
 static enum wake_reason wait_for_something(struct monitor *monitor)
 {
-    struct pollfd kernel_fds[OOM_WATCH_FDS];
+    struct pollfd kernel_fds[PEAK_WATCH_FDS];
     int64_t now_ms = clock_uptime_ms();
     int64_t until_ms = monitor->heartbeat_due_ms;
     bool listens = monitor->is_polling && pace_allows_extra(&monitor->pace, now_ms);
@@ -139,7 +139,8 @@ static enum wake_reason wait_for_something(struct monitor *monitor)
         until_ms = MIN(until_ms, monitor->deaf_until_ms);
         listens = false;
     }
-    oom_watch_poll_fds(&monitor->recorder.oom, kernel_fds);
+    if (listens)
+        peak_watch_poll_fds(&monitor->recorder.peaks, kernel_fds);
     return lifetime_wait(&monitor->lifetime, until_ms, monitor->plan->link_fd, kernel_fds,
                          listens ? ARRAY_LENGTH(kernel_fds) : 0);
 }

@@ -7,27 +7,18 @@ enum {
     /* Less CPU time than this cannot change cpu_time, and may be the monitor's own. */
     CPU_NEWS_US = 1000,
     RATE_SPAN_MS = 500,
-    MOVING_AGAIN_MS = 100,
-    OOM_AGAIN_MS = 10,
     YOUNG_MS = 1000,
     YOUNG_AGAIN_MS = 20,
 };
 
-/* Memory or cache that moves this much between two polls is watched closely. */
-#define MOVING_BYTES (16 * MIB)
-
 void recorder_open(struct recorder *recorder, struct plan *plan)
 {
-    int64_t page_bytes = sysconf(_SC_PAGESIZE);
     recorder->plan = plan;
     recorder->job = &plan->target.job;
-    recorder->oom =
-        (struct oom_watch){.events_fd = -1, .above_fd = -1, .own_fd = -1, .inner_fd = -1};
+    peak_watch_open(&recorder->peaks, plan);
     recorder->owes_figures = true;
     probe_open(&recorder->probe, &plan->target);
-    /* A huge page is what one page of 8-byte table entries maps. */
-    tally_init(&recorder->tally, probe_counted_from_zero(&recorder->probe),
-               (struct page_sizes){page_bytes, page_bytes / 8 * page_bytes});
+    tally_init(&recorder->tally, probe_counted_from_zero(&recorder->probe));
     writer_init(&recorder->writer, &plan->place, MIN(plan->interval_ms, DAY_MS));
 
     /* From here on only the uptime clock counts, so that setting the time changes no figure. */
@@ -42,47 +33,8 @@ void recorder_close(struct recorder *recorder)
 {
     stall_watch_close(&recorder->stalls);
     writer_close(&recorder->writer);
-    oom_watch_close(&recorder->oom);
+    peak_watch_close(&recorder->peaks);
     probe_close(&recorder->probe);
-}
-
-/* Returns the job's limit if that has just killed, else UNKNOWN. */
-static int64_t note_ooms(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
-                         struct sample *raw, int64_t *again_in_ms)
-{
-    struct oom_watch *oom = &recorder->oom;
-    struct job *job = recorder->job;
-    enum oom_look look = cause == POLL_KERNEL_EVENT ? OOM_LOOK_CLOSELY : OOM_LOOK_ROUTINE;
-    if (!recorder->has_sampled) {
-        oom_watch_open(oom, &recorder->probe.counters, raw,
-                       recorder->plan->target.cgroups_are_fresh);
-        if (is_known(oom->kills))
-            recorder->plan->status.oom_kills_before = oom->counter - oom->kills;
-    } else if (oom_watch_update(oom, raw, cause == POLL_LAST ? OOM_LOOK_LAST : look, now_ms)) {
-        *again_in_ms = OOM_AGAIN_MS;
-    }
-    sample_set(raw, METRIC_OOM_KILLS, oom->kills);
-
-    /* The record names a limit as soon as it runs out, in case the monitor is the one killed. */
-    enum oom_limit limit = oom->signal == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
-    bool is_news = oom->kills > MAX(job->totals[METRIC_OOM_KILLS], 0) || limit != job->oom_limit;
-    /* A limit that only this job fills is its own, whichever cgroup it is set on. */
-    int64_t limit_bytes = job->memory_limit_bytes;
-    int64_t highest_bytes = MAX(recorder->tally.max_rss_bytes,
-                                spike_between(&recorder->tally.raw, raw, recorder->tally.pages));
-    if (is_news && oom->kills > 0 && limit_bytes > 0 && highest_bytes >= limit_bytes / 100 * 95)
-        limit = oom->limit = OOM_LIMIT_JOB;
-    job->oom_limit = limit;
-    recorder->owes_figures |= is_news;
-    recorder->owes_series |= is_news;
-    return is_news && limit == OOM_LIMIT_JOB ? limit_bytes : UNKNOWN;
-}
-
-static int64_t distance(const struct sample *a, const struct sample *b, enum metric metric)
-{
-    return sample_has(a, metric) && sample_has(b, metric)
-               ? llabs(a->values[metric] - b->values[metric])
-               : 0;
 }
 
 static void note_cpu_rate(struct recorder *recorder, int64_t at_ms, int64_t cpu_us)
@@ -102,22 +54,63 @@ static void note_cpu_rate(struct recorder *recorder, int64_t at_ms, int64_t cpu_
     recorder->rate_cpu_us = cpu_us;
 }
 
-/* Whether the job, as opposed to its monitor, has done anything since the last poll. */
-static bool note_movement(struct recorder *recorder, const struct sample *before,
-                          const struct sample *raw, int64_t cpu_us)
+/* Whether the job, as opposed to its monitor, has used CPU time since that was last news. */
+static bool note_cpu_use(struct recorder *recorder, int64_t cpu_us)
 {
-    bool cpu_moved = is_known(cpu_us) && cpu_us - recorder->noted_cpu_us >= CPU_NEWS_US;
-    if (cpu_moved)
+    bool is_news = is_known(cpu_us) &&
+                   (!recorder->has_sampled || cpu_us - recorder->noted_cpu_us >= CPU_NEWS_US);
+    if (is_news)
         recorder->noted_cpu_us = cpu_us;
-    return cpu_moved || !recorder->has_sampled || distance(before, raw, METRIC_RSS) ||
-           distance(before, raw, METRIC_SWAP) || distance(before, raw, METRIC_KERNEL_PEAK) >= MIB;
+    return is_news;
+}
+
+static enum oom_look look_of(enum poll_cause cause)
+{
+    if (cause == POLL_LAST)
+        return OOM_LOOK_LAST;
+    return cause == POLL_KERNEL_EVENT ? OOM_LOOK_CLOSELY : OOM_LOOK_ROUTINE;
+}
+
+/* One poll, as it passes through. */
+struct reading {
+    enum poll_cause cause;
+    struct sample before, raw;
+    struct series_point point;
+    int64_t cpu_us; /* without the monitor's own */
+    struct peak_news peaks;
+};
+
+/* Works out what the files are owed, so that an idle job causes no writes. */
+static void note_news(struct recorder *recorder, const struct reading *reading)
+{
+    struct series_file *series = &recorder->writer.series;
+    bool is_last = reading->cause == POLL_LAST;
+    int64_t rss_moved_bytes = sample_distance(&reading->before, &reading->raw, METRIC_RSS);
+    const struct stall_poll stall = {reading->point.offset_ms, reading->cpu_us,
+                                     &recorder->tally.totals, &reading->raw,
+                                     is_last ? -1 : recorder->writer.claim.dir_fd};
+    bool is_urgent = is_last || !recorder->has_sampled || reading->peaks.is_oom;
+    bool moved = is_urgent || rss_moved_bytes || is_known(reading->peaks.spike_bytes) ||
+                 sample_distance(&reading->before, &reading->raw, METRIC_SWAP);
+    moved |= note_cpu_use(recorder, reading->cpu_us);
+    moved |= stall_watch_poll(&recorder->stalls, recorder->plan, &recorder->probe, &stall);
+    note_cpu_rate(recorder, reading->point.offset_ms, reading->cpu_us);
+
+    enum series_news news = moved ? SERIES_MOVED : SERIES_QUIET;
+    series_file_add(series, &reading->point, is_urgent ? SERIES_URGENT : news);
+    /* Points are written in batches, but the run-up to a kill for memory is what people look for.
+     */
+    recorder->owes_series |=
+        series->unwritten_length && (is_urgent || reading->cause != POLL_CHEAP ||
+                                     rss_moved_bytes >= MIB || series_file_is_filling(series));
+    recorder->owes_figures |= moved;
 }
 
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error)
 {
     struct job *job = recorder->job;
-    struct sample raw;
+    struct reading reading = {cause, .before = recorder->tally.raw};
     enum probe_depth depth = cause == POLL_CHEAP ? PROBE_CHEAP : PROBE_THOROUGH;
     if (cause == POLL_LAST || !recorder->has_sampled)
         depth = PROBE_FIRST_OR_LAST;
@@ -126,50 +119,26 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     bool counts_own_use =
         recorder->plan->target.monitor_is_inside && job->cpu_source != SOURCE_PROC;
     int64_t own_cpu_us = counts_own_use ? clock_own_cpu_us() : 0;
-    int result = probe_sample(&recorder->probe, depth, &raw, error);
+    int result = probe_sample(&recorder->probe, depth, &reading.raw, error);
     if (result < 0)
         return result;
 
-    *again_in_ms = UNKNOWN;
-    struct sample before = recorder->tally.raw;
-    struct series_point point = {.offset_ms = MAX(now_ms - recorder->origin_ms, 0)};
-    int64_t max_rss_bytes = job->max_rss_bytes;
-    tally_add(&recorder->tally, &raw, note_ooms(recorder, cause, now_ms, &raw, again_in_ms),
-              &point.sample);
-    tally_apply(&recorder->tally, job);
-    job->wall_ms = point.offset_ms;
-    recorder->plan->status.rss_bytes = sample_get(&raw, METRIC_RSS);
-
-    int64_t cpu_us = sample_get(&point.sample, METRIC_CPU);
-    cpu_us = is_known(cpu_us) ? cpu_us - own_cpu_us : UNKNOWN;
-    if (!recorder->has_sampled)
-        recorder->noted_cpu_us = is_known(cpu_us) ? cpu_us : 0;
-    note_cpu_rate(recorder, point.offset_ms, cpu_us);
-    bool moved =
-        note_movement(recorder, &before, &raw, cpu_us) || job->max_rss_bytes != max_rss_bytes;
-    struct stall_poll stall = {point.offset_ms, cpu_us, &recorder->tally.totals, &raw,
-                               cause == POLL_LAST ? -1 : recorder->writer.claim.dir_fd};
-    moved |= stall_watch_poll(&recorder->stalls, recorder->plan, &recorder->probe, &stall);
-
-    bool is_urgent = recorder->owes_series && cause == POLL_KERNEL_EVENT;
-    enum series_news news = moved ? SERIES_MOVED : SERIES_QUIET;
-    series_file_add(&recorder->writer.series, &point,
-                    is_urgent || depth == PROBE_FIRST_OR_LAST ? SERIES_URGENT : news);
-    bool is_moving = distance(&before, &raw, METRIC_CHARGED) >= MOVING_BYTES ||
-                     distance(&before, &raw, METRIC_KERNEL_PEAK) >= MOVING_BYTES;
-    if (is_moving && !is_known(*again_in_ms))
-        *again_in_ms = MOVING_AGAIN_MS;
-    /* /proc has no high-water mark, so a short job is seen by early polls or not at all. */
     int64_t age_ms = now_ms - recorder->opened_ms;
+    reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe.counters, &reading.before,
+                                    &reading.raw, look_of(cause), age_ms);
+    tally_add(&recorder->tally, &reading.raw, reading.peaks.spike_bytes, &reading.point.sample);
+    tally_apply(&recorder->tally, job);
+    job->wall_ms = reading.point.offset_ms = MAX(now_ms - recorder->origin_ms, 0);
+    recorder->plan->status.rss_bytes = sample_get(&reading.raw, METRIC_RSS);
+    int64_t cpu_us = sample_get(&reading.point.sample, METRIC_CPU);
+    reading.cpu_us = is_known(cpu_us) ? cpu_us - own_cpu_us : UNKNOWN;
+    note_news(recorder, &reading);
+    recorder->has_sampled = true;
+
+    *again_in_ms = reading.peaks.again_in_ms;
+    /* /proc has no high-water mark, so a short job is seen by early polls or not at all. */
     if (job->memory_source == SOURCE_PROC && age_ms < MIN(recorder->plan->interval_ms, YOUNG_MS))
         *again_in_ms = MAX(age_ms / 2, YOUNG_AGAIN_MS);
-    /* Points are written in batches, but the run-up to a kill for memory is what people look for.
-     */
-    recorder->owes_series |= recorder->writer.series.unwritten_length &&
-                             (depth != PROBE_CHEAP || distance(&before, &raw, METRIC_RSS) >= MIB ||
-                              series_file_is_filling(&recorder->writer.series));
-    recorder->owes_figures |= moved;
-    recorder->has_sampled = true;
     return 0;
 }
 

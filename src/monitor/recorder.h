@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/tally.h"
-#include "cgroup/events.h"
+#include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
 #include "spool/writer.h"
 
@@ -11,7 +11,7 @@ struct recorder {
     struct job *job; /* the plan's */
     struct probe probe;
     struct tally tally;
-    struct oom_watch oom;
+    struct peak_watch peaks;
     struct stall_watch stalls;
     struct folder_writer writer;
     bool has_sampled;

@@ -1,0 +1,163 @@
+/* What happened to memory between two polls: spikes, and running out. */
+#include "monitor/peak_watch.h"
+
+#include "cgroup/members.h"
+#include "proc/traffic.h"
+
+enum {
+    MOVING_AGAIN_MS = 100,
+    OOM_AGAIN_MS = 10,
+    /* Not sooner, so that a job that stops at once never waits for the alarm to be set. */
+    FIRST_ALARM_MS = 100,
+    /* A limit that the job alone fills this far is its own, whichever cgroup it is set on. */
+    OWN_LIMIT_PERCENT = 95,
+};
+
+/* Memory or cache that moves this much between two polls is watched closely. */
+#define MOVING_BYTES (16 * MIB)
+
+void peak_watch_open(struct peak_watch *watch, struct plan *plan)
+{
+    *watch = (struct peak_watch){
+        .plan = plan,
+        .oom = {.events_fd = -1, .above_fd = -1, .own_fd = -1, .inner_fd = -1},
+        .asked_io_bytes = UNKNOWN,
+        .alarm_fd = -1,
+    };
+}
+
+void peak_watch_close(struct peak_watch *watch)
+{
+    oom_watch_close(&watch->oom);
+    close_fd(&watch->alarm_fd);
+}
+
+struct io_sum {
+    int proc_fd;
+    int64_t bytes;
+};
+
+static int add_process_io(void *context, pid_t pid)
+{
+    struct io_sum *sum = context;
+    struct traffic traffic;
+    if (pid > 0 && pid != getpid() && traffic_read(sum->proc_fd, pid, false, &traffic) == 0)
+        sum->bytes = add_known(sum->bytes,
+                               add_known(traffic.device_read_bytes, traffic.device_written_bytes));
+    return 0;
+}
+
+/*
+ * The most cache that can have come in since the last poll. No cgroup counter sees a file that was
+ * deleted before it reached a disk, but /proc/PID/io does. Asking costs a read for each process, so
+ * it is done only at a spike or when the cache has moved. An old answer errs on the high side.
+ */
+static int64_t ask_cache_inflow(struct peak_watch *watch, const struct sample *before,
+                                const struct sample *raw)
+{
+    const struct target *target = &watch->plan->target;
+    struct io_sum sum = {target->proc_fd, UNKNOWN};
+    if (target->proc_fd >= 0)
+        cgroup_each_pid(watch->oom.memory.fd, add_process_io, &sum);
+    int64_t inflow_bytes = sum.bytes;
+    /* The sum falls when a step leaves with its counts, and then all that is left may be new. */
+    if (is_known(watch->asked_io_bytes) && sum.bytes >= watch->asked_io_bytes) {
+        int64_t came_earlier = MAX(sample_get(before, METRIC_CACHE), watch->asked_cache_bytes) -
+                               watch->asked_cache_bytes;
+        inflow_bytes = MAX(sum.bytes - watch->asked_io_bytes - came_earlier, 0);
+    }
+    watch->asked_io_bytes = sum.bytes;
+    watch->asked_cache_bytes = MAX(sample_get(raw, METRIC_CACHE), 0);
+    return inflow_bytes;
+}
+
+static int64_t find_spike(struct peak_watch *watch, struct spike_evidence *evidence, bool is_moving)
+{
+    const struct sample *raw = evidence->after;
+    if (!sample_has(raw, METRIC_KERNEL_PEAK))
+        return UNKNOWN;
+    /* First as if no cache had come in. If even that shows no spike, there is no need to ask. */
+    evidence->cache_inflow_bytes = 0;
+    int64_t spike_bytes = spike_estimate(evidence);
+    int64_t cache_moved_bytes =
+        llabs(MAX(sample_get(raw, METRIC_CACHE), 0) - watch->asked_cache_bytes);
+    if (is_known(spike_bytes) || !watch->has_begun ||
+        (cache_moved_bytes >= MOVING_BYTES && !is_moving))
+        evidence->cache_inflow_bytes = ask_cache_inflow(watch, evidence->before, raw);
+    return is_known(spike_bytes) ? spike_estimate(evidence) : UNKNOWN;
+}
+
+static void note_ooms(struct peak_watch *watch, const struct spike_evidence *evidence,
+                      struct peak_news *news)
+{
+    struct oom_watch *oom = &watch->oom;
+    struct job *job = &watch->plan->target.job;
+    int64_t highest_bytes = MAX(news->spike_bytes, sample_get(evidence->before, METRIC_RSS));
+    bool has_killed = oom->kills > MAX(job->totals[METRIC_OOM_KILLS], 0);
+    if (has_killed && job->memory_limit_bytes > 0 &&
+        highest_bytes >= job->memory_limit_bytes / 100 * OWN_LIMIT_PERCENT)
+        oom->limit = OOM_LIMIT_JOB;
+    /* The record names the limit as soon as it runs out, in case the monitor is the one killed. */
+    enum oom_limit limit = oom->signal == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
+    news->is_oom = has_killed || limit != job->oom_limit;
+    job->oom_limit = limit;
+    if (news->is_oom && limit == OOM_LIMIT_JOB)
+        news->spike_bytes = MAX(news->spike_bytes, spike_at_limit(evidence));
+}
+
+/* Keeps the alarm a little above the present charge, and leaves it alone while that is steady. */
+static void plan_alarm(struct peak_watch *watch, const struct sample *raw, int64_t age_ms,
+                       struct peak_news *news)
+{
+    int64_t charged_bytes = sample_get(raw, METRIC_CHARGED);
+    if (watch->oom.own_fd < 0 || !is_known(charged_bytes) || is_known(news->again_in_ms))
+        return;
+    int64_t margin_bytes = MAX(MOVING_BYTES, charged_bytes / 32);
+    if (age_ms < FIRST_ALARM_MS)
+        news->again_in_ms = FIRST_ALARM_MS - age_ms;
+    else if (llabs(charged_bytes + margin_bytes - watch->alarm_bytes) > margin_bytes * 3 / 4)
+        watch->wanted_alarm_bytes = charged_bytes + margin_bytes;
+}
+
+struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+                                 const struct sample *before, struct sample *raw,
+                                 enum oom_look look, int64_t age_ms)
+{
+    struct plan *plan = watch->plan;
+    struct peak_news news = {.spike_bytes = UNKNOWN, .again_in_ms = UNKNOWN};
+    bool is_moving = sample_distance(before, raw, METRIC_CHARGED) >= MOVING_BYTES ||
+                     sample_distance(before, raw, METRIC_KERNEL_PEAK) >= MOVING_BYTES;
+    bool alarm_rang = look != OOM_LOOK_ROUTINE && cgroup_event_has_fired(watch->alarm_fd);
+    if (is_moving || alarm_rang)
+        news.again_in_ms = MOVING_AGAIN_MS;
+    if (!watch->has_begun) {
+        oom_watch_open(&watch->oom, counters, raw, plan->target.cgroups_are_fresh);
+        if (is_known(watch->oom.kills))
+            plan->status.oom_kills_before = watch->oom.counter - watch->oom.kills;
+    } else if (oom_watch_update(&watch->oom, raw, look, age_ms + 1)) {
+        news.again_in_ms = OOM_AGAIN_MS;
+    }
+    sample_set(raw, METRIC_OOM_KILLS, watch->oom.kills);
+
+    /* A huge page is what one page of 8-byte table entries maps. */
+    int64_t page_bytes = getpagesize();
+    struct spike_evidence evidence = {
+        before, raw, page_bytes, page_bytes / 8 * page_bytes, plan->target.job.memory_limit_bytes,
+        UNKNOWN};
+    news.spike_bytes = find_spike(watch, &evidence, is_moving);
+    note_ooms(watch, &evidence, &news);
+    plan_alarm(watch, raw, age_ms, &news);
+    watch->has_begun = true;
+    return news;
+}
+
+void peak_watch_poll_fds(struct peak_watch *watch, struct pollfd fds[PEAK_WATCH_FDS])
+{
+    if (watch->wanted_alarm_bytes != watch->alarm_bytes) {
+        close_fd(&watch->alarm_fd);
+        watch->alarm_bytes = watch->wanted_alarm_bytes;
+        watch->alarm_fd = cgroup_listen_for_charge(watch->oom.memory.fd, watch->alarm_bytes);
+    }
+    oom_watch_poll_fds(&watch->oom, fds);
+    fds[OOM_WATCH_FDS] = (struct pollfd){watch->alarm_fd, POLLIN, 0};
+}

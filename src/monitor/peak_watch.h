@@ -1,0 +1,40 @@
+/* What happened to memory between two polls: spikes, and running out. */
+#pragma once
+
+#include "analysis/spike.h"
+#include "cgroup/events.h"
+#include "monitor/plan.h"
+
+struct peak_watch {
+    struct plan *plan;
+    bool has_begun;
+    struct oom_watch oom;
+    /* The processes' I/O through the page cache, and the cache's size, when they were last asked.
+     */
+    int64_t asked_io_bytes, asked_cache_bytes;
+    /* v1 can wake the monitor when the cgroup's charge passes a level. */
+    int alarm_fd;
+    int64_t alarm_bytes, wanted_alarm_bytes;
+};
+
+struct peak_news {
+    int64_t spike_bytes; /* or UNKNOWN */
+    int64_t again_in_ms; /* how soon another poll would be worth it, or UNKNOWN */
+    bool is_oom;         /* the job's OOM evidence has changed */
+};
+
+void peak_watch_open(struct peak_watch *watch, struct plan *plan);
+void peak_watch_close(struct peak_watch *watch);
+
+/* Takes each raw sample, and corrects its count of OOM kills. `age_ms` is the monitor's own. */
+struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+                                 const struct sample *before, struct sample *raw,
+                                 enum oom_look look, int64_t age_ms);
+
+enum {
+    PEAK_WATCH_FDS = OOM_WATCH_FDS + 1
+};
+
+/* What to wait on. Setting v1's alarm takes the kernel some milliseconds, so write the files first.
+ */
+void peak_watch_poll_fds(struct peak_watch *watch, struct pollfd fds[PEAK_WATCH_FDS]);
