@@ -122,19 +122,21 @@ static int64_t read_own_ooms(const struct oom_watch *watch)
 }
 
 void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
-                    const struct sample *first, bool is_fresh)
+                    const struct sample *first, enum oom_cgroup kind)
 {
+    bool is_fresh = kind == OOM_CGROUP_FRESH;
+    bool listens = kind != OOM_CGROUP_SHARED && counters_kernel_fd(counters, METRIC_RSS) >= 0;
     struct cgroup_dir memory = counters->cgroups.dirs[CONTROLLER_MEMORY];
     *watch = (struct oom_watch){memory, -1, -1, -1, -1, .kills = UNKNOWN};
     int64_t counter = sample_get(first, METRIC_OOM_KILLS);
     if (memory.version == 2) {
-        watch->events_fd = counters_kernel_fd(counters, METRIC_OOM_KILLS);
+        watch->events_fd = listens ? counters_kernel_fd(counters, METRIC_OOM_KILLS) : -1;
         watch->limit_ooms = is_fresh ? 0 : sample_get(first, METRIC_LIMIT_OOMS);
         watch->own_ooms = watch->limit_ooms > 0 ? read_own_ooms(watch) : 0;
     } else if (memory.version == 1) {
         counter = cgroup_oom_kills(memory);
     }
-    if (memory.version == 1 && counters_kernel_fd(counters, METRIC_RSS) >= 0) {
+    if (memory.version == 1 && listens) {
         AUTO_CLOSE int parent_fd = openat(memory.fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         watch->above_fd = listen_to(parent_fd);
         watch->own_fd = listen_to(memory.fd);

@@ -22,9 +22,15 @@ struct oom_watch {
     enum oom_limit limit; /* of the latest kill */
 };
 
-/* `first` is a thorough sample. In a fresh cgroup, kills before it count too. */
+enum oom_cgroup {
+    OOM_CGROUP_FRESH, /* it began with the job, so kills before the first sample count too */
+    OOM_CGROUP_REUSED,
+    OOM_CGROUP_SHARED, /* its events are mostly other people's, so none is subscribed to */
+};
+
+/* `first` is a thorough sample. */
 void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
-                    const struct sample *first, bool is_fresh);
+                    const struct sample *first, enum oom_cgroup kind);
 void oom_watch_close(struct oom_watch *watch);
 
 enum {

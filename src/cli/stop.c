@@ -44,7 +44,8 @@ static bool warn_of(int result, const struct error *error)
 static int stop(const struct invocation *invocation)
 {
     struct stop_request request = {
-        .caller = invocation->parent,
+        /* The process that waits for this one may be the script itself, after an exec. */
+        .caller = getppid(),
         .dir = option_filled(invocation, "dir"),
         .spool_dir = invocation->settings.spool_dir,
         .job_id = option_filled(invocation, "job-id"),
@@ -79,11 +80,14 @@ const struct command stop_command = {
         "Asks this job's monitor for a last sample and waits for it, 5 seconds at most. The exit "
         "status is recorded even if the monitor is dead. This command is optional: without it the "
         "monitor ends with the script, and the job's state is 'ended'.\n"
+        "Report success from the script's last line, not from a trap: a shell that is cancelled "
+        "runs its EXIT trap with $? still 0.\n"
         "It never fails a job: on any failure but wrong usage it warns and exits with 0.",
-    .example = "jobmon start\n"
-               "trap 'jobmon stop --exit-status $?' EXIT\n"
-               "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM\n"
-               "./model",
+    .example = "set -e\n"
+               "jobmon start\n"
+               "trap 'status=$?; [ $status = 0 ] || jobmon stop --exit-status $status' EXIT\n"
+               "./model\n"
+               "jobmon stop --exit-status 0",
     .options = {stop_options, strict_option},
     .settings = "spool_dir",
     .serves_a_job = true,

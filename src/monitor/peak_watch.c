@@ -57,7 +57,8 @@ static int64_t ask_cache_inflow(struct peak_watch *watch, const struct sample *b
 {
     const struct target *target = &watch->plan->target;
     struct io_sum sum = {target->proc_fd, UNKNOWN};
-    if (target->proc_fd >= 0)
+    /* A shared cgroup can hold the whole machine's processes. */
+    if (target->proc_fd >= 0 && target->job.scope != SCOPE_SHARED)
         cgroup_each_pid(watch->oom.memory.fd, add_process_io, &sum);
     int64_t inflow_bytes = sum.bytes;
     /* The sum falls when a step leaves with its counts, and then all that is left may be new. */
@@ -131,7 +132,10 @@ struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters
     if (is_moving || alarm_rang)
         news.again_in_ms = MOVING_AGAIN_MS;
     if (!watch->has_begun) {
-        oom_watch_open(&watch->oom, counters, raw, plan->target.cgroups_are_fresh);
+        enum oom_cgroup kind =
+            plan->target.cgroups_are_fresh ? OOM_CGROUP_FRESH : OOM_CGROUP_REUSED;
+        oom_watch_open(&watch->oom, counters, raw,
+                       plan->target.job.scope == SCOPE_SHARED ? OOM_CGROUP_SHARED : kind);
         if (is_known(watch->oom.kills))
             plan->status.oom_kills_before = watch->oom.counter - watch->oom.kills;
     } else if (oom_watch_update(&watch->oom, raw, look, age_ms + 1)) {

@@ -170,8 +170,9 @@ static void raise_total(struct job *job, enum metric metric, int64_t value)
 }
 
 /* wait4() is exact where /proc counts in ticks, and sees what ended between two polls. */
-static void fold_outcome(struct job *job, const struct command_outcome *outcome)
+static void fold_outcome(struct plan *plan, const struct command_outcome *outcome)
 {
+    struct job *job = &plan->target.job;
     job->exit_status = outcome->exit_status;
     if (job->cpu_source == SOURCE_PROC) {
         raise_total(job, METRIC_CPU, add_known(outcome->user_us, outcome->system_us));
@@ -182,7 +183,7 @@ static void fold_outcome(struct job *job, const struct command_outcome *outcome)
     if (job->memory_source == SOURCE_PROC)
         job->max_rss_bytes = MAX(job->max_rss_bytes, outcome->spike_bytes);
     /* With `--source cgroup`, CPU time covers more than the command, and wall time must too. */
-    if (is_known(outcome->wall_ms) && job->cpu_source == SOURCE_PROC)
+    if (is_known(outcome->wall_ms) && (job->cpu_source == SOURCE_PROC || plan->ends_with_cgroup))
         job->wall_ms = outcome->wall_ms;
 }
 
@@ -192,7 +193,7 @@ int recorder_write_end(struct recorder *recorder, enum end_reason reason,
     struct job *job = recorder->job;
     job->end_reason = reason;
     if (outcome)
-        fold_outcome(job, outcome);
+        fold_outcome(recorder->plan, outcome);
     if (outcome && reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
     if (!(job->totals[METRIC_OOM_KILLS] > 0))

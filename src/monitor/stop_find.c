@@ -154,6 +154,7 @@ int stop_find_folders(const struct stop_request *request, struct folder_list *fo
         return search_spool(&search, error);
 
     char path[PATH_MAX];
+    target_host(request->sysroot, search.host);
     if (strstr(request->dir, "%j") && !search.job_id[0])
         return error_set(error, ENOENT, "%%j in --dir needs a scheduler's job, or --job-id");
     if (!text_expand(path, sizeof path, request->dir, "jh",

@@ -166,13 +166,24 @@ recorded_pid() {
     assert_equal "$(job_column state,exit_status,max_rss_bytes)" failed,3,4096
 }
 
-@test "the help's traps never make a cancelled job a success" {
-    jobmon stop --help | sed -n '/^Example:/,$ { /trap/p }' >traps
-    setsid bash -c 'jobmon start $FAKE; source traps; workload touch ready sleep 600s; :' &
+@test "the script in stop's help tells success, failure and cancellation apart" {
+    jobmon stop --help | sed '1,/^Example:/d; s/jobmon start/& $FAKE --name "$1"/' >script
+    printf '#!/bin/sh\nexec workload $STEPS\n' >model
+    chmod +x model
+    STEPS='exit 0' bash script good
+    STEPS='exit 3' run bash script bad
+    assert_status 3
+    STEPS='touch ready sleep 600s' setsid bash script cancelled &
     wait_for test -e ready
-    kill -TERM -- "-$!"
-    wait $! || true
-    assert_equal "$(job_column state,exit_status)" failed,143
+    kill -TERM $!
+    wait_for no_monitor_left
+    assert_equal "$(job_column name,state --sort name)" $'bad,failed\ncancelled,ended\ngood,succeeded'
+}
+
+@test "stop finds the monitor of a script that has become stop by exec" {
+    run bash -c 'jobmon start $FAKE; exec jobmon stop --strict --exit-status 0'
+    assert_status 0
+    assert_equal "$(job_column state)" succeeded
 }
 
 @test "a second start in one script warns and leaves, and one after stop is a new job" {
