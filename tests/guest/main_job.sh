@@ -2,7 +2,7 @@
 # The main job on real kernels: a line in a script, two files, SQLite, a report.
 
 layouts v1 v2 hybrid
-only_on 'v1 v2' test_a_steady_poll_is_small_and_opens_nothing
+only_on 'v1 v2' test_a_steady_poll_is_small_and_opens_nothing test_an_idle_job_causes_no_writes
 
 # The kernel's counter is read on both sides of start and of stop, which brackets cpu_time.
 hold_and_burn() {
@@ -59,4 +59,23 @@ test_a_steady_poll_is_small_and_opens_nothing() {
         'p?poll|restart_syscall|pread64|pwrite64|clock_gettime|newfstatat|fstat' || true)" ''
     assert_between "$(status_kib "$monitor" RssAnon)" 1 200 'anonymous KiB'
     assert_between "$(status_kib "$monitor" VmRSS)" 1 2048 'resident KiB'
+}
+
+test_an_idle_job_causes_no_writes() {
+    cgroup_create /job
+    spawn_in_cgroup /job sh -c \
+        'jobmon start --dir job --interval 20ms; exec workload touch ready sleep 600s'
+    wait_for test -e ready
+    local monitor
+    monitor=$(sed -n 's/^monitor.pid //p' job/jobmon.record)
+    # Counted by the kernel. The job's last steps may still be news, so wait for a quiet stretch.
+    io_count() { sed -n "s/^$1: //p" "/proc/$monitor/io"; }
+    has_read() { (($(io_count syscr) >= $1)); }
+    is_quiet_for_50_polls() {
+        local writes
+        writes=$(io_count syscw)
+        wait_for has_read $(($(io_count syscr) + 200))
+        (($(io_count syscw) == writes))
+    }
+    wait_for -t 40 is_quiet_for_50_polls
 }

@@ -1,0 +1,41 @@
+"""The benchmark. tools/bench builds what it needs, and runs it."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+
+import history
+import monitors
+from measure import header
+
+PARTS: dict[str, Callable[[], None]] = {
+    "cpu": monitors.cpu,
+    "old-age": monitors.old_age,
+    "idle": monitors.idle,
+    "start": monitors.start_and_stop,
+    "crowd": monitors.crowd,
+    "million": history.million,
+    "folders": history.folders,
+    "files": monitors.file_operations,
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= PARTS.keys():
+        print(f"usage: tools/bench [{'|'.join(PARTS)}]...\n       tools/bench accuracy")
+        return 0 if names == ["--help"] else 2
+    header()
+    for name in names or PARTS:
+        # Under the build folder, since /tmp may be in memory.
+        with tempfile.TemporaryDirectory(dir=os.environ["JOBMON_BUILD"]) as scratch:
+            os.chdir(scratch)
+            os.environ.update(
+                XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch, LC_ALL="C.UTF-8", TZ="UTC"
+            )
+            PARTS[name]()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
