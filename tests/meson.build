@@ -9,4 +9,5 @@ if cmocka.found()
          protocol: 'tap', timeout: 120)
   endforeach
   subdir('programs')
+  subdir('bench')
 endif
