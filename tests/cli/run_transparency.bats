@@ -104,14 +104,15 @@ print(subprocess.call(["jobmon", "run", "workload", "exit", "4"], stderr=writer)
 
 @test "run stops with the command, and goes on with it" {
     jobmon run --quiet -- workload touch pid raise 19 touch first raise 19 exit 6 &
-    local run=$!
+    local run=$! status=0
     wait_for state_is "$run" T
     kill -CONT "$run"
     wait_for test -e first
     wait_for state_is "$run" T
     kill -CONT "$(<pid)"
     wait_for has_ended "$run"
-    wait "$run" || assert_equal $? 6
+    wait "$run" || status=$?
+    assert_equal "$status" 6
 }
 
 @test "a job that was stopped as a group goes on when run alone is continued" {
