@@ -5,7 +5,7 @@
 
 /* Runs its statement for each column in a set, with `column` as a size_t. */
 #define FOR_EACH_COLUMN(column, set)                                              \
-    for (job_column_set rest_ = (set), column = 0;                                \
+    for (job_column_set rest_ = (set), (column) = 0;                              \
          rest_ && ((column) = (size_t)__builtin_ctzll(rest_)) < JOB_COLUMN_COUNT; \
          rest_ &= rest_ - 1)
 
