@@ -1,6 +1,7 @@
 /* Help, made from the command table. */
 #include "cli/help.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "cli/arguments.h"
@@ -84,8 +85,11 @@ void help_print_overview(FILE *out)
           "Measures what a batch job really uses, and explains how it ended.\n\n"
           "Commands:\n",
           out);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    for (const struct command *const *command = commands; *command; command++) {
+        const char *summary = (*command)->summary;
+        fprintf(out, "  %-9s %c%s\n", (*command)->name, toupper((unsigned char)summary[0]),
+                summary + 1);
+    }
     fputs("\nExample:\n"
           "  jobmon start                  # near the top of a job script\n"
           "  jobmon load && jobmon report  # afterwards\n\n"

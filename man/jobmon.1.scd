@@ -1,0 +1,948 @@
+jobmon(1)
+
+; tests/cli/help.bats compares the entries on this page with the program. An entry is a line of
+; bold names followed by an indented line.
+
+# NAME
+
+jobmon - measure what a batch job uses, and explain how it ended
+
+# SYNOPSIS
+
+*jobmon* _COMMAND_ [_OPTION_...] [_OPERAND_...]++
+*jobmon help* [_COMMAND_]++
+*jobmon --version*
+
+# DESCRIPTION
+
+One line in a job script starts a small monitor, which records the job's memory
+and CPU use in a _job folder_ until the script ends. It needs no daemon, no root
+and no settings.
+
+```
+#!/bin/bash
+#SBATCH --mem=8G
+jobmon start
+srun ./model
+```
+
+Job folders collect in the _spool_. *load* puts them into an SQLite database,
+from which *report*, *show*, *suggest* and *compare* answer:
+
+```
+jobmon load && jobmon report
+```
+
+jobmon knows the jobs of Slurm, PBS, Torque, LSF, Grid Engine, HTCondor and
+Flux, the tasks of Cylc, Nextflow and Snakemake, containers and *systemd-run*
+units. Anywhere else it measures the script's cgroup or process tree. If a
+figure is missing or looks wrong, run *jobmon doctor* in the place of *jobmon
+start*.
+
+# COMMANDS
+
+Options follow the command, as *--option* _VALUE_ or *--option*=_VALUE_. They
+cannot be abbreviated, and *--* ends them. Those that several commands share are
+under *OPTIONS*.
+
+## start
+
+*jobmon start* [_monitor options_] [_OPTION_...]
+
+Takes a first sample, leaves a monitor in the background, and returns within 5
+seconds. The monitor ends when the script that ran *start* does. Its messages go
+to _jobmon.log_ in the job folder.
+
+*--pid* _PID_
+	End when this process does. Default: the parent. 0: none.
+
+*--all-nodes*
+	Also put a monitor on each other node of a Slurm job, through a step named
+	jobmon that takes no resources from it. The nodes need jobmon at the same
+	path, and a shared spool. If *--dir* has no %h, their folders are
+	_DIR_/_HOST_.
+
+*--strict*
+	Exit with 1 on a failure. The default is a warning and 0.
+
+## watch
+
+*jobmon watch* [_monitor options_] [_OPTION_...]
+
+The same monitor in the foreground, for a supervisor. It ends with the watched
+process, at *jobmon stop*, or at SIGTERM, SIGINT or SIGHUP. After *jobmon watch
+&*, a bare *wait* needs a *jobmon stop* first.
+
+*--pid* _PID_
+	As for *start*.
+
+## stop
+
+*jobmon stop* [_OPTION_...]
+
+Asks this job's monitor for a last sample, and waits for it for 5 seconds at
+most. It is optional: without it the job's state is *ended*. In the spool it
+finds the folder by the watched process among its ancestors, or else by the
+job's id.
+
+*--exit-status* _N_
+	Record the job's exit status, from 0 to 255, even if the monitor is dead.
+
+*--dir* _DIR_, *--job-id* _ID_, *--sysroot* _DIR_
+	As given to *start*.
+
+*--cylc-message*
+	Send the figures to Cylc, as its own profiler does. This may take 15 seconds
+	more. Use it in *post-script*; by *exit-script* Cylc drops the message.
+
+*--strict*
+	As for *start*.
+
+## run
+
+*jobmon run* [_monitor options_] [_OPTION_...] [*--*] _COMMAND_ [_ARGUMENT_...]
+
+Runs _COMMAND_ under a monitor, as *time*(1) would, and prints a summary on
+stderr. The command keeps its descriptors, environment, terminal and signals,
+and *run* ends as it did.
+
+With *cgroup_parent* set, the command gets a cgroup of its own. Otherwise it and
+its descendants are measured through _/proc_. Inside a scheduler's job, each
+*run* is a row with a *step*. Steps of *srun* are not descendants, so for a
+whole job use *start* or *--source cgroup*.
+
+*--quiet*
+	Print no summary.
+
+*--memory-limit* _SIZE_
+	Limit the command's memory, page cache included and swap not. At least 1M.
+
+*--cpu-limit* _CPUS_
+	Limit it to this many CPUs, such as 1.5 or 50%.
+
+Both limits need *cgroup_parent*. If one cannot apply, the command is not run.
+
+## load
+
+*jobmon load* [_OPTION_...] [_PATH_...]
+
+Loads the job folders at or under each _PATH_, or else the spool. It follows no
+link below _PATH_. Loading again updates running jobs and counts nothing twice,
+and several loads can run at once. A job's monitors, its nodes and the
+scheduler's record of it become one row, with the scheduler's state and the
+monitors' measurements. What cannot be read is named and skipped.
+
+*--from* sacct|cylc
+	Import a history. Each _PATH_ is the output of *sacct*(1), with - for stdin,
+	or the run directory of a Cylc 8 workflow. See *EXAMPLES*. sacct's times
+	have no zone, so set *TZ* to the cluster's.
+
+*--lock-timeout* _TIME_
+	How long to wait for another process's lock on the database. Default: 20s.
+
+*--quiet*
+	Print nothing but problems.
+
+## report
+
+*jobmon report* [_filter options_] [_list options_] [_OPTION_...]
+
+Prints a row for each job in the database, oldest first. A table has the latest
+20 rows and the columns that fit; CSV and JSON have them all.
+
+*--format* table|csv|json|html
+	See *OUTPUT*. html is one page with charts, which works offline.
+
+*--by* _KEY_[,_KEY_...]
+	Print a row for each group, and in a table box plots too. A _KEY_ is a job's
+	column, *day* (the local date of its start) or *tag:*_NAME_.
+
+*--plot* max_rss_bytes|cpu_time_ms|wall_ms
+	The figure that the box plots show. Default: memory.
+
+## show
+
+*jobmon show* [_filter options_] [_OPTION_...] _JOB_
+
+Explains one job: use against request, charts of memory and CPU, findings, and
+its threads at a stall. _JOB_ is a job folder, or an id in the database or the
+spool, so it may still be running. Of several rows with one id, *show* takes the
+latest whole job and lists the others.
+
+*--attempt* _N_, *--step* _STEP_
+	Choose another of those rows. So do the filters.
+
+*--format* table|csv|json
+	CSV is the series. JSON is one object: the job's columns, _tags_,
+	_findings_, _snapshot_ and _series_.
+
+## top
+
+*jobmon top* [_filter options_] [_list options_] [_OPTION_...] [_PATH_...]
+
+Lists the running jobs at or under each _PATH_, or else in the spool, those with
+findings first. Each node and each step is a row. It needs no *load*. On a
+terminal it refreshes until you press *q*.
+
+*--once*
+	Print once and exit, as it does when the output is not a terminal.
+
+*--refresh* _TIME_
+	The time between two screens. Default: 2s.
+
+*--format* table|csv|json|prometheus
+	See *OUTPUT*. Only a table refreshes.
+
+## suggest
+
+*jobmon suggest* [_filter options_] [_OPTION_...]
+
+Says what each job name should request: the largest of its past runs plus a
+margin, which is wider when they scatter, grow or are few. A run that was killed
+for memory or time puts the advice well above that limit. Runs that failed or
+were not seen whole can raise the advice, but never lower it. Names are pooled
+across users and workflows unless you filter them.
+
+*--for* slurm|pbs|cylc|nextflow|snakemake
+	Print lines to paste into that system's files. Slurm's assume one task: for
+	several, divide the CPUs among them.
+
+*--format* table|csv|json
+	See *OUTPUT*.
+
+## compare
+
+*jobmon compare* [_filter options_] [_OPTION_...] [_KEY_=_A_ _KEY_=_B_]
+
+For each job name, shows how memory, CPU time and wall time changed from the
+runs A to the runs B, and whether that is more than their scatter can explain.
+_KEY_ is as for *report --by*. Runs that failed or were not seen whole are left
+out, and one that was killed for memory or time counts as its limit. A name
+needs a run on each side and four in all; five on each side are better.
+
+*--split* _WHEN_
+	In place of the operands: A is the runs started before then, and B the rest.
+
+*--fail-over* _PERCENT_
+	Exit with 3 if a verdict is *higher* and the change is more than this, and
+	with 1 if no name has enough runs to tell.
+
+*--format* table|csv|json
+	See *OUTPUT*.
+
+## prune
+
+*jobmon prune* [_OPTION_...] [_PATH_...]
+
+Removes the job folders at or under each _PATH_, or else in the spool, whose
+jobs are finished, old enough and fully loaded. It removes only jobmon's own
+files. A folder that holds anything else stays, and so does one with nothing but
+_max_rss_ and _cpu_time_.
+
+*--older-than* _TIME_
+	Only jobs that ended longer ago than this. Required.
+
+*--rows*
+	Remove such jobs from the database too, wherever their folders were.
+
+*--dry-run*
+	List the folders and count the rows, but remove nothing.
+
+*--quiet*
+	Print no summary.
+
+## doctor
+
+*jobmon doctor* [_OPTION_...]
+
+Shows what *start* would measure in this place and why, the settings, and
+whether the spool and the database can be used. Each problem comes with its
+remedy. It changes nothing. Run it inside a job to see what a job gets.
+
+*--source* auto|cgroup|proc, *--cgroup* _PATH_, *--pid* _PID_, *--sysroot* _DIR_
+	As for *start*.
+
+*--strict*
+	Exit with 1 if there is any problem, not only if nothing can be measured.
+
+*--format* table|csv|json
+	CSV has a key and a value for each fact. JSON is one object.
+
+## config
+
+*jobmon config* [_OPTION_...]
+
+Prints the settings in force, in the form of a config file.
+
+*--verbose*
+	Also say where each value came from.
+
+*--format* table|csv|json
+	Print a row for each setting, with its key, value and origin.
+
+# OPTIONS
+
+## Common options
+
+*--config* _FILE_
+	Read settings from _FILE_, not from the site's and the user's files.
+
+*--help*, *-h*
+	Show the command's options and an example.
+
+## Monitor options
+
+For *start*, *watch* and *run*.
+
+*--dir* _DIR_
+	The job folder. %j is the job id and %h the host. Default: a new folder in
+	the spool.
+
+*--name* _NAME_, *--job-id* _ID_
+	In place of the scheduler's. Without either source, the name is that of the
+	watched script or program, and the id is generated.
+
+*--tag* _KEY_=_VALUE_
+	Label the job. It may be repeated.
+
+*--source* auto|cgroup|proc
+	cgroup reads the cgroup even if it is shared, and proc never reads one's
+	counters. For the default, auto, see *WHAT IS MEASURED*.
+
+*--cgroup* _PATH_
+	Watch exactly this cgroup, spelt as in _/proc/PID/cgroup_. Its removal is
+	the job's normal end.
+
+*--progress* _FILE_
+	Also count it as a stall when _FILE_ stops changing, however busy the job
+	is.
+
+*--sysroot* _DIR_
+	Measure from _DIR/proc_ and _DIR/sys_.
+
+## Filter options
+
+For *report*, *show*, *top*, *suggest* and *compare*. They match exactly. A job
+must pass every filter, but repeats of one are alternatives.
+
+*--name* _NAME_, *--job-id* _ID_, *--user* _USER_, *--host* _HOST_, *--workflow* _NAME_
+	Only jobs with this value.
+
+*--state* running|succeeded|failed|oom|timeout|cancelled|ended|lost
+	Only jobs in this state. See *STATES*.
+
+*--tag* _KEY_[=_VALUE_]
+	Only jobs with this tag, or with this value of it.
+
+*--since* _WHEN_, *--until* _WHEN_
+	Only jobs started at or after then, or before then. A date includes its
+	whole day.
+
+## List options
+
+For *report* and *top*.
+
+*--columns* _LIST_
+	These columns, separated by commas. *all* is every column, and +_LIST_ adds
+	to the default. A report of jobs also takes *day* and *tag:*_NAME_.
+
+*--sort* _LIST_
+	Sort by these columns. -_COLUMN_ puts the highest first. Unknown comes last.
+
+*--limit* _N_
+	At most _N_ rows; 0 for all. Without *--sort*, *report* keeps the latest.
+
+*--list-columns*
+	Print each column's name, table header and meaning, and exit.
+
+## Settings
+
+Every command takes these. Each is also a key in *jobmon.conf*(5), which has the
+details, and a variable: *--spool-dir* is *spool_dir* and *JOBMON_SPOOL_DIR*.
+The flag beats the variable, which beats the files.
+
+*--interval* _TIME_
+	The time between polls. Default: 1s.
+
+*--spool-dir* _DIR_, *--database* _FILE_
+	See *FILES*. In _DIR_, %u is the user.
+
+*--stall-after* _TIME_
+	No progress for this long is a stall. 0 turns that off. Default: 10m.
+
+*--on-stall* _COMMAND_, *--on-stall-timeout* _TIME_
+	A shell command to run at each stall, and how long it may take. Default:
+	none, and 30s. See *STALLS*.
+
+*--stall-command-lines* _BOOLEAN_
+	Put command lines, which may hold secrets, in a stall's snapshot. Default:
+	false.
+
+*--cgroup-root* _DIR_
+	Stands for _/sys/fs/cgroup_. Default: from the mount table.
+
+*--cgroup-parent* _CGROUP_
+	A delegated cgroup under which *run* may create one for its command.
+
+## Values
+
+_TIME_
+	250ms, 1.5s, 2m, 1h30m, 30d, 2w, or ISO 8601 such as PT10S. A bare number is
+	seconds.
+
+_SIZE_
+	4096, 512K, 1.5G or 2GiB. A bare number is bytes. Every unit is a power of
+	1024, GB too.
+
+_WHEN_
+	A local date or time (2026-03-01, 2026-03-01T08:00), an RFC 3339 time, or a
+	_TIME_ before now (7d).
+
+# WHAT IS MEASURED
+
+Memory is anonymous plus shared memory: the part that the kernel cannot drop to
+make room. Page cache is recorded apart, so reading a large file does not make a
+job look large. CPU time is user plus system time.
+
+With *--source auto*, *start* and *watch* decide once what the job is:
+
+- In a batch job, it is the job's own cgroup with all below it, *srun* steps
+  too.
+- In a container, a *systemd-run* unit or any other cgroup that holds only this
+  job's processes, it is that cgroup. CPU time counts from the first sample.
+- Where the cgroup is shared, as in a login session, or there is none, it is
+  the watched process and its descendants, read through _/proc_. That costs
+  more, sees no OOM kills, and can miss spikes and short-lived orphans.
+
+After three failed polls in a row, the monitor says why, keeps the last good
+values and exits. The job goes on.
+
+# STATES
+
+*running*
+	Its monitor is alive, or the scheduler says so.
+
+*succeeded*
+	Its exit status is 0.
+
+*failed*
+	It has another exit status.
+
+*oom*
+	The kernel killed one of its processes for lack of memory, and its exit
+	status is not 0.
+
+*timeout*, *cancelled*
+	The scheduler says so, in an import.
+
+*ended*
+	It is over, and its exit status is unknown. A status comes from *run*, from
+	*stop --exit-status* or from an import.
+
+*lost*
+	Three polls failed, or the monitor has been silent for three minutes. A
+	later *load* undoes this if the monitor speaks again.
+
+# FINDINGS
+
+A finding says what killed, slowed or wasted a job, with the figures and what to
+do. *show*, *top*, *run* and the HTML report print them. A healthy job has none.
+Where the evidence is indirect, a finding says "probably". Scripts can rely on
+these kinds:
+
+*oom*
+	It ran out of memory. The finding names the limit: the job's own, a step's,
+	or one above the job, which a larger request would not cure.
+
+*timeout*
+	It reached its time limit.
+
+*cancelled*
+	It was cancelled, or died of SIGTERM, SIGINT, SIGHUP or SIGKILL.
+
+*lost*
+	Its state is *lost*.
+
+*stalled*
+	See *STALLS*. In *top*, a stall that is over is _stalled-earlier_.
+
+*memory-growth*
+	Its memory rose steadily up to the end. The finding gives the time left to
+	the limit.
+
+*memory-pressure*
+	It was near its limit or swapping, and waited for memory for a tenth of its
+	run.
+
+*cpu-throttled*
+	A CPU quota held it back for a fifth of its run.
+
+*io-wait*
+	It waited for I/O for 40% of its run.
+
+*idle-cpus*
+	It used at most 35% of the CPUs that it asked for.
+
+*idle-memory*
+	It used at most a quarter of the memory that it asked for, and left 8 GiB.
+
+A job of scope _shared_ gets none of the last six.
+
+# STALLS
+
+A job has stalled when, for *stall_after*, it has done no I/O and used no more
+than 1% of a CPU. A suspended job has not stalled. jobmon only reports a stall:
+it never signals, stops or traces the job.
+
+At each stall the monitor saves a snapshot of what every thread waits for, which
+*show* prints. Then it runs *on_stall* with _/bin/sh_ in the job folder, and
+adds the output to the snapshot. That command is skipped if the job holds over
+80% of its memory limit, or is within 32 MiB of it. It gets the job's
+environment and these variables:
+
+*JOBMON_JOB_ID*, *JOBMON_JOB_NAME*, *JOBMON_JOB_HOST*
+	The job's columns.
+
+*JOBMON_JOB_PID*
+	The watched process, usually the job script. Empty if there is none.
+
+*JOBMON_JOB_DIR*, *JOBMON_SNAPSHOT*
+	The paths of the job folder and of the snapshot.
+
+*JOBMON_STALLED_MS*
+	How long the stall has lasted.
+
+# COLUMNS
+
+The same names serve *--columns*, *--sort*, CSV and JSON. A name that ends in
+*\_bytes* or *\_ms* has that unit. An efficiency or a share is a fraction: 1 is
+all of it.
+
+## Job columns
+
+A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
+*run*.
+
+*job_id*
+	The id as the scheduler shows it (12_3), else Cylc's _CYCLE_/_NAME_, else a
+	generated one.
+
+*attempt*
+	Counts from 1.
+
+*step*
+	Tells the *run* commands inside one job apart. Null for a whole job, whose
+	figures include its steps'.
+
+*name*, *user*, *host*
+	What ran, who ran it and where. Of several nodes, the first.
+
+*scheduler*, *cluster*
+	The batch system, else the workflow engine; and its cluster or server.
+
+*workflow*, *cycle*, *array_index*
+	Its workflow, Cylc's cycle point, and its place in a job array.
+
+*state*, *exit_status*
+	See *STATES*. Death by signal N is 128 + N.
+
+*started*, *wall_ms*, *time_limit_ms*
+	The moment from which CPU time counts, the time since, and the time granted.
+
+*cpus*
+	The CPUs granted: the scheduler's figure, else the quota, else the cpuset,
+	else the affinity. It may be a fraction.
+
+*cpu_time_ms*, *cpu_user_ms*, *cpu_system_ms*
+	CPU time, and its two parts. Across nodes, the sum.
+
+*cpu_efficiency*
+	CPU time over *wall_ms* times *cpus*. Overuse shows as more than 1.
+
+*max_rss_sampled_bytes*
+	The most memory that a poll saw. The true peak is at least this.
+
+*max_rss_bytes*
+	Peak memory: that, raised by an estimate of any spike between two polls for
+	which the kernel's counters give evidence. Across nodes, the highest.
+
+*kernel_peak_bytes*
+	The kernel's high-water mark, which includes page cache.
+
+*memory_limit_bytes*, *memory_efficiency*
+	The memory granted on one node, and the peak over that.
+
+*max_cache_bytes*, *max_swap_bytes*, *max_hugetlb_bytes*
+	The most page cache, swap and reserved huge pages. Memory has none of them.
+
+*max_thp_bytes*
+	The most memory in transparent huge pages.
+
+*max_tasks*
+	The most processes and threads.
+
+*io_read_bytes*, *io_write_bytes*
+	Traffic with block devices. Network file systems are not in it.
+
+*major_faults*
+	Page faults that needed I/O.
+
+*throttled_ms*
+	The time for which a CPU quota held it back, summed over CPUs.
+
+*cpu_pressure_ms*, *memory_pressure_ms*, *io_pressure_ms*
+	The time for which some task waited for a CPU, memory or I/O. These need
+	cgroup v2.
+
+*oom_kills*
+	Processes killed for lack of memory.
+
+*stalled_ms*
+	The sum of its stalls, each from the last progress before it.
+
+*nodes*, *nodes_seen*
+	The nodes granted, and those that the figures cover.
+
+*scope*
+	_job_; _shared_ if the figures include others' use; _partial_ if they may
+	miss some of the job's.
+
+*memory_source*, *cpu_source*
+	_cgroup-v1_, _cgroup-v2_, _proc_, _files_ (a folder with only the two public
+	files), _sacct_ or _cylc_. sacct's memory may include page cache.
+
+## Group columns
+
+A row of *report --by* has its keys and these. Runs of scope _shared_ or
+_partial_ do not count towards efficiencies and hours.
+
+*runs*
+	Its rows. A step is left out if its whole job is there, except with *--by
+	step*.
+
+*failures*, *oom_kills*
+	Runs in state *failed*, *oom* or *timeout*, and processes killed for lack of
+	memory.
+
+*max_rss_bytes_p50*, *max_rss_bytes_p95*, *max_rss_bytes_max*
+	The median, 95th percentile and highest of peak memory, by nearest rank over
+	the known values.
+
+*cpu_time_ms_p50*, *cpu_time_ms_p95*, *cpu_time_ms_max*
+	The same for CPU time.
+
+*wall_ms_p50*, *wall_ms_p95*, *wall_ms_max*
+	The same for wall time.
+
+*cpu_efficiency*, *memory_efficiency*
+	Used over granted, weighted by time.
+
+*core_hours*, *unused_core_hours*
+	CPUs asked for times hours, and the part that was not used.
+
+*gib_hours*, *unused_gib_hours*
+	GiB asked for times hours, and the part above each run's peak.
+
+*memory_basis*
+	Where the memory figures are from: _monitor_, _sacct_ or _mixed_.
+
+*shared_runs*, *partial_runs*
+	Runs with that scope.
+
+*last_started*
+	The start of the latest run.
+
+## Top columns
+
+*job_id*, *attempt*, *step*, *name*, *cluster*, *workflow*, *user*, *host*, *scope*
+	As for a job.
+
+*started*, *wall_ms*, *time_limit_ms*, *stalled_ms*, *cpus*, *cpu_time_ms*
+	The same, for this node.
+
+*max_rss_bytes*, *memory_limit_bytes*, *oom_kills*
+	The same.
+
+*rss_bytes*, *memory_share*
+	Memory at the latest poll, and that over the limit.
+
+*cpu_rate*
+	The CPUs in use at the latest poll.
+
+*findings*
+	Their kinds, the gravest first, separated by commas.
+
+## Series columns
+
+A row of *show --format csv* is one point in time.
+
+*offset_ms*, *cpu_rate*
+	The time since the job's start, and the CPUs in use since the point before.
+
+*rss_bytes*, *cache_bytes*, *swap_bytes*, *hugetlb_bytes*, *thp_bytes*, *tasks*
+	The peak since the point before.
+
+*cpu_time_ms*, *cpu_user_ms*, *cpu_system_ms*, *throttled_ms*
+	Totals since the start.
+
+*cpu_pressure_ms*, *memory_pressure_ms*, *io_pressure_ms*
+	The same.
+
+*io_read_bytes*, *io_write_bytes*, *major_faults*, *oom_kills*
+	The same.
+
+## Suggestion columns
+
+*name*, *runs*
+	The job name, and its runs that finished or were killed for memory or time.
+
+*memory_bytes*, *cpus*, *wall_ms*, *nodes*
+	The advice: memory for each node, CPUs for all together, and time, on this
+	many nodes.
+
+*fitted*
+	The share of past runs that would have fitted the advice made from the runs
+	before them.
+
+*asked_memory_bytes*, *asked_cpus*
+	What the latest finished run asked for.
+
+*saved_gib_hours*, *saved_core_hours*
+	What past runs would have saved with the advice. Negative if it is more.
+
+*memory_source*
+	_jobmon_, _cylc_ or _sacct_. Their memory figures are never mixed.
+
+*note*
+	Why the advice is what it is.
+
+## Comparison columns
+
+*name*, *metric*
+	The job name, and _max_rss_bytes_, _cpu_time_ms_ or _wall_ms_.
+
+*runs_a*, *runs_b*, *a*, *b*
+	Each side's runs that count, and their geometric mean in the metric's unit.
+
+*change*, *scatter*
+	From A to B, where 0.2 is a fifth more; and the standard deviation of single
+	runs, as a share.
+
+*p_value*
+	The chance of such a change between like runs, before allowing for the
+	number of rows.
+
+*verdict*
+	_higher_, _lower_ or _same_. Or why there is none: _too-few-runs_,
+	_sources-differ_, _only-a_ or _only-b_.
+
+*memory_source*
+	As for a suggestion.
+
+# OUTPUT
+
+An unknown value is never 0. It is - in a table, empty in CSV, and null in JSON
+and SQL.
+
+table
+	The default, for people. It has local times, and leaves out default columns
+	that do not fit.
+
+csv
+	UTF-8 with a header, the same in every locale. Times are RFC 3339 in UTC.
+	Text that a spreadsheet would run as a formula gets an apostrophe in front.
+
+json
+	One array of objects, with the same values. *show* and *doctor* print one
+	object.
+
+prometheus
+	For the textfile collector of node_exporter: a jobmon_job\_\* metric for each
+	of *top*'s figures, in bytes and seconds, each with a line of help.
+
+Any SQLite client can read the database. The view _jobs_ and the table
+_job_tags_, which join on _row_id_, are stable; the other tables are not.
+
+# THE JOB FOLDER
+
+A job folder is private to its user. Two of its files are for any program to
+read, and hold digits and a newline:
+
+*max_rss*
+	The job's peak memory, in bytes.
+
+*cpu_time*
+	Its CPU time, in milliseconds.
+
+Each appears whole at the first sample, and is then overwritten in place. It is
+never empty and never falls. An unknown value has no file. *load* also takes a
+folder with nothing but these two, and names the job after the folder.
+
+The rest are jobmon's own, and their form may change:
+
+*jobmon.record*, *jobmon.series*, *jobmon.outcome*
+	The job's identity and totals, its use over time, and its exit status.
+
+*jobmon.snapshot*
+	The latest stall's snapshot, as text.
+
+*jobmon.log*
+	The monitor's messages, if it had any.
+
+*jobmon.attempt-*_N_
+	An earlier attempt that used the same folder.
+
+A second monitor on a live folder warns and leaves.
+
+# EXIT STATUS
+
+*0*
+	Success. So that monitoring never fails a job, *start* and *stop* also exit
+	with 0 after any failure but wrong usage, unless they have *--strict*.
+
+*1*
+	Failure. For *load*, that includes input that it skipped.
+
+*2*
+	Wrong usage.
+
+*3*
+	*compare --fail-over* found a regression.
+
+Once its command has started, *run* exits with that command's status, or dies of
+the same signal. It exits with 127 if the command is not found, and with 126 if
+it cannot be executed.
+
+# ENVIRONMENT
+
+*JOBMON_INTERVAL*, *JOBMON_SPOOL_DIR*, *JOBMON_DATABASE*
+	Settings. See *jobmon.conf*(5).
+
+*JOBMON_STALL_AFTER*, *JOBMON_STALL_COMMAND_LINES*
+	The same.
+
+*JOBMON_ON_STALL*, *JOBMON_ON_STALL_TIMEOUT*
+	The same.
+
+*JOBMON_CGROUP_ROOT*, *JOBMON_CGROUP_PARENT*
+	The same.
+
+*JOBMON_CONFIG*
+	Stands for *--config*.
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*
+	See *FILES*. They default to _~/.config_ and _~/.local/state_.
+
+*COLUMNS*, *NO_COLOR*
+	The width of tables, and no colours on a terminal.
+
+*LC_ALL*, *LC_CTYPE*, *LANG*
+	Outside a UTF-8 locale, tables and charts are ASCII.
+
+*TZ*
+	The zone of local times.
+
+*NXF_WORKFLOW_NAME*, *SNAKEMAKE_WORKFLOW*, *SNAKEMAKE_RULE*
+	Set these to give jobmon the workflow and the rule, which those engines do
+	not pass on.
+
+The scheduler's own variables give a job its id, its name and what it was
+granted.
+
+# FILES
+
+_$XDG_STATE_HOME/jobmon/spool_
+	The default spool.
+
+_$XDG_STATE_HOME/jobmon/jobmon.db_
+	The default database. Whoever can read it sees every job's name, tags and
+	snapshot. On NFS or Lustre it needs working POSIX locks.
+
+_$XDG_CONFIG_HOME/jobmon/jobmon.conf_, _/etc/jobmon.conf_
+	The user's settings, and the site's. Outside a package, the site's file is
+	_PREFIX/etc/jobmon.conf_.
+
+_PREFIX/libexec/jobmon/jobmon-monitor_
+	The program that polls.
+
+_PREFIX/share/jobmon/_
+	Files for monitoring every job at a site.
+
+# LIMITS
+
+- GPUs, network traffic and nodes without a monitor are not measured.
+- A job folder stays under 256 KiB for each attempt. The series of a long job
+  is thinned, which keeps its peaks and totals.
+- A name has 1,023 bytes, and other texts 255. A job has 64 tags, of 4,096 bytes
+  in all.
+- *load* looks 32 folders deep, and joins 16,384 folders into one job.
+- A command takes 256 filters, 4 keys for *--by* and 8 for *--sort*.
+- An HTML report has the latest 100,000 jobs and 1,000 series at most, and stays
+  under 18 MB.
+- Users can alter their own job folders, so do not bill from them.
+
+# EXAMPLES
+
+Record whether a script succeeded. The trap must not report 0, since a shell
+that is cancelled runs it with that status:
+
+```
+set -e
+jobmon start
+trap 's=$?; [ $s = 0 ] || jobmon stop --exit-status $s' EXIT
+./model
+jobmon stop --exit-status 0
+```
+
+Measure one command:
+
+```
+jobmon run -- make -j8
+```
+
+Find last week's OOM kills, and look at one:
+
+```
+jobmon report --since 7d --state oom
+jobmon show 4711
+```
+
+See which jobs leave the most memory unused, and what one should ask for:
+
+```
+jobmon report --by name --sort -unused_gib_hours
+jobmon suggest --name model --for slurm
+```
+
+Start from Slurm's history, before any job has run under jobmon:
+
+```
+sacct --parsable2 --duplicates -S now-30days -o ALL |
+    jobmon load --from sacct -
+```
+
+Fail a CI job if the runs tagged with version 2 use over 10% more:
+
+```
+jobmon compare tag:version=1 tag:version=2 --fail-over 10%
+```
+
+Get a mail when a job hangs:
+
+```
+export JOBMON_ON_STALL='mail -s stalled me <"$JOBMON_SNAPSHOT"'
+jobmon start --stall-after 30m
+```
+
+Watch a service from outside:
+
+```
+jobmon watch --pid 0 --cgroup /system.slice/backup.service
+```
+
+# SEE ALSO
+
+*jobmon.conf*(5), *sacct*(1), *time*(1), *cgroups*(7)
+
+The _docs_ folder of jobmon's source has recipes for each scheduler, and the
+methods behind findings, advice and comparisons.
