@@ -85,6 +85,9 @@ most. It is optional: without it the job's state is *ended*. In the spool it
 finds the folder by the watched process among its ancestors, or else by the
 job's id.
 
+End the script with it in a container, and under Slurm before Linux 5.3. There
+the monitor is killed before it can take a last sample by itself.
+
 *--exit-status* _N_
 	Record the job's exit status, from 0 to 255, even if the monitor is dead.
 
@@ -92,7 +95,7 @@ job's id.
 	As given to *start*.
 
 *--cylc-message*
-	Send the figures to Cylc, as its own profiler does. This may take 15 seconds
+	Send the figures to Cylc, as its own profiler does. This may take 17 seconds
 	more. Use it in *post-script*; by *exit-script* Cylc drops the message.
 
 *--strict*
@@ -432,8 +435,12 @@ values and exits. The job goes on.
 	The kernel killed one of its processes for lack of memory, and its exit
 	status is not 0.
 
-*timeout*, *cancelled*
-	The scheduler says so, in an import.
+*timeout*
+	The scheduler says so in an import, or it reached a time limit that jobmon
+	knew of and has no exit status.
+
+*cancelled*
+	The scheduler says so in an import.
 
 *ended*
 	It is over, and its exit status is unknown. A status comes from *run*, from
@@ -775,10 +782,11 @@ read, and hold digits and a newline:
 	Its CPU time, in milliseconds.
 
 Each appears whole at the first sample, and is then overwritten in place. It is
-never empty and never falls. An unknown value has no file. *load* also takes a
-folder with nothing but these two, and names the job after the folder.
+never empty and never falls, but repeat a read that lacks the newline. An
+unknown value has no file. *load* also takes a folder with nothing but these
+two, and names the job after the folder.
 
-The rest are jobmon's own, and their form may change:
+The rest are jobmon's own. For what they hold, use *show --format json*:
 
 *jobmon.record*, *jobmon.series*, *jobmon.outcome*
 	The job's identity and totals, its use over time, and its exit status.
