@@ -112,7 +112,7 @@ Quotes are optional:
 	Every character stands for itself.
 
 $'text'
-	The same, but with \\', \\\\, \\n, \\t and \\xNN.
+	The same, but with \\n, \\t and \\xNN, and a backslash before ' or \\.
 
 A file may be UTF-8 or UTF-16, with or without a byte order mark, and end its
 lines with LF, CRLF or CR. It must be a regular file of 1 MiB at most. A value
