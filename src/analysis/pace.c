@@ -54,14 +54,19 @@ bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded)
     return pace->failures < FAILED_POLLS_TO_GIVE_UP;
 }
 
-bool pace_allows_extra(const struct pace *pace, int64_t now_ms)
+/* From when no more than `polls` of the ration are used up. */
+static int64_t ration_recovered_ms(const struct pace *pace, int64_t polls)
 {
-    return pace->failures == 0 &&
-           pace->extras_paid_until_ms - now_ms < (int64_t)EXTRA_BURST * EXTRA_COST_MS;
+    return pace->failures ? NEVER : pace->extras_paid_until_ms - polls * EXTRA_COST_MS;
 }
 
 void pace_ask_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms)
 {
-    if (pace_allows_extra(pace, now_ms))
+    if (now_ms >= ration_recovered_ms(pace, EXTRA_BURST))
         pace->extra_due_ms = MIN(pace->extra_due_ms, now_ms + delay_ms);
+}
+
+int64_t pace_allows_event_ms(const struct pace *pace)
+{
+    return ration_recovered_ms(pace, EXTRA_BURST / 2);
 }

@@ -30,5 +30,6 @@ bool pace_wants_thorough(const struct pace *pace, int64_t now_ms);
 bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded);
 
 /* Polls between the regular ones are rationed, so that no job can make its monitor costly. */
-bool pace_allows_extra(const struct pace *pace, int64_t now_ms);
 void pace_ask_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms);
+/* From when the kernel's events may cause one. They get only half, as a full cache never stops. */
+int64_t pace_allows_event_ms(const struct pace *pace);

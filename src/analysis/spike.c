@@ -48,7 +48,10 @@ static double highest_overhead(const struct spike_evidence *evidence)
     double reclaimed = reached_limit && is_known(evidence->cache_inflow_bytes)
                            ? positive(growth(evidence, METRIC_PAGES_RECLAIMED)) * page_bytes
                            : 0;
-    return MAX(overhead(evidence->before) + inflow - reclaimed, overhead(evidence->after));
+    double after = overhead(evidence->after);
+    double gone = positive(overhead(evidence->before) + inflow - reclaimed - after);
+    /* Cache that came and went took the kernel's bookkeeping with it: 3% of it on ext4. */
+    return after + gone + MIN(gone, inflow) / 16;
 }
 
 /* Memory grows only by page faults. v1 does not say how many of them were for huge pages. */

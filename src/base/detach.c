@@ -3,7 +3,10 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "base/number.h"
 
@@ -45,4 +48,28 @@ int detach_descriptors(int keep_fd)
     dup2(STDIN_FILENO, STDOUT_FILENO);
     dup2(STDIN_FILENO, STDERR_FILENO);
     return keep_fd;
+}
+
+void call_detached(void (*work)(void *context), void *context, int wait_ms)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    AUTO_CLOSE int reader = ends[0];
+    AUTO_CLOSE int writer = ends[1];
+    pid_t child = fork();
+    if (child == 0) {
+        struct stat stream;
+        dup2(writer, KEPT_FD);
+        close_descriptors_from(KEPT_FD + 1);
+        close(STDIN_FILENO);
+        close(STDOUT_FILENO);
+        if (fstat(STDERR_FILENO, &stream) < 0 || !S_ISREG(stream.st_mode))
+            close(STDERR_FILENO);
+        work(context);
+        _exit(EXIT_SUCCESS);
+    }
+    close_fd(&writer);
+    if (child > 0 && poll(&(struct pollfd){reader, POLLIN, 0}, 1, wait_ms) > 0)
+        waitpid(child, NULL, 0);
 }

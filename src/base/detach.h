@@ -7,5 +7,11 @@
  */
 int detach_descriptors(int keep_fd);
 
+/*
+ * Calls `work` in a child, and waits for it `wait_ms` at most. Of the caller's descriptors the
+ * child has only stderr, and only if that is a regular file, on which nobody waits for an end.
+ */
+void call_detached(void (*work)(void *context), void *context, int wait_ms);
+
 /* Closes every descriptor from `lowest` on. */
 void close_descriptors_from(int lowest);

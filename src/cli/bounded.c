@@ -6,12 +6,16 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/detach.h"
 #include "base/file.h"
-#include "cli/message.h"
+
+enum {
+    MESSAGE_WAIT_MS = 500
+};
 
 const struct option_spec strict_option[] = {
     {"strict", NULL, "exit with 1 if anything fails, where the default is a warning and 0"},
@@ -41,6 +45,23 @@ static _Noreturn void be_worker(int (*work)(struct invocation *), struct invocat
     _exit(EXIT_SUCCESS);
 }
 
+static void write_message(void *text)
+{
+    file_write_all(STDERR_FILENO, text, strlen(text));
+}
+
+/* stderr may be a pipe that nobody reads, or a file on the very file system that hangs. */
+static void pass_message(char *text)
+{
+    struct stat stream;
+    if (!text[0] || fstat(STDERR_FILENO, &stream) < 0)
+        return;
+    if (S_ISREG(stream.st_mode))
+        call_detached(write_message, text, MESSAGE_WAIT_MS);
+    else if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, MESSAGE_WAIT_MS) > 0)
+        write_message(text);
+}
+
 /* Returns the worker's status, -ETIMEDOUT, or -EPIPE if it died. */
 static int relay_messages(int fd, int64_t deadline_ms)
 {
@@ -48,11 +69,12 @@ static int relay_messages(int fd, int64_t deadline_ms)
         char text[PIPE_BUF];
         if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)left_ms) <= 0)
             continue;
-        ssize_t length = read(fd, text, sizeof text);
+        ssize_t length = read(fd, text, sizeof text - 1);
         if (length <= 0)
             return -EPIPE;
-        size_t message_length = strnlen(text, (size_t)length);
-        file_write_all(STDERR_FILENO, text, message_length);
+        text[length] = '\0';
+        size_t message_length = strlen(text);
+        pass_message(text);
         if (message_length + 1 < (size_t)length)
             return text[message_length + 1];
         if (message_length < (size_t)length)
@@ -90,13 +112,16 @@ int run_bounded(int (*work)(struct invocation *), struct invocation *invocation,
     const char *name = invocation->command->name;
     block_stray_signals();
     int status = supervise(work, invocation, limit_ms);
+    char warning[200] = "";
     if (status == -ETIMEDOUT)
-        say_warning("%s is still waiting after %s, perhaps on a file system; the job goes on", name,
-                    format_duration(limit_ms).text);
-    else if (status == -EPIPE)
-        say_warning("%s was killed", name);
+        TEXT_FORMAT(warning,
+                    "jobmon: warning: %s is still waiting after %s, perhaps on a file system; the "
+                    "job goes on\n",
+                    name, format_duration(limit_ms).text);
     else if (status < 0)
-        say_warning("cannot %s: %s", name, strerror(-status));
+        TEXT_FORMAT(warning, "jobmon: warning: cannot %s: %s\n", name,
+                    status == -EPIPE ? "it was killed" : strerror(-status));
+    pass_message(warning);
     if (status == EXIT_SUCCESS || status == EXIT_USAGE)
         return status;
     return option_given(invocation, "strict") ? EXIT_FAILURE : EXIT_SUCCESS;

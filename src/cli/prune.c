@@ -3,11 +3,11 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/file.h>
 
 #include "base/clock.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "spool/claim.h"
 #include "spool/reader.h"
 
 struct pruning {
@@ -40,8 +40,8 @@ static bool is_old_and_finished(const struct job *job, int64_t cutoff_ms)
 static void remove_folder(struct pruning *pruning, const struct job_folder *folder)
 {
     struct error error;
-    /* A monitor holds this lock: one that is only suspended, or that has just taken the folder. */
-    if (flock(folder->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+    /* Its monitor is only suspended, or a new one has just taken it. */
+    if (folder_is_locked(folder->fd))
         return;
     if (pruning->is_dry_run) {
         char printable[4 * PATH_MAX];

@@ -2,10 +2,12 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/detach.h"
 #include "cli/message.h"
 #include "cli/monitor_options.h"
 #include "cli/run_cgroup.h"
 #include "cli/run_summary.h"
+#include "monitor/stop.h"
 #include "proc/rusage_peak.h"
 
 /* All that a monitor which hangs can cost the command. */
@@ -73,17 +75,42 @@ static void summarize_outcome(const struct run *run, const struct command_outcom
     }
 }
 
+struct late_status {
+    struct stop_request request;
+    const char *dir;
+};
+
+static void record_late_status(void *context)
+{
+    const struct late_status *late = context;
+    struct error unused;
+    stop_folder(&late->request, late->dir, &unused);
+}
+
+/* A monitor can be killed, for memory as much as the command can. `stop` knows what to do then. */
+static void stand_in_for_monitor(const struct run *run, int64_t exit_status)
+{
+    struct late_status late = {
+        .request = {.cgroup_root = run->request.target.cgroup_root,
+                    .sysroot = run->request.target.sysroot,
+                    .exit_status = exit_status},
+        .dir = run->link.dir,
+    };
+    if (late.dir[0])
+        call_detached(record_late_status, &late, FINISH_TIMEOUT_MS);
+}
+
 static void finish_monitor(struct run *run, const struct command_outcome *outcome,
                            struct monitor_summary *summary)
 {
     struct error error;
-    bool has_summary = run->link.fd >= 0;
-    if (has_summary && monitor_finish(&run->link, outcome, FINISH_TIMEOUT_MS, summary,
-                                      &stderr_warnings, &error) < 0) {
+    int result = -ENOTCONN;
+    if (run->link.fd >= 0 && (result = monitor_finish(&run->link, outcome, FINISH_TIMEOUT_MS,
+                                                      summary, &stderr_warnings, &error)) < 0)
         say_warning("%s", error.text);
-        has_summary = false;
-    }
-    if (!has_summary)
+    if (result == -EPIPE)
+        stand_in_for_monitor(run, outcome->exit_status);
+    if (result < 0)
         summarize_outcome(run, outcome, summary);
     close_fd(&run->link.fd);
 }

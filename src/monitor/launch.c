@@ -80,7 +80,7 @@ static _Noreturn void be_detached_monitor(const struct monitor_request *request,
     link_fd = detach_descriptors(link_fd);
     int result = plan_make(request, &plan, &(struct warner){warn_through_link, &link_fd}, &error);
     if (result < 0) {
-        link_send_started(link_fd, result, &error);
+        link_send_started(link_fd, result, error.text);
         _exit(EXIT_FAILURE);
     }
     plan.link_fd = link_fd;
@@ -102,7 +102,7 @@ static pid_t fork_twice(const struct monitor_request *request, int link_fd)
         struct error error;
         if (monitor < 0)
             link_send_started(link_fd, error_system(&error, errno, "cannot start the monitor"),
-                              &error);
+                              error.text);
         _exit(EXIT_SUCCESS);
     }
     int fork_error = errno;
@@ -117,6 +117,7 @@ int monitor_launch(const struct monitor_request *request, struct monitor_link *l
 {
     int ends[2];
     link->fd = -1;
+    link->dir[0] = '\0';
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_system(error, errno, "cannot start the monitor");
     AUTO_CLOSE int ours = ends[0];

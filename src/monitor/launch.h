@@ -18,7 +18,8 @@ struct monitor_request {
 };
 
 struct monitor_link {
-    int fd; /* close-on-exec; the caller closes it */
+    int fd;             /* close-on-exec; the caller closes it */
+    char dir[PATH_MAX]; /* the job folder, once the monitor has said that it has one; else "" */
 };
 
 /*

@@ -21,7 +21,7 @@ struct message_header {
 struct message {
     struct message_header header;
     union {
-        struct error text;
+        char text[PATH_MAX];
         struct monitor_summary summary;
     };
 };
@@ -44,10 +44,9 @@ void link_send_warning(int fd, const char *message)
     send_message(fd, (struct message_header){MESSAGE_WARNING, 0}, NULL, message);
 }
 
-void link_send_started(int fd, int result, const struct error *error)
+void link_send_started(int fd, int result, const char *text)
 {
-    send_message(fd, (struct message_header){MESSAGE_STARTED, result}, NULL,
-                 result < 0 ? error->text : "");
+    send_message(fd, (struct message_header){MESSAGE_STARTED, result}, NULL, text);
 }
 
 void link_send_summary(int fd, const struct job *job, const char *dir)
@@ -61,28 +60,30 @@ bool link_receive_outcome(int fd, struct command_outcome *outcome)
 }
 
 /* Waits for a message of one kind, and passes on what else the monitor has to say. */
-static int await_message(int fd, enum message_kind wanted, int timeout_ms, struct message *message,
-                         const struct warner *warner, struct error *error)
+static int await_message(struct monitor_link *link, enum message_kind wanted, int timeout_ms,
+                         struct message *message, const struct warner *warner, struct error *error)
 {
     int64_t deadline_ms = clock_uptime_ms() + timeout_ms;
     for (;;) {
-        struct pollfd link = {.fd = fd, .events = POLLIN};
-        int ready = poll(&link, 1, (int)MAX(deadline_ms - clock_uptime_ms(), 0));
+        struct pollfd answer = {.fd = link->fd, .events = POLLIN};
+        int ready = poll(&answer, 1, (int)MAX(deadline_ms - clock_uptime_ms(), 0));
         if (ready == 0)
             return error_set(error, ETIMEDOUT, "the monitor did not answer within %s",
                              format_duration(timeout_ms).text);
-        ssize_t length = ready < 0 ? -1 : recv(fd, message, sizeof *message, MSG_DONTWAIT);
+        ssize_t length = ready < 0 ? -1 : recv(link->fd, message, sizeof *message, MSG_DONTWAIT);
         /* A reset is reported before the messages that still wait. */
         if (length < 0 && (errno == EINTR || errno == EAGAIN || errno == ECONNRESET))
             continue;
         if (length < (ssize_t)sizeof message->header)
             return error_set(error, EPIPE, "the monitor ended unexpectedly");
+        if (message->header.kind == MESSAGE_STARTED && message->header.result == 0)
+            TEXT_COPY(link->dir, message->text);
         if (message->header.kind == wanted)
             return 0;
         if (message->header.kind == MESSAGE_STARTED && message->header.result < 0)
-            warner_say(warner, "%s", message->text.text);
+            warner_say(warner, "%s", message->text);
         if (message->header.kind == MESSAGE_WARNING)
-            warner_say(warner, "%s", message->text.text);
+            warner_say(warner, "%s", message->text);
     }
 }
 
@@ -90,9 +91,9 @@ int monitor_await_start(struct monitor_link *link, int timeout_ms, const struct 
                         struct error *error)
 {
     struct message message;
-    int result = await_message(link->fd, MESSAGE_STARTED, timeout_ms, &message, warner, error);
+    int result = await_message(link, MESSAGE_STARTED, timeout_ms, &message, warner, error);
     if (result == 0 && message.header.result < 0)
-        return error_set(error, message.header.result, "%s", message.text.text);
+        return error_set(error, message.header.result, "%.760s", message.text);
     return result;
 }
 
@@ -103,7 +104,7 @@ int monitor_finish(struct monitor_link *link, const struct command_outcome *outc
     struct message message;
     /* If this fails the monitor is gone, and what it said last tells why. */
     send(link->fd, outcome, sizeof *outcome, MSG_DONTWAIT | MSG_NOSIGNAL);
-    int result = await_message(link->fd, MESSAGE_SUMMARY, timeout_ms, &message, warner, error);
+    int result = await_message(link, MESSAGE_SUMMARY, timeout_ms, &message, warner, error);
     if (result == 0)
         *summary = message.summary;
     return result;

@@ -5,8 +5,8 @@
 
 /* None of these waits, and none minds if the command is gone. */
 void link_send_warning(int fd, const char *message);
-/* `result` is 0, or a negative errno with its text in `error`. */
-void link_send_started(int fd, int result, const struct error *error);
+/* `text` is the job folder, or with a negative `result` the error. */
+void link_send_started(int fd, int result, const char *text);
 void link_send_summary(int fd, const struct job *job, const char *dir);
 
 /* False at the end of the link. */

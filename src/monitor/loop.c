@@ -13,9 +13,11 @@
 _Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
                "too many descriptors to wait on");
 
-/* A cgroup that is full of page cache reports its limit a hundred times a second. */
 enum {
-    KERNEL_EVENT_REST_MS = 50
+    /* A cgroup that is full of page cache reports its limit a hundred times a second. */
+    KERNEL_EVENT_REST_MS = 50,
+    LAST_POLL_TRIES = 3,
+    LAST_POLL_AGAIN_MS = 5,
 };
 
 struct monitor {
@@ -118,7 +120,7 @@ static bool begin(struct monitor *monitor)
         writer_forgo_folder(&monitor->recorder.writer);
     if (result < 0 && monitor->is_foreground)
         write_stderr(goes_on || result == -EALREADY ? "warning: " : "", error.text);
-    link_send_started(plan->link_fd, result, &error);
+    link_send_started(plan->link_fd, result, result < 0 ? error.text : plan->place.path);
     if (!plan->is_run)
         close_fd(&plan->link_fd);
     if (!goes_on && result == -EALREADY)
@@ -131,14 +133,14 @@ static enum wake_reason wait_for_something(struct monitor *monitor)
     struct pollfd kernel_fds[PEAK_WATCH_FDS];
     int64_t now_ms = clock_uptime_ms();
     int64_t until_ms = monitor->heartbeat_due_ms;
-    bool listens = monitor->is_polling && pace_allows_extra(&monitor->pace, now_ms);
-    if (monitor->is_polling)
-        until_ms = pace_due_ms(&monitor->pace) < until_ms + SECOND_MS ? pace_due_ms(&monitor->pace)
-                                                                      : until_ms;
-    if (listens && now_ms < monitor->deaf_until_ms) {
-        until_ms = MIN(until_ms, monitor->deaf_until_ms);
-        listens = false;
-    }
+    int64_t poll_due_ms = monitor->is_polling ? pace_due_ms(&monitor->pace) : INT64_MAX;
+    int64_t listen_from_ms = MAX(monitor->deaf_until_ms, pace_allows_event_ms(&monitor->pace));
+    bool listens = monitor->is_polling && now_ms >= listen_from_ms;
+    /* A heartbeat can wait a little for a poll, which saves a wake-up. */
+    if (poll_due_ms < until_ms + SECOND_MS)
+        until_ms = poll_due_ms;
+    if (monitor->is_polling && !listens)
+        until_ms = MIN(until_ms, listen_from_ms);
     if (listens)
         peak_watch_poll_fds(&monitor->recorder.peaks, kernel_fds);
     return lifetime_wait(&monitor->lifetime, until_ms, monitor->plan->link_fd, kernel_fds,
@@ -197,13 +199,32 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
     return false;
 }
 
+static void take_last_sample(struct monitor *monitor)
+{
+    struct recorder *recorder = &monitor->recorder;
+    struct job *job = recorder->job;
+    struct error error;
+    int64_t unused;
+    for (int try = 1; try <= LAST_POLL_TRIES; try++) {
+        int result = recorder_poll(recorder, POLL_LAST, clock_uptime_ms(), &unused, &error);
+        if (result == 0 || result == -ENODEV)
+            return;
+        poll(NULL, 0, LAST_POLL_AGAIN_MS);
+    }
+    /* With over a tenth of the job unseen, its figures are only a floor. */
+    int64_t age_ms = clock_uptime_ms() - recorder->origin_ms;
+    if (job->wall_ms < age_ms - age_ms / 10 && job->scope == SCOPE_JOB)
+        job->scope = SCOPE_PARTIAL;
+    error_format_prefix(&error, "the last poll failed");
+    tell(monitor, "warning: ", error.text);
+}
+
 static void finish(struct monitor *monitor, const struct command_outcome *outcome)
 {
     struct recorder *recorder = &monitor->recorder;
     struct error error;
-    int64_t unused;
     if (monitor->is_polling)
-        recorder_poll(recorder, POLL_LAST, clock_uptime_ms(), &unused, &error);
+        take_last_sample(monitor);
     note_write(monitor, recorder_write_end(recorder, monitor->end_reason, outcome, &error), &error);
     if (outcome)
         link_send_summary(monitor->plan->link_fd, recorder->job,

@@ -7,7 +7,7 @@ enum {
     /* Less CPU time than this cannot change cpu_time, and may be the monitor's own. */
     CPU_NEWS_US = 1000,
     RATE_SPAN_MS = 500,
-    YOUNG_MS = 1000,
+    YOUNG_MS = 8000,
     YOUNG_AGAIN_MS = 20,
 };
 
@@ -41,8 +41,7 @@ static void note_cpu_rate(struct recorder *recorder, int64_t at_ms, int64_t cpu_
 {
     int64_t span_ms = at_ms - recorder->rate_at_ms;
     bool is_first = !recorder->has_sampled;
-    if (!is_known(cpu_us) ||
-        (!is_first && span_ms < MIN(RATE_SPAN_MS, recorder->plan->interval_ms)))
+    if (!is_first && span_ms < MIN(RATE_SPAN_MS, recorder->plan->interval_ms))
         return;
     if (!is_first) {
         int64_t millicores = MAX(cpu_us - recorder->rate_cpu_us, 0) / span_ms;
@@ -94,7 +93,8 @@ static void note_news(struct recorder *recorder, const struct reading *reading)
                  sample_distance(&reading->before, &reading->raw, METRIC_SWAP);
     moved |= note_cpu_use(recorder, reading->cpu_us);
     moved |= stall_watch_poll(&recorder->stalls, recorder->plan, &recorder->probe, &stall);
-    note_cpu_rate(recorder, reading->point.offset_ms, reading->cpu_us);
+    if (is_known(reading->cpu_us))
+        note_cpu_rate(recorder, reading->point.offset_ms, recorder->noted_cpu_us);
 
     enum series_news news = moved ? SERIES_MOVED : SERIES_QUIET;
     series_file_add(series, &reading->point, is_urgent ? SERIES_URGENT : news);
@@ -136,9 +136,11 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     recorder->has_sampled = true;
 
     *again_in_ms = reading.peaks.again_in_ms;
-    /* /proc has no high-water mark, so a short job is seen by early polls or not at all. */
-    if (job->memory_source == SOURCE_PROC && age_ms < MIN(recorder->plan->interval_ms, YOUNG_MS))
-        *again_in_ms = MAX(age_ms / 2, YOUNG_AGAIN_MS);
+    /* /proc keeps neither peaks nor the counts of a reaped script, so a short job needs close
+     * polls. */
+    bool uses_proc = job->memory_source == SOURCE_PROC || job->cpu_source == SOURCE_PROC;
+    if (uses_proc && age_ms < YOUNG_MS && age_ms / 8 < recorder->plan->interval_ms)
+        *again_in_ms = MAX(age_ms / 8, YOUNG_AGAIN_MS);
     return 0;
 }
 

@@ -2,6 +2,10 @@
  * Taking a job folder. On one machine, a lock on the folder says whether its monitor lives. It
  * needs no lock server, since network file systems keep a directory's locks to themselves. Between
  * machines, the heartbeat says it, and creating the record exclusively settles a race.
+ *
+ * The locks are fcntl() read locks, which nothing that the job does can wait on: the job may well
+ * flock() a folder that it names with --dir. Read locks do not exclude each other, so a claimant
+ * takes one, looks whether anyone else has, and if so steps back.
  */
 #include "spool/claim.h"
 
@@ -9,7 +13,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -22,6 +25,43 @@ enum {
     HANDOVER_STEP_MS = 5,
     MAX_NUMBER = 100000,
 };
+
+/* The bytes of the folder that are locked. */
+enum lock_byte {
+    LOCK_CLAIMING,
+    LOCK_OWNING,
+};
+
+static bool set_lock(int dir_fd, enum lock_byte byte, short type)
+{
+    return fcntl(dir_fd, F_SETLK, &(struct flock){.l_type = type, .l_start = byte, .l_len = 1}) ==
+           0;
+}
+
+static bool another_holds(int dir_fd, enum lock_byte byte)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(dir_fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+bool folder_is_locked(int dir_fd)
+{
+    return another_holds(dir_fd, LOCK_CLAIMING) || another_holds(dir_fd, LOCK_OWNING);
+}
+
+/* -EAGAIN: another is claiming it just now. -EALREADY: another has it. -ENOLCK: no locks here. */
+static int lock_folder(int dir_fd)
+{
+    if (!set_lock(dir_fd, LOCK_CLAIMING, F_RDLCK))
+        return -ENOLCK;
+    int result = another_holds(dir_fd, LOCK_CLAIMING) ? -EAGAIN : 0;
+    if (result == 0 && another_holds(dir_fd, LOCK_OWNING))
+        result = -EALREADY;
+    if (result == 0 && !set_lock(dir_fd, LOCK_OWNING, F_RDLCK))
+        result = -ENOLCK;
+    set_lock(dir_fd, LOCK_CLAIMING, F_UNLCK);
+    return result;
+}
 
 /* Who was there first. */
 struct tenant {
@@ -61,11 +101,14 @@ static void meet_tenant(int dir_fd, const struct job *job, const struct monitor_
 {
     for (int waited_ms = 0;; waited_ms += HANDOVER_STEP_MS) {
         struct error unused;
-        bool locked = flock(dir_fd, LOCK_EX | LOCK_NB) == 0;
-        tenant->is_live = !locked && errno == EWOULDBLOCK;
+        int locking = lock_folder(dir_fd);
+        bool locked = locking == 0;
+        tenant->is_live = locking == -EALREADY || locking == -EAGAIN;
         tenant->result = record_read(dir_fd, &tenant->job, &tenant->status, &unused);
-        if (tenant->is_live && is_in_transit(tenant, self) && waited_ms < HANDOVER_WAIT_MS) {
-            poll(NULL, 0, HANDOVER_STEP_MS);
+        if (tenant->is_live && (locking == -EAGAIN || is_in_transit(tenant, self)) &&
+            waited_ms < HANDOVER_WAIT_MS) {
+            /* Of different lengths, so that two claimants do not meet again. */
+            poll(NULL, 0, 1 + (int)(clock_own_cpu_us() % (2 * (int64_t)HANDOVER_STEP_MS)));
             continue;
         }
         if (tenant->is_live || tenant->result < 0)
@@ -189,7 +232,8 @@ static int claim_path(struct folder_place *place, struct job *job,
     AUTO_CLOSE int dir_fd = open_folder(place, &is_new);
     if (dir_fd < 0)
         return dir_fd;
-    bool is_free = is_new && (flock(dir_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+    int locking = is_new ? lock_folder(dir_fd) : -EAGAIN;
+    bool is_free = locking == 0 || locking == -ENOLCK;
     int result = is_free ? 0 : take_over(dir_fd, place->is_in_spool, job, status);
     int record_fd = result < 0 ? result : create_record(dir_fd, job, status);
     if (record_fd < 0)

@@ -12,7 +12,7 @@ struct folder_place {
 };
 
 struct claim {
-    int dir_fd; /* locked for as long as it is open */
+    int dir_fd; /* locked until this process closes any descriptor of the folder */
     int record_fd;
 };
 
@@ -22,6 +22,9 @@ struct claim {
  */
 int folder_claim(struct folder_place *place, struct job *job, const struct monitor_status *status,
                  struct claim *claim, struct error *error);
+
+/* Whether a monitor on this machine has the folder, even a suspended one. */
+bool folder_is_locked(int dir_fd);
 
 /* Whether the monitor that wrote this may still be running, going by its heartbeat alone. */
 bool record_seems_live(const struct job *job, const struct monitor_status *status, int64_t now_ms);

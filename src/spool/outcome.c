@@ -16,6 +16,7 @@ static const struct {
 } fields[] = {
     {"stopped_ms", offsetof(struct outcome, stopped_ms)},
     {"exit_status", offsetof(struct outcome, exit_status)},
+    {"unmeasured_ms", offsetof(struct outcome, unmeasured_ms)},
     {"oom_kills", offsetof(struct outcome, oom_kills)},
 };
 

@@ -8,10 +8,11 @@
 struct outcome {
     int64_t stopped_ms;
     int64_t exit_status;
-    int64_t oom_kills; /* read by `stop`, where the monitor did not live to */
+    int64_t unmeasured_ms; /* known only if the job went on after its monitor had ended */
+    int64_t oom_kills;     /* read by `stop`, where the monitor did not live to */
 };
 
-#define NO_OUTCOME ((struct outcome){UNKNOWN, UNKNOWN, UNKNOWN})
+#define NO_OUTCOME ((struct outcome){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN})
 
 int outcome_write(int dir_fd, const struct outcome *outcome);
 

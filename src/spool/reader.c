@@ -61,17 +61,9 @@ static void settle_end(struct job *job, const struct monitor_status *status,
         job->totals[METRIC_OOM_KILLS] = MAX(job->totals[METRIC_OOM_KILLS], 1);
 
     /* The job went on unmeasured, so its figures are only a floor. */
-    bool outlived_monitor =
-        job->end_reason == END_FAILED_POLLS ||
-        (job->end_reason == END_SILENCE && was_stopped &&
-         outcome->stopped_ms - status->updated_ms > HEARTBEAT_MS + 5 * SECOND_MS);
-    if (outlived_monitor && was_stopped && job->scope == SCOPE_JOB)
+    if (is_known(outcome->unmeasured_ms) && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
-
     job->state = job_state_from_evidence(job);
-    if (job->state == STATE_LOST && job->end_reason == END_SILENCE && was_stopped &&
-        !outlived_monitor)
-        job->state = STATE_ENDED;
 }
 
 static int read_monitored_folder(const struct job_folder *folder, struct job_detail *detail,

@@ -163,7 +163,69 @@ recorded_pid() {
     assert_status 0
     assert_contains "$output" 'had died'
     jobmon load job
-    assert_equal "$(job_column state,exit_status,max_rss_bytes)" failed,3,4096
+    assert_equal "$(job_column state,exit_status,max_rss_bytes,scope)" failed,3,4096,partial
+}
+
+@test "a job that went on after its monitor ended is partial, but an epilog's is whole" {
+    timeout 60 jobmon start --sysroot "$SYSROOT" --source cgroup --dir wrapped --name wrapped
+    start --dir signalled --name signalled
+    kill -TERM "$(recorded_pid signalled)"
+    job 'jobmon start $FAKE --dir whole --name whole'
+    wait_for no_monitor_left
+    workload sleep 1100ms # the part of the job that is not measured
+    jobmon stop --dir wrapped --exit-status 0 2>stderr
+    assert_contains "$(<stderr)" --pid
+    refute jobmon stop --strict --dir signalled
+    bash -c 'jobmon stop --strict --dir whole --exit-status 0 || exit'
+    jobmon load .
+    assert_equal "$(job_column name,state,scope --sort name)" \
+        $'signalled,ended,partial\nwhole,succeeded,job\nwrapped,succeeded,partial'
+}
+
+@test "a last poll that fails is not passed off as a measurement" {
+    start --dir job --interval 1h
+    rewrite "$MEMORY_DIR/memory.stat" ''
+    jobmon stop --dir job --exit-status 0
+    assert_contains "$(<job/jobmon.log)" 'the last poll failed: memory.stat'
+    jobmon load job
+    assert_equal "$(job_column scope)" partial
+}
+
+@test "stop leaves an earlier attempt its status" {
+    job 'jobmon start $FAKE --dir job; jobmon stop --dir job --exit-status 1'
+    job 'jobmon start $FAKE --dir job --cgroup /none; jobmon stop --dir job --exit-status 0'
+    assert_contains "$stderr" 'earlier attempt'
+    jobmon load job
+    assert_equal "$(job_column state)" failed
+}
+
+@test "stop finds a --dir that holds a generated id" {
+    start --dir 'out/%j' --name outer
+    job 'jobmon start $FAKE --dir out/%j --name inner; jobmon stop --dir out/%j --exit-status 3'
+    jobmon load out
+    assert_equal "$(job_column name,state --sort name)" $'inner,failed\nouter,running'
+}
+
+@test "the job can lock the folder that it names, before or after start" {
+    job 'jobmon start --strict $FAKE --dir . && flock --nonblock . true || exit 9'
+    assert_status 0
+    mkdir job
+    flock job bash -c 'jobmon start --strict $FAKE --dir job || exit'
+}
+
+@test "a stderr that nobody reads does not hold the job up" {
+    mkfifo full
+    exec 7<>full
+    dd if=/dev/zero of=full bs=4096 oflag=nonblock status=none || true
+    timeout 60 jobmon start --dir /dev/null/job 2>&7
+}
+
+@test "run records its command's status when the monitor is killed" {
+    run jobmon run --dir job -- bash -c \
+        'workload wait-for job/max_rss; kill -KILL "$(sed -n "s/^monitor.pid //p" job/jobmon.record)"; exit 3'
+    assert_status 3
+    jobmon load job
+    assert_equal "$(job_column state,exit_status,scope)" failed,3,partial
 }
 
 @test "the script in stop's help tells success, failure and cancellation apart" {

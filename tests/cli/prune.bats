@@ -46,7 +46,9 @@ left() {
 @test "a folder whose lock a monitor holds is kept" {
     folder source_id=j started=40d state=running
     jobmon load
-    flock "$SPOOL/j" jobmon prune --older-than 0
+    python3 -c 'import fcntl, os, subprocess, sys
+fcntl.lockf(os.open(sys.argv[1], os.O_RDONLY), fcntl.LOCK_SH)
+subprocess.run(sys.argv[2:], check=True)' "$SPOOL/j" jobmon prune --older-than 0
     assert_equal "$(left)" j
 }
 

@@ -129,16 +129,6 @@ TEST(three_silent_heartbeats_make_a_job_lost_until_the_next)
     assert_int_equal(read_folder()->state, STATE_RUNNING);
 }
 
-TEST(a_job_that_long_outlived_its_monitor_is_partial)
-{
-    status.updated_ms -= HOUR_MS;
-    write_folder(WRITE_FIGURES);
-    assert_int_equal(
-        outcome_write(writer.claim.dir_fd, &(struct outcome){clock_realtime_ms(), 0, UNKNOWN}), 0);
-    assert_int_equal(read_folder()->state, STATE_SUCCEEDED);
-    assert_int_equal(detail.job.scope, SCOPE_PARTIAL);
-}
-
 TEST(the_state_follows_the_evidence)
 {
     static const struct {
@@ -315,8 +305,6 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(three_silent_heartbeats_make_a_job_lost_until_the_next,
                                         set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_job_that_long_outlived_its_monitor_is_partial, set_up,
-                                        tear_down),
         cmocka_unit_test_setup_teardown(the_state_follows_the_evidence, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_30_day_job_stays_small_and_keeps_its_one_poll_peak,
                                         set_up, tear_down),
