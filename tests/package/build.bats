@@ -74,6 +74,8 @@ check_main_job() {
     lintian --fail-on error "$PACKAGES"/jobmon_*.deb
     assert_equal "$(dpkg-deb --info "$PACKAGES"/jobmon_*.deb conffiles)" /etc/jobmon.conf
     contents=$(dpkg-deb --contents "$PACKAGES"/jobmon_*.deb)
+    assert_contains "$contents" /usr/share/bash-completion/completions/jobmon
+    assert_contains "$contents" /usr/share/zsh/vendor-completions/_jobmon
     for page in "$ROOT"/man/*.scd; do
         assert_contains "$contents" "/$(basename "$page" .scd).gz"
     done

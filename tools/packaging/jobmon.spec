@@ -48,5 +48,7 @@ DESTDIR=%{buildroot} meson install -C build --no-rebuild
 %{_bindir}/jobmon
 %{_libexecdir}/jobmon/
 %{_prefix}/lib/systemd/system/jobmon-*
+%{_datadir}/bash-completion/completions/jobmon
 %{_datadir}/jobmon/
+%{_datadir}/zsh/site-functions/_jobmon
 %{_mandir}/man*/jobmon*
