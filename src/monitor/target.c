@@ -194,7 +194,7 @@ static enum job_scope scope_of(const struct target *target, const struct survey 
 
 /* Monitors of one job on one host get the same text, so that they count once. */
 static void name_what_is_measured(struct target *target, const struct survey *survey,
-                                  const struct site *members)
+                                  const struct target_request *request, const struct site *members)
 {
     struct job *job = &target->job;
     const struct site *site = members;
@@ -202,10 +202,11 @@ static void name_what_is_measured(struct target *target, const struct survey *su
         if (target->cgroups.dirs[main_controllers[i]].version)
             site = &survey->sites[main_controllers[i]];
     }
+    bool is_named_tree = !site && request->job_id && !request->is_run;
     /* Parts of one job may overlap, so they must not add up. */
     if (scheduler_is_batch(survey->dir.scheduler) && !job->step[0])
         span_copy(job->cgroup, sizeof job->cgroup, survey->dir.path);
-    else if (scheduler_is_batch(survey->origin.scheduler) && !job->step[0])
+    else if (is_named_tree || (scheduler_is_batch(survey->origin.scheduler) && !job->step[0]))
         TEXT_FORMAT(job->cgroup, "job:%s", job->job_id);
     else if (site)
         TEXT_FORMAT(job->cgroup, "%.*s", (int)MAX(site->level, 1), site->place->path);
@@ -235,7 +236,7 @@ static int choose_sources(struct target *target, const struct survey *survey,
     job->cpu_source = source_of(target, CONTROLLER_CPUACCT, request);
     job->scope = scope_of(target, survey, request);
     target->cgroups_are_fresh = are_fresh(target, survey, request);
-    name_what_is_measured(target, survey, members);
+    name_what_is_measured(target, survey, request, members);
     return 0;
 }
 
@@ -258,6 +259,10 @@ static void warn_of_gaps(const struct target *target, const struct survey *surve
                          const struct target_request *request, const struct warner *warner)
 {
     const struct job *job = &target->job;
+    bool is_named = request->watched && request->caller && request->watched != request->caller;
+    if (is_named && getpgid(request->watched) < 0 && errno == ESRCH)
+        warner_say(warner, "--pid: there is no process %d, so the monitor ends at once",
+                   request->watched);
     if (job->scope == SCOPE_PARTIAL && !request->cgroup)
         warner_say(warner,
                    "this %s job has no cgroup of its own here, so processes that the script did "

@@ -71,3 +71,19 @@ record() {
     assert_contains "$(<variables)" SLURM_JOB_ID=7
     refute_contains "$(<variables)" SLURM_NTASKS
 }
+
+@test "nested scripts that give one --job-id count once, and two runs stay apart" {
+    local start='jobmon start --strict --source proc --job-id 5'
+    bash -c "$start; bash -c '$start; jobmon stop; :'; jobmon stop; :"
+    assert_equal "$(job_column job_id)" 5
+    jobmon run --quiet --job-id 6 -- true
+    jobmon run --quiet --job-id 6 -- true
+    assert_equal "$(job_column job_id --job-id 6)" $'6\n6'
+}
+
+@test "a --pid that does not exist is named" {
+    fake_sysroot v2
+    run jobmon start --sysroot "$SYSROOT" --pid 2147483647
+    assert_status 0
+    assert_contains "$output" 'no process 2147483647'
+}
