@@ -25,3 +25,14 @@ _slurm_is_done() {
 slurm_cancel_all() {
     _slurm_is_done || { scancel --partition=main && slurm_wait; }
 }
+
+# slurm_requeue ID: requeue a running job, without the two minutes for which Slurm would hold it back.
+slurm_requeue() {
+    scontrol requeue "$1"
+    WAIT_STEP_SECONDS=0.5 wait_for -t 120 _slurm_is_pending "$1"
+    scontrol update "job=$1" starttime=now
+}
+
+_slurm_is_pending() {
+    [[ $(squeue --noheader --format=%T --jobs="$1") == PENDING ]]
+}
