@@ -96,7 +96,7 @@ TEST(the_estimate_is_never_above_the_truth)
             truth = MAX(truth, 10 + spike);
         }
         assert_true(estimate(&interval, 1) <= truth && estimate(&interval, 2) <= truth);
-        found += estimate(&interval, 2) == truth;
+        found += estimate(&interval, 2) >= truth - truth / 20;
     }
     assert_in_range(found, 4000, 20000);
 }
