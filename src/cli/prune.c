@@ -131,6 +131,9 @@ static int run_prune(const struct invocation *invocation)
     if (!is_known(age_ms))
         return say_usage(invocation, "say how old, as in --older-than 30d");
     bool with_rows = option_given(invocation, "rows");
+    if (with_rows && invocation->operand_count)
+        return say_usage(invocation, "--rows removes all old rows, not only those of a PATH; prune "
+                                     "the folders first, then the rows");
     bool is_quiet = option_given(invocation, "quiet");
     struct pruning pruning = {.cutoff_ms = clock_realtime_ms() - age_ms,
                               .is_dry_run = option_given(invocation, "dry-run")};
@@ -155,7 +158,7 @@ static int run_prune(const struct invocation *invocation)
 
 static const struct option_spec prune_options[] = {
     {"older-than", "TIME", "only jobs that ended longer ago than this, such as 30d; required"},
-    {"rows", NULL, "remove such jobs from the database too, wherever their folders were"},
+    {"rows", NULL, "remove such jobs from the database too; takes no PATH"},
     {"dry-run", NULL, "list the folders and count the rows, but remove nothing"},
     {"quiet", NULL, "print no summary"},
     {0},

@@ -23,6 +23,8 @@ struct group_report {
     struct listing listing;
     const struct row_format *format;
     enum group_figure plotted;
+    int64_t jobs;
+    int64_t covered_steps; /* left out, since their jobs are counted */
 };
 
 static int read_keys(const struct invocation *invocation, struct group_report *report)
@@ -61,7 +63,9 @@ static int read_options(const struct invocation *invocation, struct group_report
 
 static int take_job(void *context, const struct job *job, struct error *error)
 {
-    return groups_add(context, job) < 0 ? error_no_memory(error) : 0;
+    struct group_report *report = context;
+    report->jobs++;
+    return groups_add(&report->groups, job) < 0 ? error_no_memory(error) : 0;
 }
 
 static int gather(struct group_report *report, struct store *store, const struct job_filter *filter,
@@ -75,7 +79,13 @@ static int gather(struct group_report *report, struct store *store, const struct
     for (size_t i = 0; i < groups->key_count; i++)
         query.with_tags |= groups->keys[i].kind == KEY_TAG;
     int result =
-        store ? store_each_job(store, &query, &(struct job_sink){take_job, groups}, error) : 0;
+        store ? store_each_job(store, &query, &(struct job_sink){take_job, report}, error) : 0;
+    if (store && result == 0 && query.without_covered_steps &&
+        row_format_is_for_people(report->format)) {
+        int64_t all = 0;
+        result = store_count_jobs(store, filter, &all, error);
+        report->covered_steps = MAX(all - report->jobs, 0);
+    }
 
     for (size_t i = GROUP_COLUMN_COUNT; i < GROUP_CELL_COUNT; i++)
         report->grid.columns[report->grid.column_count++] = &group_columns[i];
@@ -140,7 +150,8 @@ static void print_notes(const struct group_report *report, bool follows_legend)
         mixed += basis && strcmp(basis, "mixed") == 0;
     }
     size_t left_out = report->groups.count - report->grid.count;
-    if (!follows_legend && (shared || partial || sacct || mixed || left_out))
+    if (!follows_legend &&
+        (shared || partial || sacct || mixed || left_out || report->covered_steps))
         putchar('\n');
     if (shared || partial)
         reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64
@@ -154,6 +165,10 @@ static void print_notes(const struct group_report *report, bool follows_legend)
     if (sacct)
         reading_print_note("%zu %s memory from sacct, which may include page cache.", sacct,
                            sacct == 1 ? "group has" : "groups have");
+    if (report->covered_steps)
+        reading_print_note("Steps (%" PRId64
+                           ") are left out where their whole job counts. --by %s,step shows them.",
+                           report->covered_steps, report->by);
     if (left_out)
         reading_print_note("The %s %zu of %zu groups; %zu left out. --limit 0 shows all.",
                            report->listing.order.count ? "first" : "latest", report->grid.count,

@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-bool filter_terms_are_alternatives(const struct filter_term *a, const struct filter_term *b)
-{
-    if (a->column >= 0 || b->column >= 0)
-        return a->column == b->column;
-    return a->tag_key.length == b->tag_key.length &&
-           memcmp(a->tag_key.start, b->tag_key.start, a->tag_key.length) == 0;
-}
-
 bool job_filter_is_empty(const struct job_filter *filter)
 {
     return !filter->term_count && !is_known(filter->since_ms) && !is_known(filter->until_ms);
@@ -39,7 +31,7 @@ bool job_filter_matches(const struct job_filter *filter, const struct job *job)
     for (size_t i = 0; i < filter->term_count; i++) {
         bool matched = false;
         for (size_t k = 0; k < filter->term_count && !matched; k++)
-            matched = filter_terms_are_alternatives(&filter->terms[i], &filter->terms[k]) &&
+            matched = filter->terms[i].column == filter->terms[k].column &&
                       term_matches(&filter->terms[k], job);
         if (!matched)
             return false;

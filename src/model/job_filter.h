@@ -14,7 +14,8 @@ struct filter_term {
     const char *value;   /* NULL: any job that has the tag */
 };
 
-/* Terms on the same column or tag key are alternatives. Different ones must all hold. */
+/* Terms on the same column are alternatives, as are all those on tags. Different ones must all
+ * hold. */
 struct job_filter {
     struct filter_term terms[FILTER_MAX_TERMS];
     size_t term_count;
@@ -22,6 +23,5 @@ struct job_filter {
     int64_t until_ms; /* started before, or UNKNOWN */
 };
 
-bool filter_terms_are_alternatives(const struct filter_term *a, const struct filter_term *b);
 bool job_filter_is_empty(const struct job_filter *filter);
 bool job_filter_matches(const struct job_filter *filter, const struct job *job);

@@ -77,8 +77,11 @@ static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
     usage->node_rss_bytes =
         MAX(positive(numbers[SACCT_TASK_MAX_RSS]), nodes > 0 ? share(total_bytes, nodes) : UNKNOWN);
     usage->unspread_rss_bytes = nodes > 0 ? UNKNOWN : total_bytes;
+    /* Without NTasks, a step of srun may have had a task on each of its CPUs. */
+    bool is_srun_step = row->step.length && row->step.start[0] >= '0' && row->step.start[0] <= '9';
+    int64_t most_tasks = !is_known(tasks) && is_srun_step ? numbers[SACCT_CPUS] : tasks;
     usage->lacks_tasks =
-        !is_known(total_bytes) && is_known(usage->node_rss_bytes) && tasks > MAX(nodes, 1);
+        !is_known(total_bytes) && is_known(usage->node_rss_bytes) && most_tasks > MAX(nodes, 1);
     usage->memory_is_damaged = row->unreadable & MEMORY_CELLS && numbers[SACCT_STEP_RSS] <= 0;
 }
 
@@ -217,6 +220,9 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
     if (was_cancelled_while_waiting(row, steps, job))
         return false;
     fill_usage(row, steps, job);
+    /* A script without set -e goes on after a step is killed, and may even complete. */
+    if (steps->has_oom)
+        job->totals[METRIC_OOM_KILLS] = 1;
 
     /* 0:0 also stands beside a job that runs, timed out or was cancelled. */
     int64_t status = row->numbers[SACCT_EXIT_STATUS];

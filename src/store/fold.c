@@ -226,7 +226,8 @@ static void take_scheduler_outcome(struct job *row, const struct job *import)
     if (import->state == STATE_ENDED && row->state && !row_is_open)
         return;
     /* The monitor missed the rest of the job, so its figures are only a part. */
-    if (row_is_open && row->scope == SCOPE_JOB && is_known(import->started_ms) &&
+    bool is_monitored = source_is_monitor(row->memory_source) || source_is_monitor(row->cpu_source);
+    if ((is_monitored || row_is_open) && row->scope == SCOPE_JOB && is_known(import->started_ms) &&
         job_span(import).last_ms - job_span(row).last_ms > 3 * (int64_t)HEARTBEAT_MS)
         row->scope = SCOPE_PARTIAL;
     bool was_killed = row->state == STATE_OOM || row->totals[METRIC_OOM_KILLS] > 0;

@@ -32,7 +32,7 @@ static void append_term(sqlite3_str *sql, const struct store *store, const char 
 static bool is_first_alternative(const struct job_filter *filter, size_t term)
 {
     for (size_t earlier = 0; earlier < term; earlier++) {
-        if (filter_terms_are_alternatives(&filter->terms[earlier], &filter->terms[term]))
+        if (filter->terms[earlier].column == filter->terms[term].column)
             return false;
     }
     return true;
@@ -48,7 +48,7 @@ static void append_filter(sqlite3_str *sql, const struct store *store, const cha
         if (!is_first_alternative(filter, first))
             continue;
         for (size_t i = first; i < filter->term_count; i++) {
-            if (!filter_terms_are_alternatives(&filter->terms[first], &filter->terms[i]))
+            if (filter->terms[first].column != filter->terms[i].column)
                 continue;
             sqlite3_str_appendall(sql, i == first ? " AND (" : " OR ");
             append_term(sql, store, table, &filter->terms[i]);

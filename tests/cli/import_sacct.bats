@@ -110,3 +110,14 @@ assert_loads_as_expected() {
     jobmon load job
     assert_equal "$(job_column job_id,state,exit_status,max_rss_bytes)" "$expected"
 }
+
+@test "a step's OOM kill counts although its job completed" {
+    import_lines 'JobID|State|MaxRSS' '7|COMPLETED|' '7.0|OUT_OF_MEMORY|1G'
+    assert_equal "$(job_column state,oom_kills)" succeeded,1
+}
+
+@test "without NTasks, one task's memory is not taken for a whole step's" {
+    import_lines 'JobID|State|AllocCPUS|MaxRSS' '7|COMPLETED|32|' '7.0|COMPLETED|32|2G' \
+        '8|COMPLETED|32|' '8.batch|COMPLETED|32|2G'
+    assert_equal "$(job_column job_id,scope --sort job_id)" $'7,partial\n8,job'
+}

@@ -90,6 +90,8 @@ merged() {
 @test "a monitor that missed most of its job is partial" {
     merged state,scope,wall_ms "succeeded|partial|100000" "$JOB state=lost" \
         "$SACCT wall_ms=5h state=succeeded"
+    merged state,scope "succeeded|partial" "$JOB state=ended max_rss_bytes=5 memory_source=proc" \
+        "$SACCT wall_ms=5h state=succeeded"
 }
 
 @test "an array task is found by either of its ids" {

@@ -90,6 +90,7 @@ subprocess.run(sys.argv[2:], check=True)' "$SPOOL/j" jobmon prune --older-than 0
         'from=import job_id=running started=50d state=running' 'from=import job_id=timeless' |
         fill-store "$DATABASE"
     cp "$DATABASE" before
+    run -2 jobmon prune --older-than 30d --rows /a/typing/mistake
     run jobmon prune --older-than 30d --rows --dry-run
     assert_contains "$output" "would remove 1 job folder and 2 rows"
     cmp "$DATABASE" before

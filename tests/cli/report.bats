@@ -85,6 +85,7 @@ EOF
     assert_equal "$(csv --columns job_id --job-id '12[1].srv')" '12[1].srv'
     assert_equal "$(csv --columns job_id --state oom --state failed --since 2026-01-02)" '121.srv 12_10'
     assert_equal "$(csv --columns job_id --tag v --until 2026-01-01)" '12[1].srv'
+    assert_equal "$(csv --columns job_id --tag v=2 --tag other=1)" 121.srv
 }
 
 @test "--sort, --limit and --columns" {
@@ -194,6 +195,7 @@ EOF
     assert_equal "$(csv --by name --columns memory_efficiency,gib_hours,unused_gib_hours)" 0.625,16,6
     assert_equal "$(csv --by step --columns step,runs,unused_core_hours)" 's,1, ,3,4'
     assert_contains "$(jobmon report --by name)" "shared (1)"
+    assert_contains "$(jobmon report --by name)" "Steps (1) are left out"
 }
 
 @test "sacct's memory is never mixed with jobmon's silently" {
