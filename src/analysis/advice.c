@@ -1,10 +1,10 @@
 /* Advice for one name: which runs count, its CPUs, the back-test and the savings. */
 #include "analysis/advice.h"
 
-#include "analysis/percentile.h"
-
 enum {
     ENOUGH_OF_A_FAMILY = 5,
+    RUNS_FOR_FAMILY = 20,
+    RUNS_FOR_NODES = 9,
     RUNS_FOR_CPUS = 40,
 };
 
@@ -20,36 +20,69 @@ static bool has_worth(const struct run *run, enum figure_worth least)
            run->worth[RESOURCE_CPU_TIME] >= least;
 }
 
-/* The latest of the runs that say the most. The advice is for a job of its shape. */
+/* The advice is for a job of this run's shape: the commonest number of nodes of late. */
 static const struct run *model_run(const struct run *runs, size_t count)
 {
-    for (enum figure_worth least = FIGURE_MEASURED; least >= FIGURE_KILLED; least--) {
-        for (size_t i = count; i-- > 0;) {
-            if (has_worth(&runs[i], least))
-                return &runs[i];
+    const struct run *recent[RUNS_FOR_NODES];
+    size_t taken = 0;
+    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_NODES;) {
+        if (has_worth(&runs[i], FIGURE_KILLED))
+            recent[taken++] = &runs[i];
+    }
+    const struct run *model = &runs[count - 1];
+    size_t most_alike = 0;
+    for (size_t i = 0; i < taken; i++) {
+        size_t alike = 0;
+        for (size_t k = 0; k < taken; k++)
+            alike += recent[k]->nodes == recent[i]->nodes;
+        if (alike > most_alike) {
+            most_alike = alike;
+            model = recent[i];
         }
     }
-    return &runs[count - 1];
+    return model;
 }
 
-/* The most trusted family that has enough runs, else the one that has the most. */
-static void choose_memory_family(const struct run *runs, size_t count, struct advice *advice)
+/* Among the latest runs, the most trusted family that has enough, else the one that has most. */
+static enum memory_family choose_memory_family(const struct run *runs, size_t count, int64_t nodes)
 {
     size_t measured[MEMORY_FAMILY_COUNT] = {0};
-    size_t total = 0;
-    for (const struct run *run = runs; run < runs + count; run++) {
-        if (run->nodes == advice->nodes && run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED) {
-            measured[run->memory_family]++;
-            total++;
-        }
+    size_t taken = 0;
+    enum memory_family of_bounds = MEMORY_BY_JOBMON;
+    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_FAMILY;) {
+        enum figure_worth worth =
+            runs[i].nodes == nodes ? runs[i].worth[RESOURCE_MEMORY] : FIGURE_NONE;
+        measured[runs[i].memory_family] += worth == FIGURE_MEASURED;
+        taken += worth == FIGURE_MEASURED;
+        if (worth == FIGURE_AT_LEAST)
+            of_bounds = MAX(of_bounds, runs[i].memory_family);
     }
+    /* jobmon's own bounds count in any case, so this keeps the most of them. */
+    if (!taken)
+        return of_bounds;
     enum memory_family best = MEMORY_BY_JOBMON;
     for (enum memory_family family = best + 1; family < MEMORY_FAMILY_COUNT; family++) {
         if (measured[best] < ENOUGH_OF_A_FAMILY && measured[family] > measured[best])
             best = family;
     }
-    advice->memory_family = best;
-    advice->runs_of_other_families = total - measured[best];
+    return best;
+}
+
+static void note_other_families(const struct run *runs, size_t count, struct advice *advice)
+{
+    size_t seen = 0;
+    for (size_t i = count; i-- > 0;) {
+        const struct run *run = &runs[i];
+        if (run->nodes != advice->nodes || run->worth[RESOURCE_MEMORY] != FIGURE_MEASURED)
+            continue;
+        seen++;
+        if (run->memory_family == advice->memory_family)
+            continue;
+        advice->runs_of_other_families++;
+        if (seen <= RUNS_FOR_FAMILY)
+            advice->other_family_peak_bytes =
+                MAX(advice->other_family_peak_bytes, run->figures[RESOURCE_MEMORY]);
+    }
 }
 
 static int64_t memory_need_of(const struct run *run)
@@ -107,6 +140,8 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
         outcomes[MAX(memory_fit, wall_fit)]++;
         advice->runs += has_worth(run, FIGURE_KILLED);
         advice->misses_nodes |= run->misses_nodes;
+        advice->lacks_state |= run->lacks_state;
+        advice->lacks_step_totals |= run->lacks_step_totals;
     }
     advice->memory = need_estimate(&memory);
     advice->wall = need_estimate(&wall);
@@ -114,30 +149,29 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
     advice->fitted = tested ? (double)outcomes[FIT_YES] / (double)tested : NAN;
 }
 
-/* The CPUs that the busier of the latest whole runs kept busy. Killed runs serve if none ended. */
-static double busy_cpus(const struct run *runs, size_t count, int64_t nodes, bool of_killed)
+/* The most CPUs that any recent run kept busy. NAN unless one was seen whole or was killed. */
+static double busy_cpus(const struct run *runs, size_t count, int64_t nodes)
 {
-    int64_t thousandths[RUNS_FOR_CPUS];
-    size_t taken = 0;
-    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_CPUS;) {
+    double busiest = 0;
+    size_t measured = 0;
+    bool is_told = false;
+    for (size_t i = count; i-- > 0 && measured < RUNS_FOR_CPUS;) {
         const struct run *run = &runs[i];
-        bool counts = of_killed ? has_worth(run, FIGURE_KILLED) && run->worth[RESOURCE_CPU_TIME]
-                                : run->worth[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
-        if (!counts || run->nodes != nodes || run->worth[RESOURCE_WALL] == FIGURE_NONE)
+        if (run->nodes != nodes || run->worth[RESOURCE_CPU_TIME] == FIGURE_NONE ||
+            run->worth[RESOURCE_WALL] == FIGURE_NONE)
             continue;
         /* An import's wall time is cut to whole seconds. */
         double wall_ms = (double)run->figures[RESOURCE_WALL] + (run->is_imported ? 1000 : 1);
-        double rate = (double)run->figures[RESOURCE_CPU_TIME] / wall_ms;
-        thousandths[taken++] = (int64_t)fmin(rate * 1000, 1e12);
+        busiest = fmax(busiest, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
+        measured += run->worth[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
+        is_told |= has_worth(run, FIGURE_KILLED) && !run->misses_nodes;
     }
-    return taken ? (double)percentile(thousandths, taken, 95) / 1000 : NAN;
+    return is_told ? fmin(busiest, 1e9) : NAN;
 }
 
 static int64_t advise_cpus(const struct run *runs, size_t count, const struct advice *advice)
 {
-    double busy = busy_cpus(runs, count, advice->nodes, false);
-    if (isnan(busy))
-        busy = busy_cpus(runs, count, advice->nodes, true);
+    double busy = busy_cpus(runs, count, advice->nodes);
     if (isnan(busy))
         return UNKNOWN;
     /* A parallel program that scales this well runs that many threads, and needs a CPU for each. */
@@ -181,7 +215,8 @@ struct advice advise(const struct run *runs, size_t count)
         .saved_gib_hours = NAN,
         .saved_core_hours = NAN,
     };
-    choose_memory_family(runs, count, &advice);
+    advice.memory_family = choose_memory_family(runs, count, advice.nodes);
+    note_other_families(runs, count, &advice);
     replay(runs, count, &advice);
     advice.cpus = advise_cpus(runs, count, &advice);
     count_savings(runs, count, &advice);

@@ -25,7 +25,8 @@ struct advice {
     enum memory_family memory_family;
     size_t runs_of_other_families; /* whose memory figures were set aside */
     size_t runs_on_other_node_counts;
-    bool misses_nodes;
+    int64_t other_family_peak_bytes; /* the highest of those among the latest runs */
+    bool misses_nodes, lacks_state, lacks_step_totals; /* in any run */
 };
 
 /* `runs` are one name's, oldest first. Takes linear time. */

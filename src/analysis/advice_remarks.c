@@ -30,7 +30,7 @@ static void remark_on_need(const struct need *need, const char *resource,
 static void remark_on_sources(const struct advice *advice, char *text, size_t size)
 {
     if (!is_known(advice->memory.amount))
-        REMARK("No finished run has a memory figure.");
+        REMARK("No finished run has a whole memory figure.");
     else if (advice->memory_family == MEMORY_BY_SACCT)
         REMARK("Memory is from sacct, which may count page cache.");
     else if (advice->runs_of_other_families)
@@ -38,6 +38,9 @@ static void remark_on_sources(const struct advice *advice, char *text, size_t si
     if (advice->runs_of_other_families)
         REMARK("The memory of %zu run%s from another source is not mixed in.",
                advice->runs_of_other_families, plural(advice->runs_of_other_families));
+    if (is_known(advice->memory.amount) && advice->other_family_peak_bytes > advice->memory.amount)
+        REMARK("That source shows up to %s of late.",
+               format_bytes(advice->other_family_peak_bytes).text);
 }
 
 static void remark_on_nodes(const struct advice *advice, char *text, size_t size)
@@ -45,11 +48,22 @@ static void remark_on_nodes(const struct advice *advice, char *text, size_t size
     if (advice->nodes > 1)
         REMARK("Memory is for each of %" PRId64 " nodes, and CPUs for all together.",
                advice->nodes);
-    if (advice->misses_nodes)
-        REMARK("Some nodes had no monitor and may need more: use `jobmon start --all-nodes`.");
     if (advice->runs_on_other_node_counts)
         REMARK("Left out: %zu run%s on another number of nodes.", advice->runs_on_other_node_counts,
                plural(advice->runs_on_other_node_counts));
+}
+
+static void remark_on_gaps(const struct advice *advice, char *text, size_t size)
+{
+    if (advice->lacks_state)
+        REMARK("Runs without a state only raise the advice: add State to sacct's --format.");
+    if (advice->lacks_step_totals)
+        REMARK(
+            "For steps of several tasks, sacct gave one task's memory: add TRESUsageInTot to its "
+            "--format.");
+    if (advice->misses_nodes)
+        REMARK("Some nodes had no monitor, so those runs only raise memory and CPUs: use `jobmon "
+               "start --all-nodes`.");
 }
 
 void advice_remarks(const struct advice *advice, char *text, size_t size)
@@ -57,6 +71,7 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
     text[0] = '\0';
     if (!advice->runs) {
         REMARK("No run was seen whole and to its end, so there is no advice yet.");
+        remark_on_gaps(advice, text, size);
         return;
     }
     size_t fewest = advice->memory.runs && advice->wall.runs
@@ -71,4 +86,5 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
                advice->asked_cpus);
     remark_on_sources(advice, text, size);
     remark_on_nodes(advice, text, size);
+    remark_on_gaps(advice, text, size);
 }

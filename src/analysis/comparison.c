@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 const char *const verdict_names[VERDICT_COUNT] = {
-    "same", "higher", "lower", "too-few-runs", "sources-differ", "only-a", "only-b"};
+    "same", "higher", "lower", "killed", "too-few-runs", "sources-differ", "only-a", "only-b"};
 
 /* The chance that a comparison of like runs calls anything at all a change. */
 static const double FALSE_ALARM_RATE = 0.03;
@@ -56,20 +56,14 @@ static struct summary summarise(int64_t *values, size_t count, bool trims)
                             values[last] ? llround(fmin(exp(mean_log), 0x1p62)) : 0};
 }
 
-static bool is_usable(const struct run *run, enum resource resource)
-{
-    return run->worth[resource] >= FIGURE_KILLED &&
-           !(resource == RESOURCE_CPU_TIME && run->misses_nodes);
-}
-
 /* The most trusted family that has enough runs on both sides, else any that is on both. */
 static bool choose_memory_family(const struct named_runs *group, enum memory_family *chosen)
 {
     size_t counts[MEMORY_FAMILY_COUNT][SIDE_COUNT] = {0};
     size_t totals[SIDE_COUNT] = {0};
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
-        counts[run->memory_family][run->side] += is_usable(run, RESOURCE_MEMORY);
-        totals[run->side] += is_usable(run, RESOURCE_MEMORY);
+        counts[run->memory_family][run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
+        totals[run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
     }
     size_t best_score = 0;
     for (enum memory_family family = 0; family < MEMORY_FAMILY_COUNT; family++) {
@@ -93,13 +87,16 @@ static void take_side(const struct named_runs *group, enum side side, int64_t *v
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
         if (run->side != side || run->is_running)
             continue;
-        if (!is_usable(run, resource)) {
+        if (run->worth[resource] < FIGURE_KILLED) {
             difference->unusable[side] += run->figures[resource] >= 0;
-        } else if (resource == RESOURCE_MEMORY && run->memory_family != difference->memory_family) {
+        } else if (resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED &&
+                   run->memory_family != difference->memory_family) {
             difference->runs_of_other_families++;
         } else {
             values[count++] = run->figures[resource];
             difference->killed[side] += run->worth[resource] == FIGURE_KILLED;
+            difference->has_memory_family |=
+                resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED;
         }
     }
     difference->runs[side] = count;
@@ -144,8 +141,12 @@ static struct difference differ(const struct named_runs *group, enum resource re
     struct summary b = summarise(values_b, difference.runs[SIDE_B], trims);
     difference.typical[SIDE_A] = a.typical;
     difference.typical[SIDE_B] = b.typical;
-    if (!is_comparable) {
+    if (difference.killed[SIDE_B] && !difference.killed[SIDE_A] && a.kept) {
+        difference.verdict = VERDICT_KILLED;
+        difference.change = expm1(b.mean_log - a.mean_log);
+    } else if (!is_comparable) {
         difference.verdict = VERDICT_SOURCES_DIFFER;
+        difference.has_memory_family = false;
     } else if (a.kept && b.kept) {
         difference.change = expm1(b.mean_log - a.mean_log);
         if (a.kept + b.kept >= FEWEST_RUNS)
@@ -165,6 +166,14 @@ static int compare_chances(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* Killed runs needed more than they show, so a side with many cannot be proved the lower one. */
+static bool is_understated(const struct difference *difference, enum side side)
+{
+    return difference->killed[side] * 10 > difference->runs[side] &&
+           difference->killed[side] * difference->runs[!side] >
+               difference->killed[!side] * difference->runs[side];
+}
+
 static int give_verdicts(struct comparison *comparison)
 {
     AUTO_FREE double *chances = malloc((comparison->count + 1) * sizeof *chances);
@@ -172,7 +181,7 @@ static int give_verdicts(struct comparison *comparison)
         return -ENOMEM;
     size_t tests = 0;
     for (size_t i = 0; i < comparison->count; i++) {
-        if (difference_is_judged(&comparison->differences[i]))
+        if (!isnan(comparison->differences[i].chance))
             chances[tests++] = comparison->differences[i].chance;
     }
     qsort(chances, tests, sizeof *chances, compare_chances);
@@ -181,13 +190,13 @@ static int give_verdicts(struct comparison *comparison)
         bar = chances[i];
     for (size_t i = 0; i < comparison->count; i++) {
         struct difference *difference = &comparison->differences[i];
-        if (!difference_is_judged(difference) || difference->chance > bar)
+        if (isnan(difference->chance) || difference->chance > bar)
             continue;
-        /* Runs that were killed needed more than they show, so they cannot prove a fall. */
-        if (difference->change > 0)
-            difference->verdict = VERDICT_HIGHER;
+        bool rose = difference->change > 0;
+        if (is_understated(difference, rose ? SIDE_A : SIDE_B))
+            difference->verdict = VERDICT_TOO_FEW_RUNS;
         else
-            difference->verdict = difference->killed[SIDE_B] ? VERDICT_TOO_FEW_RUNS : VERDICT_LOWER;
+            difference->verdict = rose ? VERDICT_HIGHER : VERDICT_LOWER;
     }
     return 0;
 }

@@ -13,6 +13,7 @@ enum verdict {
     VERDICT_SAME, /* within the runs' scatter */
     VERDICT_HIGHER,
     VERDICT_LOWER,
+    VERDICT_KILLED, /* runs of B were killed for want of this, and none of A */
     VERDICT_TOO_FEW_RUNS,
     VERDICT_SOURCES_DIFFER, /* the two sides' memory figures count different things */
     VERDICT_ONLY_A,
@@ -34,6 +35,7 @@ struct difference {
     double change;               /* from A to B: 0.2 is a fifth more */
     double scatter;              /* of single runs, as a share */
     double chance;               /* of so large a change between like runs */
+    bool has_memory_family;      /* measurements of this family were used */
     enum memory_family memory_family;
     size_t runs_of_other_families; /* whose memory figures were set aside */
 };
@@ -54,11 +56,12 @@ void comparison_free(struct comparison *comparison);
 
 static inline bool difference_is_judged(const struct difference *difference)
 {
-    return difference->verdict <= VERDICT_LOWER;
+    return difference->verdict <= VERDICT_KILLED;
 }
 
-/* `allowed` is a share, such as 0.1. */
+/* `allowed` is a share, such as 0.1. How much more a killed run needed is unknown. */
 static inline bool difference_is_regression(const struct difference *difference, double allowed)
 {
-    return difference->verdict == VERDICT_HIGHER && difference->change > allowed;
+    return difference->verdict == VERDICT_KILLED ||
+           (difference->verdict == VERDICT_HIGHER && difference->change > allowed);
 }

@@ -78,21 +78,27 @@ struct run run_of_job(const struct job *job)
         .is_step = is_step,
         .is_pbs = strcmp(job->scheduler, "pbs") == 0,
         .misses_nodes = misses_nodes,
+        .lacks_state = job->state == STATE_UNKNOWN,
+        /* sacct's other partial rows are the stretches of a resized job, which are `ended`. */
+        .lacks_step_totals = job->scope == SCOPE_PARTIAL && job->state != STATE_ENDED &&
+                             job->memory_source == SOURCE_SACCT &&
+                             !source_is_monitor(job->cpu_source),
         .is_running = job->state == STATE_RUNNING,
         .is_imported = job->cpu_source == SOURCE_SACCT || job->cpu_source == SOURCE_CYLC ||
                        job->cpu_source == SOURCE_UNKNOWN,
     };
     bool is_whole = (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED) &&
-                    job->scope != SCOPE_SHARED && job->scope != SCOPE_PARTIAL &&
+                    job->scope != SCOPE_SHARED &&
+                    (job->scope != SCOPE_PARTIAL || run.lacks_step_totals) &&
                     !ran_out_of_memory(job) && !job_ran_out_of_time(job);
     enum figure_worth worth = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
     take_wall(&run, job, worth);
     worth = job->scope == SCOPE_SHARED ? FIGURE_NONE : worth;
-    take_memory(&run, job, worth);
-    int64_t cpu_ms = job->totals[METRIC_CPU];
-    if (misses_nodes && cpu_ms > 0)
-        cpu_ms = (int64_t)fmin((double)cpu_ms * to_all_nodes, 0x1p62);
-    set_figure(&run, RESOURCE_CPU_TIME, cpu_ms, worth);
+    bool misses_memory = misses_nodes || run.lacks_step_totals;
+    take_memory(&run, job, misses_memory ? MIN(worth, FIGURE_AT_LEAST) : worth);
+    /* An idle first node says nothing about the others. */
+    set_figure(&run, RESOURCE_CPU_TIME, job->totals[METRIC_CPU],
+               misses_nodes ? MIN(worth, FIGURE_AT_LEAST) : worth);
     return run;
 }
 

@@ -43,7 +43,9 @@ struct run {
     uint8_t side; /* of a comparison */
     bool is_step;
     bool is_pbs;
-    bool misses_nodes; /* memory is then the seen nodes', and CPU time is scaled up from theirs */
+    bool misses_nodes;
+    bool lacks_state;
+    bool lacks_step_totals; /* sacct gave one task's memory for a step of several */
     bool is_running;
     bool is_imported; /* so its times are in whole seconds */
 };

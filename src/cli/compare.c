@@ -187,7 +187,8 @@ const struct command compare_command = {
         "memory "
         "or time counts as its limit. jobmon's and sacct's memory figures are never mixed. A name "
         "needs a run on each side and four in all; five on each side are better.\n"
-        "With --fail-over the exit status is 3 for a regression, and 1 if no name has enough runs "
+        "With --fail-over the exit status is 3 for a regression or if only B has killed runs, and "
+        "1 if no name has enough runs "
         "to tell.",
     .example = "jobmon compare tag:version=1.4 tag:version=1.5 --fail-over 10%\n"
                "jobmon compare --split 2026-03-01 --workflow nightly",

@@ -27,7 +27,7 @@ static const struct column data_columns[] = {
     {"change", "CHANGE", CELL_RATIO, "from A to B; 0.2 is a fifth more"},
     {"scatter", "SCATTER", CELL_RATIO, "the standard deviation of single runs, as a share"},
     {"p_value", "P", CELL_REAL, "the chance of such a change between like runs"},
-    {"verdict", "VERDICT", CELL_TEXT, "same, higher, lower, or why there is none"},
+    {"verdict", "VERDICT", CELL_TEXT, "same, higher, lower, killed, or why there is none"},
     {"memory_source", "MEMORY FROM", CELL_TEXT, "jobmon, cylc or sacct"},
 };
 
@@ -56,7 +56,6 @@ static struct label format_change(double change)
 static int add_data_row(struct row_writer *writer, const struct difference *difference,
                         struct error *error)
 {
-    bool is_memory = difference->resource == RESOURCE_MEMORY;
     const union cell cells[ARRAY_LENGTH(data_columns)] = {
         {.text = difference->name},
         {.text = resources[difference->resource].column},
@@ -68,7 +67,8 @@ static int add_data_row(struct row_writer *writer, const struct difference *diff
         {.real = difference->scatter},
         {.real = difference->chance},
         {.text = verdict_names[difference->verdict]},
-        {.text = is_memory ? memory_family_names[difference->memory_family] : NULL},
+        {.text =
+             difference->has_memory_family ? memory_family_names[difference->memory_family] : NULL},
     };
     return rows_add(writer, cells, error);
 }
@@ -182,8 +182,11 @@ int comparison_gate(const struct comparison *comparison, double allowed)
         const struct difference *difference = &comparison->differences[i];
         const char *word = resources[difference->resource].word;
         judged += difference_is_judged(difference);
-        if (difference_is_regression(difference, allowed)) {
-            regressions++;
+        regressions += difference_is_regression(difference, allowed);
+        if (difference->verdict == VERDICT_KILLED) {
+            say("regression: %s: %zu of B's runs were killed at their limit of %s, and none of A's",
+                difference->name, difference->killed[SIDE_B], word);
+        } else if (difference_is_regression(difference, allowed)) {
             say("regression: %s: %s %s, past the %g%% allowed", difference->name, word,
                 format_change(difference->change).text, allowed * 100);
         } else if (difference->change > allowed && doubts++ < MOST_DOUBTS) {

@@ -131,6 +131,16 @@ fill_with_regression() {
     assert_status 0
 }
 
+@test "the gate fails when only the new runs time out" {
+    {
+        runs 5 name=model tag:v=1 wall_ms=58m time_limit_ms=1h
+        runs 5 name=model tag:v=2 state=timeout time_limit_ms=1h
+    } | fill
+    run jobmon compare tag:v=1 tag:v=2 --fail-over 10%
+    assert_status 3
+    assert_contains "$output" "5 of B's runs were killed"
+}
+
 @test "a gate that cannot tell does not pass" {
     run jobmon compare tag:v=1 tag:v=2 --fail-over 10%
     assert_status 1

@@ -315,8 +315,80 @@ TEST(cpus_follow_use)
     assert_int_equal(cpus_for(16, 3.6, 1, 1), 4);
     assert_int_equal(cpus_for(16, 13.5, 1, 1), 16);
     assert_int_equal(cpus_for(1, 4, 1, 1), 4);
-    assert_int_equal(cpus_for(16, 2, 4, 1), 8);
+    assert_false(is_known(cpus_for(16, 0.1, 4, 1)));
+    assert_false(is_known(memory_now()));
+    assert_true(isnan(advice_now().saved_core_hours));
+    assert_true(is_known(advice_now().wall.amount));
     assert_true(remarks_hold("Some nodes had no monitor"));
+}
+
+TEST(any_recent_run_raises_the_cpus)
+{
+    static const enum job_state states[] = {STATE_TIMEOUT, STATE_FAILED, STATE_SUCCEEDED};
+    for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
+        begin_with(40, GIB);
+        struct job *job = finished_job(GIB, HOUR_MS);
+        job->state = states[i];
+        job->totals[METRIC_CPU] = HOUR_MS * 158 / 10;
+        add(job);
+        assert_int_equal(advice_now().cpus, 16);
+    }
+}
+
+TEST(one_trial_on_fewer_nodes_does_not_change_the_shape)
+{
+    cpus_for(64, 64, 2, 2);
+    add(finished_job(50 * MIB, 20 * SECOND_MS));
+    assert_int_equal(advice_now().nodes, 2);
+    assert_true(advice_now().wall.amount > HOUR_MS);
+    add_alike(4, GIB);
+    assert_int_equal(advice_now().nodes, 1);
+}
+
+TEST(the_source_of_memory_follows_the_latest_runs)
+{
+    begin_with(5, GIB);
+    struct job *job = finished_job(20 * GIB, HOUR_MS);
+    job->memory_source = SOURCE_SACCT;
+    while (run_count < 35)
+        add(job);
+    assert_true(memory_now() > 20 * GIB);
+    add_alike(5, GIB);
+    assert_true(memory_now() < 2 * GIB);
+    assert_true(remarks_hold("shows up to 20 GiB"));
+}
+
+TEST(bounds_count_when_no_run_has_finished)
+{
+    run_count = 0;
+    struct job *job = finished_job(GIB / 2.0, HOUR_MS);
+    job->state = STATE_OOM;
+    job->scope = SCOPE_PARTIAL;
+    job->memory_limit_bytes = GIB;
+    add(job);
+    assert_int_equal(memory_now(), 2 * GIB);
+    job = finished_job(40 * GIB, HOUR_MS);
+    job->state = STATE_TIMEOUT;
+    job->memory_source = SOURCE_SACCT;
+    add(job);
+    assert_true(memory_now() > 40 * GIB);
+}
+
+TEST(names_the_column_that_an_export_lacks)
+{
+    run_count = 0;
+    struct job *job = finished_job(GIB, HOUR_MS);
+    job->memory_source = job->cpu_source = SOURCE_SACCT;
+    job->state = STATE_UNKNOWN;
+    add(job);
+    assert_true(remarks_hold("add State"));
+    job->state = STATE_SUCCEEDED;
+    job->scope = SCOPE_PARTIAL;
+    add(job);
+    assert_true(remarks_hold("add TRESUsageInTot"));
+    assert_false(is_known(memory_now()));
+    assert_true(advice_now().wall.amount > HOUR_MS);
+    assert_int_equal(advice_now().cpus, 1);
 }
 
 TEST(several_nodes_save_on_each_and_other_shapes_are_left_out)
@@ -393,6 +465,11 @@ int main(void)
         cmocka_unit_test(few_runs_and_swap_widen_the_margin),
         cmocka_unit_test(never_mixes_sacct_with_its_own_memory),
         cmocka_unit_test(cpus_follow_use),
+        cmocka_unit_test(any_recent_run_raises_the_cpus),
+        cmocka_unit_test(one_trial_on_fewer_nodes_does_not_change_the_shape),
+        cmocka_unit_test(the_source_of_memory_follows_the_latest_runs),
+        cmocka_unit_test(bounds_count_when_no_run_has_finished),
+        cmocka_unit_test(names_the_column_that_an_export_lacks),
         cmocka_unit_test(several_nodes_save_on_each_and_other_shapes_are_left_out),
         cmocka_unit_test(fitted_is_what_asking_before_each_run_gives),
         cmocka_unit_test(extreme_figures_do_not_overflow),

@@ -140,6 +140,25 @@ TEST(says_why_it_cannot_tell)
     clear();
 }
 
+TEST(new_kills_fail_a_gate_and_old_ones_prove_no_rise)
+{
+    struct job *job = finished_job(3.7 * GIB, 1e6);
+    add("broke", SIDE_A, job, 5);
+    job->state = STATE_OOM;
+    job->memory_limit_bytes = 4 * GIB;
+    add("broke", SIDE_B, job, 5);
+    add("mended", SIDE_A, job, 5);
+    job->state = STATE_FAILED;
+    add("never", SIDE_A, job, 5);
+    add("mended", SIDE_B, finished_job(6 * GIB, 1e6), 5);
+    const struct difference *found = compare();
+    assert_int_equal(found[0].verdict, VERDICT_KILLED);
+    assert_true(difference_is_regression(&found[0], 0.1));
+    assert_int_equal(found[RESOURCE_COUNT].verdict, VERDICT_TOO_FEW_RUNS);
+    assert_false(found[2 * (size_t)RESOURCE_COUNT].has_memory_family);
+    clear();
+}
+
 TEST(killed_runs_show_a_rise_and_failed_ones_no_fall)
 {
     add("x", SIDE_A, finished_job(GIB, 1e6), 5);
@@ -164,6 +183,7 @@ int main(void)
         cmocka_unit_test(gives_typical_values_and_directions),
         cmocka_unit_test(a_change_of_one_tick_is_none),
         cmocka_unit_test(says_why_it_cannot_tell),
+        cmocka_unit_test(new_kills_fail_a_gate_and_old_ones_prove_no_rise),
         cmocka_unit_test(killed_runs_show_a_rise_and_failed_ones_no_fall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
