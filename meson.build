@@ -44,11 +44,8 @@ libraries = [
 
 subdir('src')
 
-if import('fs').exists('src/config/settings.c')
-  executable('jobmon', 'src/cli/main.c', link_whole: cli_library, dependencies: [core, libraries],
-             install: true)
-endif
-if not static and import('fs').exists('src/monitor/main.c')
+executable('jobmon', 'src/cli/main.c', dependencies: [core, libraries], install: true)
+if not static
   executable('jobmon-monitor', 'src/monitor/main.c', dependencies: core, install: true,
              install_dir: get_option('libexecdir') / 'jobmon')
 endif

@@ -15,11 +15,14 @@ build_config.set('JOBMON_STATIC', static)
 build_config.set10('HAVE_LIBCGROUP', libcgroup.found())
 configure_file(output: 'build_config.h', configuration: build_config)
 
-source_dir = include_directories('.')
-core_sources = run_command('sh', '-c', 'ls */*.c | grep -v -e ^cli/ -e /main.c', check: true).stdout().split()
-cli_sources = run_command('sh', '-c', 'ls cli/*.c | grep -v /main.c', check: true).stdout().split()
+sources = []
+foreach layer : [
+  'base', 'model', 'config', 'cgroup', 'proc', 'sched', 'spool', 'analysis', 'store', 'render',
+  'monitor', 'cli',
+]
+  subdir(layer)
+endforeach
 
-subdir('render/html')
-core_library = static_library('core', core_sources, html_page_source, dependencies: libraries)
-cli_library = static_library('cli', cli_sources, dependencies: libraries)
-core = declare_dependency(link_with: core_library, include_directories: source_dir)
+# A program takes from the archive only what it calls, so the monitor needs none of the libraries.
+core_library = static_library('core', sources, dependencies: libraries)
+core = declare_dependency(link_with: core_library, include_directories: include_directories('.'))

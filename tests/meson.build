@@ -3,8 +3,13 @@ cmocka = dependency('cmocka', required: get_option('tests'), kwargs: linkage)
 if cmocka.found()
   test_libraries = [core, libraries, cmocka]
   tap_output = static_library('tap_output', 'unit/tap_output.c', dependencies: test_libraries)
-  foreach file : run_command('sh', '-c', 'ls unit/*_test.c || true', check: true).stdout().split()
-    name = import('fs').stem(file)
+  foreach area : [
+    'advice', 'base', 'cgroup_tables', 'comparison', 'counters', 'directive', 'findings', 'group',
+    'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree', 'rows',
+    'sacct', 'scheduler', 'settings', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
+  ]
+    name = area + '_test'
+    file = 'unit' / name + '.c'
     test(name, executable(name, file, link_whole: tap_output, dependencies: test_libraries),
          protocol: 'tap', timeout: 120)
   endforeach

@@ -9,13 +9,9 @@
 #include "monitor/plan.h"
 #include "proc/tree.h"
 
-extern const struct command start_command __attribute__((weak)),
-    watch_command __attribute__((weak)), stop_command __attribute__((weak)),
-    run_command __attribute__((weak)), load_command __attribute__((weak)),
-    report_command __attribute__((weak)), show_command __attribute__((weak)),
-    top_command __attribute__((weak)), suggest_command __attribute__((weak)),
-    compare_command __attribute__((weak)), prune_command __attribute__((weak)),
-    doctor_command __attribute__((weak)), config_command __attribute__((weak));
+extern const struct command start_command, watch_command, stop_command, run_command, load_command,
+    report_command, show_command, top_command, suggest_command, compare_command, prune_command,
+    doctor_command, config_command;
 
 const struct command *const commands[] = {
     &start_command,   &watch_command, &stop_command,
@@ -27,8 +23,8 @@ const struct command *const commands[] = {
 
 static const struct command *find_command(const char *name)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
-        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+    for (size_t i = 0; commands[i]; i++) {
+        if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     }
     return NULL;

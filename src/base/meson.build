@@ -1,0 +1,11 @@
+sources += files(
+  'clock.c',
+  'detach.c',
+  'error.c',
+  'file.c',
+  'line_reader.c',
+  'number.c',
+  'self.c',
+  'text.c',
+  'user.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'counters.c',
+  'create.c',
+  'create_library.c',
+  'events.c',
+  'limits.c',
+  'locate.c',
+  'members.c',
+  'tables.c',
+)

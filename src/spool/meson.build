@@ -1,0 +1,12 @@
+sources += files(
+  'claim.c',
+  'files.c',
+  'naming.c',
+  'number_file.c',
+  'outcome.c',
+  'reader.c',
+  'record.c',
+  'series_file.c',
+  'walk.c',
+  'writer.c',
+)
