@@ -1,0 +1,40 @@
+/* Fuzz targets for the schedulers' histories. */
+#include <string.h>
+
+#include "fuzz.h"
+#include "sched/cylc_profile.h"
+#include "sched/sacct.h"
+
+static int take_job(void *context, const struct job *job, struct error *error)
+{
+    (void)context;
+    (void)error;
+    require_sound_job(job);
+    REQUIRE(job->job_id[0]);
+    return 0;
+}
+
+void fuzz_sacct(struct span input)
+{
+    struct error error = {""};
+    const struct job_sink sink = {take_job, NULL};
+    if (sacct_read((struct byte_source){-1, input}, "input", &sink, &fuzz_warner, &error) < 0)
+        REQUIRE(strncmp(error.text, "input", strlen("input")) == 0);
+}
+
+void fuzz_cylc(struct span input)
+{
+    static struct job job, again;
+    char message[CYLC_PROFILE_SIZE];
+    struct error error;
+    job_clear(&job);
+    job_clear(&again);
+    cylc_profile_parse(input, &job, &error);
+    require_sound_job(&job);
+    if (!cylc_profile_format(&job, message))
+        return;
+    REQUIRE(cylc_profile_parse(span_of(message), &again, &error) == 0);
+    REQUIRE(again.max_rss_bytes == job.max_rss_bytes);
+    REQUIRE(again.totals[METRIC_CPU] == job.totals[METRIC_CPU]);
+    REQUIRE(again.memory_limit_bytes == job.memory_limit_bytes);
+}
