@@ -2,6 +2,7 @@
 #include "spool/writer.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -42,6 +43,19 @@ static bool is_deleted(int fd)
     return fd >= 0 && (fstat(fd, &file) == 0 ? file.st_nlink == 0 : errno == ESTALE);
 }
 
+/*
+ * The job may be clearing up after itself. So a folder that the user named stays deleted, and at
+ * the job's end so does a spool that went with the folder above it.
+ */
+static bool may_restore(const struct folder_place *place, enum write_depth depth)
+{
+    char above[PATH_MAX];
+    if (!place->is_in_spool || depth == WRITE_HEARTBEAT)
+        return place->is_in_spool;
+    TEXT_COPY(above, place->path);
+    return access(dirname(dirname(above)), F_OK) == 0;
+}
+
 static int flush_all(const struct folder_writer *writer)
 {
     const int fds[] = {writer->max_rss.fd, writer->cpu_time.fd, writer->series.fd,
@@ -65,9 +79,8 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
 {
     if (!writer->place)
         return 0;
-    /* A folder that the user named stays deleted: the job may be clearing up after itself. */
-    bool may_restore = depth == WRITE_HEARTBEAT && writer->place->is_in_spool;
-    if (may_restore && is_deleted(writer->claim.record_fd))
+    bool was_deleted = depth >= WRITE_FLUSHED && is_deleted(writer->claim.record_fd);
+    if (was_deleted && may_restore(writer->place, depth))
         release_folder(writer);
     bool is_claiming = writer->claim.dir_fd < 0;
     int result = is_claiming ? folder_claim(writer->place, job, status, &writer->claim, error) : 0;
@@ -80,7 +93,8 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
     result = number_file_raise(&writer->max_rss, dir_fd, job->max_rss_bytes);
     keep_first_failure(&result,
                        number_file_raise(&writer->cpu_time, dir_fd, job->totals[METRIC_CPU]));
-    if (may_restore && is_deleted(writer->series.fd))
+    if (depth >= WRITE_FLUSHED && writer->place->is_in_spool && is_deleted(writer->series.fd) &&
+        !is_deleted(writer->claim.record_fd))
         keep_first_failure(&result, series_file_recreate(&writer->series, dir_fd));
     if (depth >= WRITE_SERIES)
         keep_first_failure(&result, series_file_write(&writer->series, dir_fd));

@@ -17,8 +17,8 @@ void writer_init(struct folder_writer *writer, struct folder_place *place, int64
 enum write_depth {
     WRITE_FIGURES,   /* the two files and the record: no open, rename, fsync or allocation */
     WRITE_SERIES,    /* and the points that wait */
-    WRITE_FLUSHED,   /* and sends it all to a network file system's server */
-    WRITE_HEARTBEAT, /* and syncs the record, and brings back a spool folder that was deleted */
+    WRITE_FLUSHED,   /* and sends it all to a file server, and restores a deleted spool folder */
+    WRITE_HEARTBEAT, /* and syncs the record */
 };
 
 /* The first success claims the folder: see folder_claim(). */
