@@ -106,6 +106,15 @@ static void note_news(struct recorder *recorder, const struct reading *reading)
     recorder->owes_figures |= moved;
 }
 
+/* Where CPU time counts from the first good sample, wall time must not begin at a failed one. */
+static void start_at_first_sample(struct recorder *recorder, int64_t now_ms)
+{
+    if (recorder->has_sampled || probe_counted_from_zero(&recorder->probe) >> METRIC_CPU & 1)
+        return;
+    recorder->job->started_ms += now_ms - recorder->origin_ms;
+    recorder->origin_ms = now_ms;
+}
+
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error)
 {
@@ -123,6 +132,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     if (result < 0)
         return result;
 
+    start_at_first_sample(recorder, now_ms);
     int64_t age_ms = now_ms - recorder->opened_ms;
     reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe.counters, &reading.before,
                                     &reading.raw, look_of(cause), age_ms);
