@@ -1,6 +1,7 @@
 /* Names of users, also in a static build, which cannot load the C library's LDAP modules. */
 #include "base/user.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
@@ -72,19 +73,31 @@ static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t si
 }
 #endif
 
-void user_name(uid_t uid, char *name, size_t size)
+/* getpwuid() has many ways to say "no such user". These say that it could not look. */
+static bool may_pass(int code)
+{
+    return code == EIO || code == ENOMEM || code == EMFILE || code == ENFILE;
+}
+
+int user_name(uid_t uid, char *name, size_t size)
 {
     /* A loader asks about one owner many times in a row. */
     static uid_t last_uid;
     static char last_name[LOGIN_NAME_MAX];
+    int result = 0;
     if (!last_name[0] || uid != last_uid) {
         const char *variable = uid == geteuid() ? getenv("USER") : NULL;
         last_uid = uid;
-        if (!look_up(uid, ACCOUNT_NAME, last_name, sizeof last_name) &&
-            !(variable && variable[0] && TEXT_COPY(last_name, variable)))
+        errno = 0;
+        bool is_found = look_up(uid, ACCOUNT_NAME, last_name, sizeof last_name);
+        result = !is_found && may_pass(errno) ? -errno : 0;
+        if (!is_found && !(variable && variable[0] && TEXT_COPY(last_name, variable)))
             TEXT_FORMAT(last_name, "%u", uid);
     }
     text_copy(name, size, last_name);
+    if (result < 0)
+        last_name[0] = '\0';
+    return result;
 }
 
 bool user_home(char *path, size_t size)

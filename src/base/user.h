@@ -5,8 +5,11 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* The login name. Where no look-up knows it: $USER for the caller's own uid, else the number. */
-void user_name(uid_t uid, char *name, size_t size);
+/*
+ * The login name. Where no look-up knows it: $USER for the caller's own uid, else the number.
+ * Returns a negative errno as well if the look-up failed, so that a later one may do better.
+ */
+int user_name(uid_t uid, char *name, size_t size);
 
 /* The caller's home: $HOME, else the account's. */
 bool user_home(char *path, size_t size);

@@ -19,6 +19,13 @@ static int read_number_files(int dir_fd, int64_t *max_rss_bytes, int64_t *cpu_ti
     return result < 0 ? result : number_file_read(dir_fd, CPU_TIME_FILE, cpu_time_ms, error);
 }
 
+/* A number in place of the name would stay in the database, so a failed look-up is an error. */
+static int name_owner(const struct job_folder *folder, struct job *job, struct error *error)
+{
+    int result = user_name(folder->owner, job->user, sizeof job->user);
+    return result < 0 ? error_system(error, result, ".: cannot look up the owner's name") : 0;
+}
+
 /* A folder with nothing but the two files. Only its path tells it from another. */
 static int read_bare_folder(const struct job_folder *folder, struct job *job, struct error *error)
 {
@@ -40,8 +47,7 @@ static int read_bare_folder(const struct job_folder *folder, struct job *job, st
     job->scope = SCOPE_JOB;
     job->memory_source = is_known(job->max_rss_bytes) ? SOURCE_FILES : SOURCE_UNKNOWN;
     job->cpu_source = is_known(job->totals[METRIC_CPU]) ? SOURCE_FILES : SOURCE_UNKNOWN;
-    user_name(folder->owner, job->user, sizeof job->user);
-    return 0;
+    return name_owner(folder, job, error);
 }
 
 /* Adds what `stop` said, and what the monitor's silence says. */
@@ -90,8 +96,9 @@ static int read_monitored_folder(const struct job_folder *folder, struct job_det
 
     job->max_rss_bytes = MAX(job->max_rss_bytes, max_rss_bytes);
     job->totals[METRIC_CPU] = MAX(job->totals[METRIC_CPU], cpu_time_ms);
-    if (folder->owner != geteuid() && folder->owner != 0)
-        user_name(folder->owner, job->user, sizeof job->user);
+    if (folder->owner != geteuid() && folder->owner != 0 &&
+        (result = name_owner(folder, job, error)) < 0)
+        return result;
     settle_end(job, &status, &outcome);
     detail->rss_bytes = status.rss_bytes;
     detail->cpu_rate = is_known(status.cpu_millicores) ? (double)status.cpu_millicores / 1000 : NAN;
