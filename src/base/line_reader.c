@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 enum {
-    BLOCK_BYTES = 64 * 1024,
+    BLOCK_BYTES = SMALLER_TO_FUZZ(64 * 1024, 64),
     DECODED_BLOCK_BYTES = BLOCK_BYTES / 2 * 3,
     REPLACEMENT_CHARACTER = 0xfffd,
 };

@@ -10,6 +10,13 @@
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* A fuzzer's inputs are short. With small buffers it runs faster, and reaches their ends. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define SMALLER_TO_FUZZ(size, small_size) (small_size)
+#else
+#define SMALLER_TO_FUZZ(size, small_size) (size)
+#endif
+
 #define AUTO_FREE __attribute__((cleanup(free_pointer)))
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))
 #define AUTO_CLOSEDIR __attribute__((cleanup(close_directory)))

@@ -2,7 +2,7 @@
 #include "sched/sacct_attempts.h"
 
 enum {
-    SLOT_COUNT = 1 << 17, /* 4 MiB */
+    SLOT_COUNT = SMALLER_TO_FUZZ(1 << 17, 16), /* 4 MiB */
     SLOTS_TRIED = 8,
 };
 

@@ -8,7 +8,7 @@
 #include "sched/sacct_layout.h"
 
 #define UNIT_SEPARATOR '\x1f'
-#define MOST_BYTES (8 * MIB)
+#define MOST_BYTES SMALLER_TO_FUZZ(8 * MIB, 2 * KIB)
 
 struct converter {
     size_t widths[SACCT_MOST_COLUMNS];

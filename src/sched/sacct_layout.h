@@ -6,7 +6,7 @@
 enum {
     SACCT_MOST_COLUMNS = 256,
     SACCT_MOST_CELLS = 1024,
-    SACCT_LONGEST_LINE = 1024 * 1024,
+    SACCT_LONGEST_LINE = SMALLER_TO_FUZZ(1024 * 1024, 2048),
 };
 
 struct sacct_layout {

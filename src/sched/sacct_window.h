@@ -6,7 +6,7 @@
 #include "sched/sacct_row.h"
 
 enum {
-    SACCT_WINDOW_JOBS = 1 << 15
+    SACCT_WINDOW_JOBS = SMALLER_TO_FUZZ(1 << 15, 8)
 };
 
 struct sacct_window;

@@ -1,4 +1,5 @@
-/* libFuzzer's entry points. One program holds every target, and FUZZ_TARGET names the one to run. */
+/* libFuzzer's entry points. One program holds every target, and FUZZ_TARGET names the one to run.
+ */
 #include "fuzz.h"
 
 #include <string.h>

@@ -84,8 +84,8 @@ void fuzz_process(struct span input)
     if (process_parse(input, &process) == 0) {
         REQUIRE(process.pid >= 0 && strlen(process.name) < sizeof process.name);
         REQUIRE(process_ticks_to_ms(process.user_ticks + process.system_ticks +
-                                    process.children_user_ticks +
-                                    process.children_system_ticks) >= 0);
+                                    process.children_user_ticks + process.children_system_ticks) >=
+                0);
     }
     check_any_name(input);
 
