@@ -14,5 +14,6 @@ if cmocka.found()
          protocol: 'tap', timeout: 120)
   endforeach
   subdir('programs')
+  subdir('faults')
   subdir('bench')
 endif

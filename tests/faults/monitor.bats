@@ -1,0 +1,67 @@
+# A monitor's life with a fault at every call: start, polls, heartbeats and stop.
+
+load ../cli/helpers
+load torment
+
+# The folders were read as they were made. This is the same through the command.
+all_folders_load() {
+    jobmon load --quiet spools
+    assert_equal "$(sqlite3 "$DATABASE" 'PRAGMA integrity_check')" ok
+}
+
+# in_a_cgroup LEAST_TRIALS FAULT
+in_a_cgroup() {
+    fake_sysroot v2 /job
+    set_memory_limit 1073741824
+    survives "$1" monitor "$2" "$MEMORY_DIR" -- --sysroot "$SYSROOT" --source cgroup --tag a=b
+    all_folders_load
+}
+
+@test "without a fault the figures are exact" {
+    in_a_cgroup 1 none
+    assert_equal "$(sqlite3 "$DATABASE" 'SELECT max_rss_bytes, cpu_time_ms, state FROM jobs')" \
+        "$((12 * MiB))|25000|failed"
+}
+
+@test "each I/O call fails once" {
+    in_a_cgroup 150 io-once
+}
+
+@test "each I/O call fails, and all after it" {
+    in_a_cgroup 150 io-onward
+}
+
+@test "the disk fills in the middle of each write" {
+    in_a_cgroup 10 disk-full
+}
+
+@test "a deleted spool comes back, at the heartbeat or at the end, with all its figures" {
+    in_a_cgroup 5 deletion
+}
+
+@test "each allocation fails, once or for good, with a config file to read" {
+    printf 'stall_after = 5m\non_stall = echo "a b"\n' >jobmon.conf
+    export JOBMON_CONFIG=$PWD/jobmon.conf
+    in_a_cgroup 20 heap-once
+    in_a_cgroup 20 heap-onward
+}
+
+@test "a kill before each I/O call, and at random moments" {
+    in_a_cgroup 150 kill
+    TRIALS=100 in_a_cgroup 100 random-kill
+}
+
+@test "the same through /proc" {
+    survives 150 monitor io-once -- --source proc
+    survives 10 monitor heap-once -- --source proc
+    all_folders_load
+}
+
+@test "run's command runs once and keeps its status, whatever fails" {
+    survives 50 run io-once
+    survives 50 run io-onward
+    survives 5 run disk-full
+    survives 5 run heap-once
+    survives 5 run heap-onward
+    all_folders_load
+}
