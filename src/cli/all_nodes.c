@@ -20,11 +20,18 @@ enum {
 };
 
 /*
- * Each node's task. It outlives the signals that end the monitor and always succeeds, because the
- * worst status of any step becomes the job's DerivedExitCode. $0 is the node that has a monitor.
+ * Each node's task. $0 is the node that has a monitor already, and $1 is the job's name, which the
+ * step's would replace. It always succeeds, because the worst status of any step becomes the job's
+ * DerivedExitCode. Slurm sends TERM to the task alone, and the job cannot end before the task does,
+ * so it passes TERM on and waits 2 s at most.
  */
-#define TASK_SCRIPT \
-    "trap : HUP INT TERM USR1 USR2 XCPU; [ \"$SLURMD_NODENAME\" = \"$0\" ] || \"$@\"; exit 0"
+#define TASK_SCRIPT                                                             \
+    "[ \"$SLURMD_NODENAME\" != \"$0\" ] || exit 0; "                            \
+    "export SLURM_JOB_NAME=\"$1\"; shift; "                                     \
+    "trap '' USR1 USR2 XCPU; "                                                  \
+    "trap 'm=$!; [ \"$m\" ] || exit 0; kill $m; "                               \
+    "(sleep 2; kill -9 $m) >&- 2>&- & wait $m; kill $!; exit 0' HUP INT TERM; " \
+    "\"$@\" & wait; exit 0"
 
 static const char *const step_options[] = {
     "--job-name=jobmon",
@@ -110,13 +117,14 @@ static void add_command(struct words *command, const struct invocation *invocati
                         const char *nodes, const char *executable)
 {
     const char *own_node = getenv("SLURMD_NODENAME");
+    const char *name = getenv("SLURM_JOB_NAME");
     add(command, "srun");
     add(command, "--nodes=%s", nodes);
     add(command, "--ntasks=%s", nodes);
     for (size_t i = 0; i < ARRAY_LENGTH(step_options); i++)
         add(command, "%s", step_options[i]);
-    const char *const task[] = {"/bin/sh",  "-c",   TASK_SCRIPT, own_node ? own_node : "",
-                                executable, "watch"};
+    const char *const task[] = {"/bin/sh",        "-c",       TASK_SCRIPT, own_node ? own_node : "",
+                                name ? name : "", executable, "watch"};
     for (size_t i = 0; i < ARRAY_LENGTH(task); i++)
         add(command, "%s", task[i]);
     add_watch_options(command, invocation);
