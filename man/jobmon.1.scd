@@ -54,7 +54,8 @@ seconds. The monitor ends when the script that ran *start* does. Its messages go
 to _jobmon.log_ in the job folder.
 
 *--pid* _PID_
-	End when this process does. Default: the parent. 0: none.
+	End when this process does. Default: the parent. 0: none. In a subshell, or
+	behind a wrapper such as *timeout*(1), give $$.
 
 *--all-nodes*
 	Also put a monitor on each other node of a Slurm job, through a step named
@@ -227,7 +228,7 @@ needs a run on each side and four in all; five on each side are better.
 	In place of the operands: A is the runs started before then, and B the rest.
 
 *--fail-over* _PERCENT_
-	Exit with 3 if a verdict is *higher* and the change is more than this, and
+	Exit with 3 if a verdict is _killed_, or _higher_ by more than this. Exit
 	with 1 if no name has enough runs to tell.
 
 *--format* table|csv|json
@@ -246,7 +247,8 @@ _max_rss_ and _cpu_time_.
 	Only jobs that ended longer ago than this. Required.
 
 *--rows*
-	Remove such jobs from the database too, wherever their folders were.
+	Remove such jobs from the database too, wherever their folders were. It takes
+	no _PATH_.
 
 *--dry-run*
 	List the folders and count the rows, but remove nothing.
@@ -712,7 +714,7 @@ A row of *show --format csv* is one point in time.
 	before them.
 
 *asked_memory_bytes*, *asked_cpus*
-	What the latest finished run asked for.
+	What the latest run on that many nodes asked for.
 
 *saved_gib_hours*, *saved_core_hours*
 	What past runs would have saved with the advice. Negative if it is more.
@@ -740,8 +742,9 @@ A row of *show --format csv* is one point in time.
 	number of rows.
 
 *verdict*
-	_higher_, _lower_ or _same_. Or why there is none: _too-few-runs_,
-	_sources-differ_, _only-a_ or _only-b_.
+	_higher_, _lower_, _same_, or _killed_ if runs of B were killed for want of
+	this and none of A. Or why there is none: _too-few-runs_, _sources-differ_,
+	_only-a_ or _only-b_.
 
 *memory_source*
 	As for a suggestion.
