@@ -653,7 +653,7 @@ _partial_ do not count towards efficiencies and hours.
 	GiB asked for times hours, and the part above each run's peak.
 
 *memory_basis*
-	Where the memory figures are from: _monitor_, _sacct_ or _mixed_.
+	Where the memory figures are from: _jobmon_, _sacct_ or _mixed_.
 
 *shared_runs*, *partial_runs*
 	Runs with that scope.

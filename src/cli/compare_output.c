@@ -120,8 +120,7 @@ static bool has_caveat(const struct difference *difference, char *text, size_t s
     else if (difference->resource == RESOURCE_WALL &&
              (lost_many(difference, SIDE_A) || lost_many(difference, SIDE_B)))
         text_format(text, size,
-                    "left out, as they failed or were not seen whole: %zu runs of A "
-                    "and %zu of B",
+                    "runs left out, as they failed or were not seen whole: %zu of A and %zu of B",
                     difference->unusable[SIDE_A], difference->unusable[SIDE_B]);
     else
         return false;

@@ -127,7 +127,8 @@ static void check_monitor(struct sheet *sheet)
                 is_found ? "can be run" : "not found");
     if (!is_found)
         sheet_problem(sheet, "install jobmon again, or copy its whole prefix and not only bin",
-                      "The polling program jobmon-monitor is missing, so no job can be monitored.");
+                      "The polling program jobmon-monitor is missing, so each monitor takes "
+                      "several times the memory.");
 }
 
 static bool can_create_under(const char *parent, const char *cgroup_root)

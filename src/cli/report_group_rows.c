@@ -24,7 +24,7 @@ const struct column group_columns[GROUP_CELL_COUNT] = {
     {"unused_core_hours", "IDLE CORE-H", CELL_REAL, "the part of that which was not used"},
     {"gib_hours", "GIB-H", CELL_REAL, "GiB of memory asked for, times hours"},
     {"unused_gib_hours", "IDLE GIB-H", CELL_REAL, "the part of that above each run's peak"},
-    {"memory_basis", "BASIS", CELL_TEXT, "where memory is from: monitor, sacct or mixed"},
+    {"memory_basis", "BASIS", CELL_TEXT, "where memory is from: jobmon, sacct or mixed"},
     {"shared_runs", "SHARED", CELL_COUNT, "runs whose figures include others' use"},
     {"partial_runs", "PARTIAL", CELL_COUNT, "runs whose figures may miss steps"},
     {"last_started", "LAST RUN", CELL_INSTANT_MS, "the start of the latest run"},
@@ -40,7 +40,7 @@ static const char *memory_basis(const struct group *group)
     if (!known)
         return NULL;
     if (!group->sacct_memory_runs)
-        return "monitor";
+        return "jobmon";
     return (size_t)group->sacct_memory_runs == known ? "sacct" : "mixed";
 }
 

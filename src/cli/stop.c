@@ -54,7 +54,8 @@ static int stop(const struct invocation *invocation)
         .exit_status = UNKNOWN,
         .deadline_ms = clock_uptime_ms() + MONITOR_WAIT_MS,
     };
-    if (option_count(invocation, "exit-status", 255, &request.exit_status) != 0)
+    if (option_filled(invocation, "exit-status") &&
+        option_count(invocation, "exit-status", 255, &request.exit_status) != 0)
         return EXIT_USAGE;
 
     struct folder_list folders;

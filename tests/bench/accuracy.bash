@@ -2,7 +2,7 @@
 
 # accuracy_script INTERVAL COMMAND: the text of such a job.
 accuracy_script() {
-    echo "rm -rf job; jobmon start --dir job --interval $1"
+    echo "set -e; rm -rf job time prmon.json; jobmon start --dir job --interval $1"
     echo "prmon -i 1 -m -s -d nvidiamon -d netmon -l error -- time -o time -f '%M %U %S' $2"
     echo 'jobmon stop --dir job'
 }

@@ -101,7 +101,7 @@ def old_age() -> None:
 
 
 def idle() -> None:
-    """On a made-up cgroup, since no real one here stands still. A guest test does it on real ones."""
+    """On a made-up cgroup, since no real one here stands still. A guest test has real ones."""
     cgroup = Path("sysroot/sys/fs/cgroup/job")
     cgroup.mkdir(parents=True)
     Path("sysroot/proc/self").mkdir(parents=True)
@@ -144,7 +144,7 @@ def file_operations() -> None:
 
 
 def crowd_of(count: int) -> tuple[float, float]:
-    """The mean CPU of monitors that start together, and the share in the busiest tenth of a second."""
+    """The mean CPU of so many monitors, and their share in the busiest tenth of a second."""
     with ExitStack() as stack:
         job = stack.enter_context(background("workload", "spin", "3600s"))
         folders = [f"crowd{count}/{number}" for number in range(count)]
@@ -156,7 +156,7 @@ def crowd_of(count: int) -> tuple[float, float]:
         time.sleep(SETTLING_S)
         mean = statistics.mean(cpu_us_per_second(pids, MEASURING_S))
         tenths = Counter(field(record, "monitor.updated_ms") % 1000 // 100 for record in records)
-        return mean, max(tenths.values()) / count
+    return mean, max(tenths.values()) / count
 
 
 def crowd() -> None:

@@ -100,6 +100,12 @@ recorded_pid() {
     assert_status 0
 }
 
+@test "an option left empty by an unset variable counts as absent" {
+    start --name '' --job-id '' --dir ''
+    jobmon stop --strict --exit-status '' --dir ''
+    assert_equal "$(job_column state)" ended
+}
+
 @test "wrong usage exits with 2" {
     for arguments in 'start --interval soon' 'start --pid x' 'start --tag x' 'start --source x' \
         'start --inter 1' 'start extra' 'start --dir' 'stop --exit-status 256' 'watch --strict=1' \

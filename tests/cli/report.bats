@@ -205,7 +205,7 @@ name=both max_rss_bytes=9G memory_source=sacct from=import
 name=old max_rss_bytes=9G memory_source=sacct from=import
 name=own max_rss_bytes=1G memory_source=proc
 EOF
-    assert_equal "$(csv --by name --columns name,memory_basis)" 'both,mixed old,sacct own,monitor'
+    assert_equal "$(csv --by name --columns name,memory_basis)" 'both,mixed old,sacct own,jobmon'
     assert_contains "$(jobmon report --by name)" "1 group mixes memory from sacct"
     refute_contains "$(jobmon report --by name,memory_source)" mixes
 }

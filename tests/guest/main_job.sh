@@ -30,7 +30,8 @@ test_the_files_the_report_and_the_view_agree_with_the_kernel() {
 
     local version=v1
     [[ $LAYOUT != v2 ]] || version=v2
-    local expected="$(<job/max_rss),$(<job/cpu_time),succeeded,job,cgroup-$version,cgroup-$version"
+    local expected
+    expected="$(<job/max_rss),$(<job/cpu_time),succeeded,job,cgroup-$version,cgroup-$version"
     local columns=max_rss_bytes,cpu_time_ms,state,scope,memory_source,cpu_source
     jobmon load --database db job
     assert_contains "$(jobmon report --database db --format csv --columns $columns)" "$expected"
