@@ -121,20 +121,31 @@ static void meet_tenant(int dir_fd, const struct job *job, const struct monitor_
     }
 }
 
+/* The first subfolder without a record: a new one, or one whose filling was cut short. */
+static int open_aside(int dir_fd)
+{
+    char name[32];
+    for (int number = 1; number < MAX_NUMBER; number++) {
+        TEXT_FORMAT(name, EARLIER_ATTEMPT_PREFIX "%d", number);
+        bool is_new = mkdirat(dir_fd, name, 0700) == 0;
+        if (!is_new && errno != EEXIST)
+            return error_result(errno);
+        AUTO_CLOSE int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (is_new && fd < 0)
+            return error_result(errno);
+        if (is_new || (fd >= 0 && faccessat(fd, RECORD_FILE, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
+                       errno == ENOENT))
+            return take_fd(&fd);
+    }
+    return -EEXIST;
+}
+
 /* Moves the files into a subfolder, which `load` reads like any job folder. */
 static int set_aside(int dir_fd)
 {
-    char name[32];
-    for (int number = 1;; number++) {
-        TEXT_FORMAT(name, EARLIER_ATTEMPT_PREFIX "%d", number);
-        if (mkdirat(dir_fd, name, 0700) == 0)
-            break;
-        if (errno != EEXIST || number == MAX_NUMBER)
-            return error_result(errno);
-    }
-    AUTO_CLOSE int aside_fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_CLOSE int aside_fd = open_aside(dir_fd);
     if (aside_fd < 0)
-        return error_result(errno);
+        return aside_fd;
     /*
      * The two number files are dropped, as the record holds their values. Moving them would leave
      * a moment in which they looked like a job of their own.

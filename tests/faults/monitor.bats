@@ -51,9 +51,16 @@ in_a_cgroup() {
     TRIALS=100 in_a_cgroup 100 random-kill
 }
 
-@test "the same through /proc" {
-    survives 150 monitor io-once -- --source proc
-    survives 10 monitor heap-once -- --source proc
+@test "the same through /proc, for a job that stalls" {
+    local options=(--source proc --stall-after 20s --on-stall 'echo stuck')
+    survives 150 monitor io-once -- "${options[@]}"
+    survives 10 monitor heap-once -- "${options[@]}"
+    all_folders_load
+    assert_between "$(sqlite3 "$DATABASE" 'SELECT count(*) FROM jobs WHERE stalled_ms')" 100 10000 stalls
+}
+
+@test "a kill while a requeued job takes over its folder loses nothing of the attempt before" {
+    survives 50 requeue kill
     all_folders_load
 }
 

@@ -23,6 +23,7 @@ static const int64_t cpu_ms[] = {0, 0, 9, 25000, 25000, 25000};
 
 enum {
     STEPS = ARRAY_LENGTH(memory_bytes),
+    PROC_STEPS = 18, /* the first dozen are the extra polls of a young job */
     PEAK_STEP = 2,
     JOB_STATUS = 3,
     MOST_WORDS = 32,
@@ -51,6 +52,8 @@ static int check_folder(void *context, const struct job_folder *folder, struct e
     if (result == 0) {
         latest = detail.job;
         findings->count++;
+        findings->complete_count +=
+            is_known(latest.exit_status) && faccessat(folder->fd, SERIES_FILE, F_OK, 0) == 0;
         findings->point_count = detail.series.count;
         findings->latest = &latest;
         findings->has_log |= faccessat(folder->fd, LOG_FILE, F_OK, 0) == 0;
@@ -149,7 +152,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 /* The monitor's polls and heartbeats follow each other at once, in step with the counters. */
 static void live_in_steps(pid_t job, const char *cgroup, const char *spool)
 {
-    for (int step = 1; monitor_has_paused(job) && step < STEPS; step++) {
+    int steps = cgroup ? STEPS : PROC_STEPS;
+    for (int step = 1; monitor_has_paused(job) && step < steps; step++) {
         if (injection->fault == FAULT_DELETION && step == injection->nth) {
             TEXT_COPY(injection->struck, "deletion");
             nftw(spool, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
@@ -200,6 +204,30 @@ void trial_of_monitor(char **operands)
     kill(job, SIGKILL);
     children_reap();
     check_job(spool_check(spool), cgroup != NULL);
+}
+
+/* Only the second of three attempts meets the fault. */
+void trial_of_requeue(char **operands)
+{
+    const char *dir = spool_renew();
+    (void)operands;
+    for (int attempt = 1; attempt <= 3; attempt++) {
+        enum fault fault = injection->fault;
+        injection->fault = attempt == 2 ? fault : FAULT_NONE;
+        pid_t job = child_spawn_idle();
+        struct label pid;
+        TEXT_FORMAT(pid.text, "%d", job);
+        child_run(WORDS("jobmon", "start", "--source", "proc", "--job-id", "7", "--pid", pid.text,
+                        "--dir", dir));
+        if (attempt != 2)
+            child_run(WORDS("jobmon", "stop", "--dir", dir, "--exit-status", "3"));
+        kill(job, SIGKILL);
+        children_reap();
+        injection->fault = fault;
+    }
+    struct folder_findings found = spool_check(dir);
+    EXPECT(found.complete_count == 2 && found.count <= 3, "%d attempts, of which %d are complete",
+           found.count, found.complete_count);
 }
 
 void trial_of_run(char **operands)

@@ -13,7 +13,7 @@
 
 static const char usage[] =
     "usage: torment monitor FAULT [CGROUP_DIR] -- START_OPTION...\n"
-    "       torment run FAULT\n"
+    "       torment requeue|run FAULT\n"
     "       torment load FAULT [LOAD_ARGUMENT...]\n"
     "       torment query FAULT jobmon ARGUMENT...\n"
     "       torment storm none\n"
@@ -37,8 +37,8 @@ static const struct subject {
     const char *name;
     void (*try)(char **operands);
 } subjects[] = {
-    {"monitor", trial_of_monitor}, {"run", trial_of_run},     {"load", trial_of_load},
-    {"query", trial_of_query},     {"storm", trial_of_storm},
+    {"monitor", trial_of_monitor}, {"requeue", trial_of_requeue}, {"run", trial_of_run},
+    {"load", trial_of_load},       {"query", trial_of_query},     {"storm", trial_of_storm},
 };
 
 enum {

@@ -45,6 +45,7 @@ void messages_clear(void);
 
 /* Each runs one trial under the fault in `injection`. `operands` are the command line's. */
 void trial_of_monitor(char **operands);
+void trial_of_requeue(char **operands);
 void trial_of_run(char **operands);
 void trial_of_load(char **operands);
 void trial_of_query(char **operands);
@@ -55,6 +56,7 @@ const char *spool_renew(void);
 
 struct folder_findings {
     int count;
+    int complete_count; /* with an exit status and a series */
     bool has_log;
     struct job *latest;
     size_t point_count; /* in its series */
