@@ -73,6 +73,8 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
         .on_stall_timeout_ms = settings->on_stall_timeout_ms,
         .stall_command_lines = settings->stall_command_lines,
     };
+    if (!request->target.cgroup && option_given(invocation, "cgroup"))
+        return say_usage(invocation, "--cgroup is empty");
     if (request->target.cgroup && request->target.source == CHOOSE_PROC)
         return say_usage(invocation, "--cgroup and --source proc exclude each other");
     return 0;

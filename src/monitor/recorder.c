@@ -9,6 +9,8 @@ enum {
     RATE_SPAN_MS = 500,
     YOUNG_MS = 8000,
     YOUNG_AGAIN_MS = 20,
+    /* A third of what /proc's budget has saved up, so that the regular polls still get theirs. */
+    YOUNG_CPU_US = 15000,
 };
 
 void recorder_open(struct recorder *recorder, struct plan *plan)
@@ -149,7 +151,8 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     /* /proc keeps neither peaks nor the counts of a reaped script, so a short job needs close
      * polls. */
     bool uses_proc = job->memory_source == SOURCE_PROC || job->cpu_source == SOURCE_PROC;
-    if (uses_proc && age_ms < YOUNG_MS && age_ms / 8 < recorder->plan->interval_ms)
+    if (uses_proc && age_ms < YOUNG_MS && age_ms / 8 < recorder->plan->interval_ms &&
+        clock_own_cpu_us() < YOUNG_CPU_US)
         *again_in_ms = MAX(age_ms / 8, YOUNG_AGAIN_MS);
     return 0;
 }

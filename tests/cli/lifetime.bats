@@ -109,7 +109,7 @@ recorded_pid() {
 @test "wrong usage exits with 2" {
     for arguments in 'start --interval soon' 'start --pid x' 'start --tag x' 'start --source x' \
         'start --inter 1' 'start extra' 'start --dir' 'stop --exit-status 256' 'watch --strict=1' \
-        "start --name $(printf %01024d 0)" 'start --cgroup /a --source proc' nonsense ''; do
+        "start --name $(printf %01024d 0)" 'start --cgroup /a --source proc' 'start --cgroup=' nonsense ''; do
         # shellcheck disable=SC2086
         run --separate-stderr jobmon $arguments
         assert_status 2
