@@ -247,6 +247,7 @@ int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
     if (!injection || (count && (count < 3 || !injection->is_stepping)))
         return REAL(poll)(fds, count, timeout_ms);
     skipped_ms += timeout_ms;
+    injection->waited_ms += count ? timeout_ms : 0;
     return REAL(poll)(fds, count, 0);
 }
 

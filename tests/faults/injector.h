@@ -25,4 +25,5 @@ struct injection {
     char struck[32];   /* the function that failed first, or "" */
     /* A monitor stops itself where it would wait. Once continued, it finds that time has passed. */
     atomic_bool is_stepping;
+    atomic_long waited_ms;
 };

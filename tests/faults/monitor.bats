@@ -56,7 +56,7 @@ in_a_cgroup() {
     survives 150 monitor io-once -- "${options[@]}"
     survives 10 monitor heap-once -- "${options[@]}"
     all_folders_load
-    assert_between "$(sqlite3 "$DATABASE" 'SELECT count(*) FROM jobs WHERE stalled_ms')" 100 10000 stalls
+    assert_between "$(sqlite3 "$DATABASE" 'SELECT count(*) FROM records WHERE stalled_ms')" 100 10000 stalls
 }
 
 @test "a kill while a requeued job takes over its folder loses nothing of the attempt before" {

@@ -23,7 +23,7 @@ static const int64_t cpu_ms[] = {0, 0, 9, 25000, 25000, 25000};
 
 enum {
     STEPS = ARRAY_LENGTH(memory_bytes),
-    PROC_STEPS = 18, /* the first dozen are the extra polls of a young job */
+    PROC_LIFE_MS = 120000,
     PEAK_STEP = 2,
     JOB_STATUS = 3,
     MOST_WORDS = 32,
@@ -152,8 +152,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 /* The monitor's polls and heartbeats follow each other at once, in step with the counters. */
 static void live_in_steps(pid_t job, const char *cgroup, const char *spool)
 {
-    int steps = cgroup ? STEPS : PROC_STEPS;
-    for (int step = 1; monitor_has_paused(job) && step < steps; step++) {
+    /* Through /proc a young job gets many extra polls, so its life is measured in time. */
+    for (int step = 1;
+         monitor_has_paused(job) && (cgroup ? step < STEPS : injection->waited_ms < PROC_LIFE_MS);
+         step++) {
         if (injection->fault == FAULT_DELETION && step == injection->nth) {
             TEXT_COPY(injection->struck, "deletion");
             nftw(spool, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
