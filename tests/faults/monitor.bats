@@ -72,3 +72,24 @@ in_a_cgroup() {
     survives 5 run heap-onward
     all_folders_load
 }
+
+@test "after a failed first poll, wall time begins where CPU time does" {
+    fake_sysroot v2 /job
+    mv "$CPU_DIR/cpu.stat" good
+    echo nonsense >"$CPU_DIR/cpu.stat"
+    jobmon start --sysroot "$SYSROOT" --source cgroup --interval 1h --pid 0 --dir job
+    nap 0.1
+    mv good "$CPU_DIR/cpu.stat"
+    jobmon stop --dir job
+    jobmon load job
+    assert_equal "$(job_column wall_ms,cpu_time_ms)" 0,0
+}
+
+@test "a relative setting in a working directory that was deleted does not fail the job" {
+    mkdir gone
+    cd gone
+    rmdir ../gone
+    run jobmon start --spool-dir spool
+    assert_status 0
+    assert_contains "$output" 'cannot find the current directory'
+}
