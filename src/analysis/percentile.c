@@ -15,7 +15,7 @@ int64_t percentile(int64_t *values, size_t count, unsigned percent)
     size_t wanted = MAX((count * percent + 99) / 100, 1) - 1;
     size_t low = 0;
     size_t end = count;
-    for (uint64_t seed = HASH_START;;) {
+    for (uint64_t seed = HASH_START; low < end;) {
         /* A scattered pivot and a three-way split keep sorted and repetitive input fast. */
         seed = hash_bytes(seed, &low, sizeof low);
         int64_t pivot = values[low + (seed >> 16) % (end - low)];
@@ -34,6 +34,7 @@ int64_t percentile(int64_t *values, size_t count, unsigned percent)
         else if (wanted >= above_start)
             low = above_start;
         else
-            return pivot;
+            break;
     }
+    return values[wanted];
 }

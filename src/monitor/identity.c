@@ -29,8 +29,7 @@ int64_t identity_of_pid_namespace(void)
 int identity_read_process(pid_t pid, struct process *process)
 {
     AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int result = proc_fd < 0 ? error_result(errno) : process_read(proc_fd, pid, process);
-    if (result < 0) {
+    if (proc_fd < 0 || process_read(proc_fd, pid, process) < 0) {
         /* /proc may be missing, or hide other users' processes. */
         return kill(pid, 0) < 0 && errno == ESRCH ? -ESRCH : -EACCES;
     }
