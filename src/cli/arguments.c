@@ -8,6 +8,10 @@
 
 #include "cli/message.h"
 
+enum {
+    MOST_OPTIONS = 4096
+};
+
 const struct option_spec common_options[] = {
     {"config", "FILE", "read settings from FILE, not from the site's and the user's files"},
     {"help", NULL, "show this help"},
@@ -69,6 +73,8 @@ static int take_option(struct invocation *invocation, char ***cursor)
     if (spec.value_name && !is_allowed(spec.value_name, value))
         return say_usage(invocation, "--%s takes %s, not '%.80s'", spec.name, spec.value_name,
                          value);
+    if (invocation->option_count == MOST_OPTIONS)
+        return say_usage(invocation, "a command takes %d options at most", MOST_OPTIONS);
     invocation->options[invocation->option_count++] =
         (struct given_option){spec.name, value ? value : ""};
     return 0;
@@ -88,15 +94,10 @@ static int check_operands(const struct invocation *invocation)
 
 int arguments_parse(struct invocation *invocation, char **arguments)
 {
-    size_t count = 0;
-    while (arguments[count])
-        count++;
-    invocation->options = calloc(count + 1, sizeof *invocation->options);
-    invocation->operands = calloc(count + 1, sizeof(char *));
-    if (!invocation->options || !invocation->operands) {
-        say("out of memory");
-        return EXIT_FAILURE;
-    }
+    /* Nothing is allocated, since a failure here would fail the job. */
+    static struct given_option options[MOST_OPTIONS];
+    invocation->options = options;
+    invocation->operands = arguments;
     bool options_ended = false;
     for (char **cursor = arguments; *cursor; cursor++) {
         const char *word = *cursor;
@@ -109,11 +110,6 @@ int arguments_parse(struct invocation *invocation, char **arguments)
             return EXIT_USAGE;
         }
     }
+    invocation->operands[invocation->operand_count] = NULL;
     return option_given(invocation, "help") ? 0 : check_operands(invocation);
-}
-
-void arguments_free(struct invocation *invocation)
-{
-    free(invocation->options);
-    free(invocation->operands);
 }

@@ -7,8 +7,7 @@
 extern const struct option_spec common_options[];
 
 /*
- * `arguments` follow the command's name, and end with NULL. Returns 0, or an exit status after
- * saying what is wrong. In every case the caller calls arguments_free().
+ * `arguments` follow the command's name, and end with NULL. The operands are moved to their front.
+ * Returns 0, or an exit status after saying what is wrong.
  */
 int arguments_parse(struct invocation *invocation, char **arguments);
-void arguments_free(struct invocation *invocation);

@@ -45,10 +45,16 @@ static int load_settings(struct invocation *invocation)
         const char *value = option_text(invocation, flag, NULL);
         struct error error;
         int result = value ? settings_apply_flag(&invocation->settings, setting, value, &error) : 0;
-        if (result == -ENOMEM)
+        if (result == 0)
+            continue;
+        error_format_prefix(&error, "--%s", flag);
+        /* Other failures, such as a working directory that was deleted, are not the user's. */
+        if (result == -EINVAL || result == -ERANGE || result == -E2BIG || result == -ENAMETOOLONG)
+            return say_usage(invocation, "%s", error.text);
+        if (!forgiving)
             return say_failure(&error);
-        if (result < 0)
-            return say_usage(invocation, "--%s: %s", flag, error.text);
+        say_warning("%s", error.text);
+        invocation->setting_problems++;
     }
     return 0;
 }
@@ -85,7 +91,6 @@ static int invoke(const struct command *command, char **arguments)
         status = run_bounded(run_with_settings, &invocation, command->limit_ms(&invocation));
     else if (status == 0)
         status = run_with_settings(&invocation);
-    arguments_free(&invocation);
     return status;
 }
 

@@ -132,7 +132,8 @@ size_t series_take_point(struct series_coder *coder, const unsigned char *bytes,
     uint64_t bits;
     if (check_of(bytes, bytes[0] + 1U) != (end[0] | end[1] << 8) ||
         !take_varint(&at, end, &step_ms) || !take_varint(&at, end, &bits) ||
-        __builtin_add_overflow(next.offset_ms, step_ms, &next.offset_ms))
+        __builtin_add_overflow(next.offset_ms, step_ms, &next.offset_ms) ||
+        next.offset_ms > INT64_MAX / 1024) /* keeps every later sum of offsets in range */
         return 0;
     next.sample.present = 0;
     for (unsigned bit = 0; bits; bit++, bits >>= 1) {
