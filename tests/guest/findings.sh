@@ -159,10 +159,24 @@ test_growing_slow_and_idle() {
     expect job_2 ''
 }
 
+# Past what the finding asks for: 3 s of waiting on v2, and 500 faults on v1, which counts no waits.
+has_suffered_from_swapping() {
+    if [[ $LAYOUT == v2 ]]; then
+        [[ $(</sys/fs/cgroup/thrashes/memory.pressure) =~ total=([0-9]+) ]] &&
+            ((BASH_REMATCH[1] > 3500000))
+    else
+        [[ $(</sys/fs/cgroup/memory/thrashes/memory.stat) =~ total_pgmajfault\ ([0-9]+) ]] &&
+            ((BASH_REMATCH[1] > 1000 && SECONDS > 5))
+    fi
+}
+
 test_swapping() {
     enable_swap
-    job '/thrashes memory=16M' 'workload hold 24M thrash 6s'
     job '/roomy memory=64M' 'workload hold 24M thrash 1s sleep 5s'
+    job '/thrashes memory=16M' 'workload touch thrashing hold 24M thrash 600s'
+    SECONDS=0
+    wait_for -t 120 has_suffered_from_swapping
+    kill "$(<thrashing)"
     finish_jobs
     expect thrashes memory-pressure 'swapped out'
     expect roomy ''
