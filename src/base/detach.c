@@ -1,21 +1,24 @@
 /* For a child that must not keep its parent's pipes, terminal or files open. */
 #include "base/detach.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "base/number.h"
+#include "base/clock.h"
 
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
 
 enum {
-    KEPT_FD = STDERR_FILENO + 1
+    KEPT_FD = STDERR_FILENO + 1,
+    STOP_CHECK_MS = 50,
 };
 
 void close_descriptors_from(int lowest)
@@ -50,6 +53,30 @@ int detach_descriptors(int keep_fd)
     return keep_fd;
 }
 
+void reap_brief_child(pid_t child)
+{
+    for (;;) {
+        int status;
+        pid_t changed = waitpid(child, &status, WUNTRACED);
+        if (changed < 0 ? errno != EINTR : !WIFSTOPPED(status))
+            return;
+        kill(child, SIGCONT);
+    }
+}
+
+bool await_child_input(pid_t child, int fd, int64_t wait_ms)
+{
+    int64_t began_ms = clock_uptime_ms();
+    for (int64_t left_ms; (left_ms = wait_ms - (clock_uptime_ms() - began_ms)) > 0;) {
+        siginfo_t change = {0};
+        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)MIN(left_ms, STOP_CHECK_MS)) > 0)
+            return true;
+        if (waitid(P_PID, (id_t)child, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid)
+            kill(child, SIGCONT);
+    }
+    return false;
+}
+
 void call_detached(void (*work)(void *context), void *context, int wait_ms)
 {
     int ends[2];
@@ -70,6 +97,6 @@ void call_detached(void (*work)(void *context), void *context, int wait_ms)
         _exit(EXIT_SUCCESS);
     }
     close_fd(&writer);
-    if (child > 0 && poll(&(struct pollfd){reader, POLLIN, 0}, 1, wait_ms) > 0)
-        waitpid(child, NULL, 0);
+    if (child > 0 && await_child_input(child, reader, wait_ms))
+        reap_brief_child(child);
 }

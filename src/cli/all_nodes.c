@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "base/array.h"
 #include "base/detach.h"
@@ -162,7 +161,7 @@ static int launch(char *const command[], char *const environment[])
     if (middle == 0)
         become_srun(command, environment, writer);
     close_fd(&writer);
-    waitpid(middle, NULL, 0);
+    reap_brief_child(middle);
     int code;
     bool has_failed = poll(&(struct pollfd){reader, POLLIN, 0}, 1, EXEC_WAIT_MS) > 0 &&
                       read(reader, &code, sizeof code) == sizeof code;

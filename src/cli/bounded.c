@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/detach.h"
@@ -63,12 +62,10 @@ static void pass_message(char *text)
 }
 
 /* Returns the worker's status, -ETIMEDOUT, or -EPIPE if it died. */
-static int relay_messages(int fd, int64_t deadline_ms)
+static int relay_messages(pid_t worker, int fd, int64_t deadline_ms)
 {
-    for (int64_t left_ms; (left_ms = deadline_ms - clock_uptime_ms()) > 0;) {
+    while (await_child_input(worker, fd, deadline_ms - clock_uptime_ms())) {
         char text[PIPE_BUF];
-        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)left_ms) <= 0)
-            continue;
         ssize_t length = read(fd, text, sizeof text - 1);
         if (length <= 0)
             return -EPIPE;
@@ -101,9 +98,9 @@ static int supervise(int (*work)(struct invocation *), struct invocation *invoca
     if (worker == 0)
         be_worker(work, invocation, writer);
     close_fd(&writer);
-    int status = relay_messages(reader, deadline_ms);
+    int status = relay_messages(worker, reader, deadline_ms);
     if (status >= 0)
-        waitpid(worker, NULL, 0);
+        reap_brief_child(worker);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/detach.h"
 
 static int open_channel(int *near_fd, int *far_fd)
 {
@@ -46,7 +47,7 @@ int run_child_prepare(struct run_child *child, char **command,
     *child = (struct run_child){.notes_fd = -1, .gate_fd = -1, .signals_fd = -1};
     int result = fork_keeper(child, (struct keeper_brief){command, inheritance, cgroup, getpid()});
     struct note forked;
-    if (result == 0)
+    if (result == 0 && await_child_input(child->keeper, child->notes_fd, INT64_MAX))
         result = note_receive(child->notes_fd, &forked) ? forked.value : -ECHILD;
     if (result < 0) {
         run_child_dismiss(child);

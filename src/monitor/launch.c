@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "base/detach.h"
 #include "base/file.h"
@@ -106,8 +105,8 @@ static pid_t fork_twice(const struct monitor_request *request, int link_fd)
         _exit(EXIT_SUCCESS);
     }
     int fork_error = errno;
-    while (middle > 0 && waitpid(middle, NULL, 0) < 0 && errno == EINTR) {
-    }
+    if (middle > 0)
+        reap_brief_child(middle);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return middle < 0 ? error_result(fork_error) : middle;
 }

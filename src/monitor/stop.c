@@ -95,9 +95,8 @@ static int end_monitor(const struct monitor_status *status, int64_t deadline_ms)
     AUTO_CLOSE int pidfd = identity_open_pidfd(pid);
     if (!is_the_monitor(status))
         return -ESRCH;
-    if (send_signal(pidfd, pid, STOP_SIGNAL) < 0)
+    if (send_signal(pidfd, pid, SIGCONT) < 0 || send_signal(pidfd, pid, STOP_SIGNAL) < 0)
         return error_result(errno);
-    send_signal(pidfd, pid, SIGCONT);
     for (int64_t left_ms; (left_ms = deadline_ms - clock_uptime_ms()) > 0;) {
         struct pollfd ending = {MAX(pidfd, -1), POLLIN, 0};
         if (poll(&ending, 1, pidfd >= 0 ? (int)left_ms : CHECK_STEP_MS) > 0 ||
