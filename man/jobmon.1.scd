@@ -81,7 +81,7 @@ process, at *jobmon stop*, or at SIGTERM, SIGINT or SIGHUP. After *jobmon watch
 
 *jobmon stop* [_OPTION_...]
 
-Asks this job's monitor for a last sample, and waits for it for 5 seconds at
+Asks this job's monitor for a last sample, and waits 5 seconds at
 most. It is optional: without it the job's state is *ended*. In the spool it
 finds the folder by the watched process among its ancestors, or else by the
 job's id.
@@ -90,7 +90,8 @@ End the script with it in a container, and under Slurm before Linux 5.3. There
 the monitor is killed before it can take a last sample by itself.
 
 *--exit-status* _N_
-	Record the job's exit status, from 0 to 255, even if the monitor is dead.
+	Record the job's exit status, from 0 to 255, even if the monitor is dead. An
+	empty _N_ counts as no option.
 
 *--dir* _DIR_, *--job-id* _ID_, *--sysroot* _DIR_
 	As given to *start*.
@@ -316,7 +317,7 @@ For *start*, *watch* and *run*.
 
 *--cgroup* _PATH_
 	Watch exactly this cgroup, spelt as in _/proc/PID/cgroup_. Its removal is
-	the job's normal end.
+	the job's normal end. An empty _PATH_ is wrong usage.
 
 *--progress* _FILE_
 	Also count it as a stall when _FILE_ stops changing, however busy the job
@@ -337,7 +338,8 @@ must pass every filter, but repeats of one are alternatives.
 	Only jobs in this state. See *STATES*.
 
 *--tag* _KEY_[=_VALUE_]
-	Only jobs with this tag, or with this value of it.
+	Only jobs with this tag, or with this value of it. Repeats are alternatives
+	even if their keys differ.
 
 *--since* _WHEN_, *--until* _WHEN_
 	Only jobs started at or after then, or before then. A date includes its
@@ -614,7 +616,7 @@ A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 
 *scope*
 	_job_; _shared_ if the figures include others' use; _partial_ if they may
-	miss some of the job's.
+	miss some of the job's, as when it outlived its monitor.
 
 *memory_source*, *cpu_source*
 	_cgroup-v1_, _cgroup-v2_, _proc_, _files_ (a folder with only the two public
@@ -653,7 +655,7 @@ _partial_ do not count towards efficiencies and hours.
 	GiB asked for times hours, and the part above each run's peak.
 
 *memory_basis*
-	Where the memory figures are from: _jobmon_, _sacct_ or _mixed_.
+	_sacct_ if every memory figure is sacct's, _jobmon_ if none is, else _mixed_.
 
 *shared_runs*, *partial_runs*
 	Runs with that scope.

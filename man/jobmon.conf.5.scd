@@ -35,8 +35,10 @@ Its output is a valid config file.
 
 *spool_dir* = _DIR_
 	Where monitors put their job folders, and where *load*, *top* and *prune*
-	look for them. %u is the user's name and %% a percent sign. Default:
-	_$XDG_STATE_HOME/jobmon/spool_. The variable defaults to _~/.local/state_.
+	look for them. %u is the user's name and %% a percent sign. Run by root,
+	those commands look in every user's folder. Default:
+	_$XDG_STATE_HOME/jobmon/spool_, and *XDG_STATE_HOME* defaults to
+	_~/.local/state_.
 
 *database* = _FILE_
 	The SQLite database. Its own mode says who may read it. Default:
@@ -68,9 +70,8 @@ Its output is a valid config file.
 
 *cgroup_parent* = _CGROUP_
 	A delegated cgroup, such as _/jobs_, under which *run* may create one for
-	its command. It is ignored
-	where that would take the command out of a scheduler's job.
-	Default: none.
+	its command. It is ignored where that would take the command out of a
+	scheduler's job. Default: none.
 
 An empty value unsets *on_stall*, *cgroup_root* or *cgroup_parent*, so a user
 can undo the site's.
