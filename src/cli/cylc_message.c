@@ -12,8 +12,6 @@
 
 enum {
     /* Cylc's Python takes seconds to start from a busy network file system. */
-    SEND_WAIT_MS = 15000,
-    KILL_WAIT_MS = 1000,
     WAIT_STEP_MS = 10,
 };
 
@@ -58,12 +56,12 @@ static int run_cylc(char *const arguments[], struct error *error)
     int result = spawn_quietly(&child, arguments);
     if (result < 0)
         return error_system(error, result, "cannot run 'cylc message'");
-    result = await_exit(child, SEND_WAIT_MS, &status);
+    result = await_exit(child, CYLC_SEND_WAIT_MS, &status);
     if (result == -ETIMEDOUT) {
         kill(-child, SIGKILL);
-        await_exit(child, KILL_WAIT_MS, &status);
+        await_exit(child, CYLC_KILL_WAIT_MS, &status);
         return error_set(error, ETIMEDOUT, "'cylc message' did not finish within %d s",
-                         SEND_WAIT_MS / 1000);
+                         CYLC_SEND_WAIT_MS / 1000);
     }
     if (result < 0)
         return error_system(error, result, "cannot wait for 'cylc message'");

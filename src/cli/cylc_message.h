@@ -3,5 +3,11 @@
 
 #include "model/job.h"
 
-/* Runs `cylc message` for the task in the environment, and waits 15 s at most. */
+enum {
+    CYLC_SEND_WAIT_MS = 15000,
+    CYLC_KILL_WAIT_MS = 1000, /* for one that did not finish in that time */
+    CYLC_MESSAGE_WAIT_MS = CYLC_SEND_WAIT_MS + CYLC_KILL_WAIT_MS + 1000, /* what a caller allows */
+};
+
+/* Runs `cylc message` for the task in the environment. */
 int cylc_message_send(const struct job *job, struct error *error);

@@ -9,8 +9,7 @@
 
 /* Leaves time to say that the monitor did not answer, before the command as a whole is cut off. */
 enum {
-    MONITOR_WAIT_MS = JOB_WAIT_MS - 300,
-    CYLC_MESSAGE_WAIT_MS = 17000
+    MONITOR_WAIT_MS = JOB_WAIT_MS - 300
 };
 
 static const struct option_spec stop_options[] = {

@@ -18,7 +18,6 @@
 #endif
 
 enum {
-    STARTING_WAIT_MS = 500,
     CHECK_STEP_MS = 5,
     /* A wrapper that runs `stop` this soon after the script's end has missed nothing. */
     PROMPT_STOP_MS = 1000,

@@ -16,7 +16,9 @@ struct stop_request {
 };
 
 enum {
-    STOP_MAX_FOLDERS = 16
+    STOP_MAX_FOLDERS = 16,
+    /* After `jobmon start &`, the folder and its record may be a moment away. */
+    STARTING_WAIT_MS = 500,
 };
 
 /* The folders that a request means. A script can have several, such as one for each --cgroup. */

@@ -14,8 +14,6 @@
 
 enum {
     MAX_ANCESTORS = 64,
-    /* After `jobmon start &`, the folder may be a moment away. */
-    STARTING_WAIT_MS = 500,
     STARTING_STEP_MS = 20,
 };
 
