@@ -98,12 +98,13 @@ static void add_environment(struct words *environment)
     }
 }
 
-static void add_watch_options(struct words *command, const struct invocation *invocation)
+static void add_watch_options(struct words *command, const struct given_option *options,
+                              size_t option_count)
 {
     static const char *const local[] = {"all-nodes", "strict", "pid", "cgroup", NULL};
     add(command, "--pid=0");
-    for (size_t i = 0; i < invocation->option_count; i++) {
-        const struct given_option *option = &invocation->options[i];
+    for (size_t i = 0; i < option_count; i++) {
+        const struct given_option *option = &options[i];
         /* A folder has one monitor, so each node's lies inside the one that was named. */
         bool needs_host =
             strcmp(option->name, "dir") == 0 && option->value[0] && !strstr(option->value, "%h");
@@ -112,8 +113,8 @@ static void add_watch_options(struct words *command, const struct invocation *in
     }
 }
 
-static void add_command(struct words *command, const struct invocation *invocation,
-                        const char *nodes, const char *executable)
+static void add_command(struct words *command, const struct given_option *options,
+                        size_t option_count, const char *nodes, const char *executable)
 {
     const char *own_node = getenv("SLURMD_NODENAME");
     const char *name = getenv("SLURM_JOB_NAME");
@@ -126,7 +127,7 @@ static void add_command(struct words *command, const struct invocation *invocati
                                 name ? name : "", executable, "watch"};
     for (size_t i = 0; i < ARRAY_LENGTH(task); i++)
         add(command, "%s", task[i]);
-    add_watch_options(command, invocation);
+    add_watch_options(command, options, option_count);
 }
 
 /* Reports only a failure, as an errno. A successful exec closes `report_fd`. */
@@ -168,7 +169,7 @@ static int launch(char *const command[], char *const environment[])
     return has_failed ? error_result(code) : 0;
 }
 
-int all_nodes_start(const struct invocation *invocation, struct error *error)
+int all_nodes_start(const struct given_option *options, size_t option_count, struct error *error)
 {
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     int64_t node_count;
@@ -183,7 +184,7 @@ int all_nodes_start(const struct invocation *invocation, struct error *error)
     if (!self_executable(executable, sizeof executable))
         return error_set(error, ENOENT, "--all-nodes: cannot tell where jobmon is installed");
     __attribute__((cleanup(words_free))) struct words command = {0}, environment = {0};
-    add_command(&command, invocation, nodes, executable);
+    add_command(&command, options, option_count, nodes, executable);
     add_environment(&environment);
     if (command.has_failed || environment.has_failed)
         return error_no_memory(error);

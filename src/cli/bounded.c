@@ -10,15 +10,11 @@
 
 #include "base/clock.h"
 #include "base/detach.h"
+#include "base/error.h"
 #include "base/file.h"
 
 enum {
     MESSAGE_WAIT_MS = 500
-};
-
-const struct option_spec strict_option[] = {
-    {"strict", NULL, "exit with 1 if anything fails, where the default is a warning and 0"},
-    {0},
 };
 
 /* A scheduler's warning to the whole job is not meant for jobmon, and neither is a closed pipe. */
@@ -32,14 +28,13 @@ static void block_stray_signals(void)
     sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
-static _Noreturn void be_worker(int (*work)(struct invocation *), struct invocation *invocation,
-                                int message_fd)
+static _Noreturn void be_worker(int (*work)(void *), void *context, int message_fd)
 {
     message_fd = detach_descriptors(message_fd);
     dup2(message_fd, STDERR_FILENO);
     close(message_fd);
     /* The status ends the messages, so that the parent need not wait for this process to go. */
-    const char ending[] = {'\0', (char)work(invocation)};
+    const char ending[] = {'\0', (char)work(context)};
     file_write_all(STDERR_FILENO, ending, sizeof ending);
     _exit(EXIT_SUCCESS);
 }
@@ -80,8 +75,7 @@ static int relay_messages(pid_t worker, int fd, int64_t deadline_ms)
     return -ETIMEDOUT;
 }
 
-static int supervise(int (*work)(struct invocation *), struct invocation *invocation,
-                     int64_t limit_ms)
+static int supervise(int (*work)(void *), void *context, int64_t limit_ms)
 {
     int64_t deadline_ms = clock_uptime_ms() + limit_ms;
     int ends[2];
@@ -96,7 +90,7 @@ static int supervise(int (*work)(struct invocation *), struct invocation *invoca
     if (worker < 0)
         return error_result(errno);
     if (worker == 0)
-        be_worker(work, invocation, writer);
+        be_worker(work, context, writer);
     close_fd(&writer);
     int status = relay_messages(worker, reader, deadline_ms);
     if (status >= 0)
@@ -104,11 +98,10 @@ static int supervise(int (*work)(struct invocation *), struct invocation *invoca
     return status;
 }
 
-int run_bounded(int (*work)(struct invocation *), struct invocation *invocation, int64_t limit_ms)
+int run_bounded(const char *name, int (*work)(void *), void *context, int64_t limit_ms)
 {
-    const char *name = invocation->command->name;
     block_stray_signals();
-    int status = supervise(work, invocation, limit_ms);
+    int status = supervise(work, context, limit_ms);
     char warning[200] = "";
     if (status == -ETIMEDOUT)
         TEXT_FORMAT(warning,
@@ -119,7 +112,5 @@ int run_bounded(int (*work)(struct invocation *), struct invocation *invocation,
         TEXT_FORMAT(warning, "jobmon: warning: cannot %s: %s\n", name,
                     status == -EPIPE ? "it was killed" : strerror(-status));
     pass_message(warning);
-    if (status == EXIT_SUCCESS || status == EXIT_USAGE)
-        return status;
-    return option_given(invocation, "strict") ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status < 0 ? EXIT_FAILURE : status;
 }

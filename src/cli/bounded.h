@@ -1,7 +1,7 @@
 /* Keeps a command in a job script from ever holding the job up. */
 #pragma once
 
-#include "cli/command.h"
+#include <stdint.h>
 
 /* How long a job waits for `start` or `stop`. */
 enum {
@@ -11,8 +11,7 @@ enum {
 /*
  * Runs `work` in a child, and passes on its messages. A hung file system or directory server can
  * block a process beyond any signal, so after `limit_ms` this returns without it. The child holds
- * none of the job's descriptors. Returns the exit status, which for a failure is 0 unless --strict.
+ * none of the job's descriptors. Returns the work's exit status, or EXIT_FAILURE if it never came.
+ * `name` is the command's, for warnings.
  */
-int run_bounded(int (*work)(struct invocation *), struct invocation *invocation, int64_t limit_ms);
-
-extern const struct option_spec strict_option[];
+int run_bounded(const char *name, int (*work)(void *), void *context, int64_t limit_ms);

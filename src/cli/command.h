@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/option.h"
 #include "config/settings.h"
 
 enum exit_status {
@@ -15,10 +16,6 @@ struct option_spec {
     const char *name;       /* without the dashes */
     const char *value_name; /* NULL for a switch; "a|b|c" allows only these */
     const char *help;
-};
-
-struct given_option {
-    const char *name, *value;
 };
 
 struct invocation {
@@ -54,6 +51,9 @@ struct command {
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
+
+/* For the commands that have a limit_ms. */
+extern const struct option_spec strict_option[];
 
 bool option_given(const struct invocation *invocation, const char *name);
 /* The last value given, or `fallback`. */

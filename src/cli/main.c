@@ -72,13 +72,29 @@ static pid_t parent_unless_adopted(void)
     return parent > 0 && (other_session || (parent == 1 && other_group)) ? self : parent;
 }
 
-static int run_with_settings(struct invocation *invocation)
+static int run_with_settings(void *context)
 {
+    struct invocation *invocation = context;
     int status = load_settings(invocation);
     if (status == 0)
         status = invocation->command->run(invocation);
     settings_free(&invocation->settings);
     return status;
+}
+
+const struct option_spec strict_option[] = {
+    {"strict", NULL, "exit with 1 if anything fails, where the default is a warning and 0"},
+    {0},
+};
+
+static int run_within_limit(struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    int status =
+        run_bounded(command->name, run_with_settings, invocation, command->limit_ms(invocation));
+    if (status == EXIT_SUCCESS || status == EXIT_USAGE)
+        return status;
+    return option_given(invocation, "strict") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int invoke(const struct command *command, char **arguments)
@@ -88,7 +104,7 @@ static int invoke(const struct command *command, char **arguments)
     if (status == 0 && option_given(&invocation, "help"))
         help_print_command(command, stdout);
     else if (status == 0 && command->limit_ms)
-        status = run_bounded(run_with_settings, &invocation, command->limit_ms(&invocation));
+        status = run_within_limit(&invocation);
     else if (status == 0)
         status = run_with_settings(&invocation);
     return status;

@@ -25,7 +25,7 @@ static int start(const struct invocation *invocation)
         say_warning("%s", error.text);
     /* A site's prolog may have started this node's monitor, and the others are still wanted. */
     if ((result == 0 || result == -EALREADY) && option_given(invocation, "all-nodes") &&
-        all_nodes_start(invocation, &error) < 0) {
+        all_nodes_start(invocation->options, invocation->option_count, &error) < 0) {
         say_warning("%s", error.text);
         return EXIT_FAILURE;
     }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "build_config.h"
-#include "monitor/launch.h"
+#include "monitor/link.h"
+#include "monitor/request.h"
 #include "spool/claim.h"
 
 enum {

@@ -9,6 +9,7 @@
 #include "cgroup/events.h"
 #include "monitor/identity.h"
 #include "monitor/lifetime.h"
+#include "monitor/target.h"
 #include "proc/tree.h"
 #include "spool/claim.h"
 #include "spool/outcome.h"

@@ -1,7 +1,10 @@
 /* Finds a job's monitor, asks it for a last sample, and records how the job ended. */
 #pragma once
 
-#include "monitor/launch.h"
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/number.h"
 
 /* Text is NULL where it was not given. */
 struct stop_request {

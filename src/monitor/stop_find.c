@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "monitor/identity.h"
 #include "monitor/stop.h"
+#include "monitor/target.h"
 #include "spool/naming.h"
 #include "spool/outcome.h"
 #include "spool/record.h"

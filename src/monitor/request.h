@@ -1,0 +1,16 @@
+/* What a command asks of a monitor. */
+#pragma once
+
+#include "monitor/target.h"
+
+struct monitor_request {
+    struct target_request target;
+    const char *dir;       /* --dir, with %j and %h; or NULL */
+    const char *spool_dir; /* with %u */
+    int64_t interval_ms;
+    int64_t stall_after_ms;
+    const char *progress_file;
+    const char *on_stall;
+    int64_t on_stall_timeout_ms;
+    bool stall_command_lines;
+};
