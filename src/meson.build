@@ -17,8 +17,8 @@ configure_file(output: 'build_config.h', configuration: build_config)
 
 sources = []
 foreach layer : [
-  'base', 'model', 'config', 'cgroup', 'proc', 'sched', 'spool', 'analysis', 'store', 'render',
-  'monitor', 'cli',
+  'base', 'model', 'cgroup', 'proc', 'sched', 'spool', 'import', 'merge', 'store', 'analysis',
+  'config', 'render', 'target', 'monitor', 'control', 'cli',
 ]
   subdir(layer)
 endforeach

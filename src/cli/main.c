@@ -3,9 +3,9 @@
 
 #include "build_config.h"
 #include "cli/arguments.h"
-#include "cli/bounded.h"
 #include "cli/help.h"
 #include "cli/message.h"
+#include "control/bounded.h"
 #include "monitor/plan.h"
 #include "proc/tree.h"
 

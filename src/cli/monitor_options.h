@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "monitor/launch.h"
+#include "control/launch.h"
 
 #define MONITOR_SETTINGS \
     "interval spool_dir cgroup_root stall_after on_stall on_stall_timeout stall_command_lines"

@@ -5,7 +5,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
-#include "monitor/identity.h"
+#include "proc/identity.h"
 
 /* Without a pidfd, /proc is asked at least this often. */
 enum {

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "analysis/pace.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "monitor/lifetime.h"
 #include "monitor/link.h"
+#include "monitor/pace.h"
 #include "monitor/recorder.h"
 
 _Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,

@@ -1,9 +1,9 @@
 /* What happened to memory between two polls: spikes, and running out. */
 #pragma once
 
-#include "analysis/spike.h"
 #include "cgroup/events.h"
 #include "monitor/plan.h"
+#include "monitor/spike.h"
 
 struct peak_watch {
     struct plan *plan;

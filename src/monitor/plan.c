@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/host.h"
-#include "monitor/identity.h"
+#include "proc/identity.h"
 #include "spool/naming.h"
 
 /* The monitor leaves the job's working directory, so as not to keep its file system busy. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cgroup/counters.h"
-#include "monitor/target.h"
 #include "proc/tree.h"
+#include "target/target.h"
 
 struct probe {
     const struct target *target;

@@ -1,7 +1,7 @@
 /* What a command asks of a monitor. */
 #pragma once
 
-#include "monitor/target.h"
+#include "target/target.h"
 
 struct monitor_request {
     struct target_request target;

@@ -1,9 +1,9 @@
 /* Gathers the signs of a stall, and has the evidence taken when there is one. */
 #pragma once
 
-#include "analysis/stall.h"
 #include "monitor/plan.h"
 #include "monitor/probe.h"
+#include "monitor/stall.h"
 
 struct stall_watch {
     struct stall_tracker tracker;

@@ -1,6 +1,7 @@
 sources += files(
   'files.c',
   'footprint.c',
+  'identity.c',
   'memory.c',
   'process.c',
   'roster.c',

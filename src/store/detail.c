@@ -1,6 +1,6 @@
 /* One job in full: its row, and the series and snapshot of its monitors. */
+#include "merge/merge.h"
 #include "store/job_sql.h"
-#include "store/merge.h"
 #include "store/tables.h"
 #include "store/writer.h"
 

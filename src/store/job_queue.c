@@ -2,7 +2,7 @@
 #include "store/job_queue.h"
 
 #include "base/array.h"
-#include "store/record.h"
+#include "merge/record.h"
 
 #define NUMBER_BYTES offsetof(struct job, source_id)
 

@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "store/record.h"
+#include "merge/record.h"
 
 /* The same formulas as in model/job.c. A test holds the two against each other. */
 static const struct derived_column {

@@ -1,7 +1,7 @@
 /* Checking that a folder is safely stored, and removing old rows. */
 #include "store/prune.h"
 
-#include "store/merge.h"
+#include "merge/merge.h"
 #include "store/tables.h"
 
 #define OLD_ROWS                                                                                \

@@ -6,8 +6,8 @@
 #include "store/row_queue.h"
 
 #include "base/array.h"
+#include "merge/record.h"
 #include "store/job_sql.h"
-#include "store/record.h"
 
 enum {
     TAGS = JOB_COLUMN_COUNT,

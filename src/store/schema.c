@@ -7,8 +7,8 @@
 
 #include <string.h>
 
+#include "merge/record.h"
 #include "store/job_sql.h"
-#include "store/record.h"
 
 enum {
     APPLICATION_ID = 0x4a4d4f4e, /* "JMON" */

@@ -1,7 +1,7 @@
 /* Gathers all records that could share a row with a changed one, and applies the merge rules. */
 #include "store/settle.h"
 
-#include "store/merge.h"
+#include "merge/merge.h"
 #include "store/writer.h"
 
 /* Each round finds the partners of the last one's finds. A chain of requeues need not be whole. */

@@ -1,9 +1,9 @@
 /* Reading and writing single rows and records. The caller has begun a transaction. */
 #pragma once
 
+#include "merge/record.h"
 #include "store/connection.h"
 #include "store/id_list.h"
-#include "store/record.h"
 
 /* Zeroed, it is empty. */
 struct record_list {

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "merge/merge.h"
 #include "store/job_queue.h"
-#include "store/merge.h"
 #include "store/settle.h"
 
 /* A batch takes a few tenths of a second, and its pages fit SQLite's cache. */

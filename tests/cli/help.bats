@@ -229,7 +229,7 @@ check_values() {
         "$(jobmon report --help | sed -n '/^  --state /{s/.* //; s/|/\n/g; p}')" states
     # No command lists the rest, so they come from their tables in the source.
     assert_same_set "$(entries "$PAGE" findings)" \
-        "$(sed -n 's/^ *{"\([a-z-]*\)", ".*/\1/p' "$ROOT/src/analysis/findings.c")" findings
+        "$(sed -n 's/^ *{"\([a-z-]*\)", ".*/\1/p' "$ROOT/src/analysis/findings/findings.c")" findings
     assert_same_set "$(entries "$PAGE" stalls)" \
         "$(grep -o '"JOBMON_[A-Z_]*"' "$ROOT/src/monitor/stall_report.c" | tr -d '"')" variables
     assert_same_set "$(entries "$PAGE" 'the job folder' | sed 's/-N$/-/')" \

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "sched/cylc_profile.h"
-#include "sched/sacct.h"
+#include "import/cylc/profile.h"
+#include "import/sacct/sacct.h"
 
 static int take_job(void *context, const struct job *job, struct error *error)
 {

@@ -6,7 +6,7 @@
 #include "base/line_reader.h"
 #include "config/settings.h"
 #include "fuzz.h"
-#include "sched/sacct_time.h"
+#include "import/sacct/time.h"
 
 /* Returns the number of problems, and in *printed what `jobmon config` would show. */
 static int apply_and_print(struct span content, char **printed)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/advice.h"
+#include "analysis/advice/advice.h"
 
 enum {
     SEEDS = 1000

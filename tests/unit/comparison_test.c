@@ -1,8 +1,8 @@
 /* Comparisons on seeded runs: how often they catch a change, and how often they make one up. */
 #include "history.h"
 
-#include "analysis/comparison.h"
-#include "analysis/student_t.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/compare/student_t.h"
 
 static struct runs_by_name all;
 static struct comparison comparison;

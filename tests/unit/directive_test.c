@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sched/directive.h"
+#include "analysis/advice/directive.h"
 
 static void get(const void *context, size_t index, struct resource_request *request)
 {

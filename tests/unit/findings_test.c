@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/findings.h"
+#include "analysis/findings/findings.h"
 
 static struct job job;
 static struct series_point points[200];

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "render/html_choice.h"
-#include "render/html_column.h"
-#include "render/html_detail.h"
+#include "render/html/choice.h"
+#include "render/html/column.h"
+#include "render/html/detail.h"
 
 static json_t *parse_column(const struct html_column *column, size_t *length)
 {

@@ -1,5 +1,5 @@
 /* When the monitor polls and when it gives up, without sleeping. */
-#include "analysis/pace.h"
+#include "monitor/pace.h"
 #include "unit.h"
 
 /* Plays g (good) and b (bad) polls as they fall due. Returns how many it took to give up, or 0. */

@@ -1,15 +1,15 @@
 /* Reading sacct's output: its formats, its traps, and what spreadsheets make of it. */
-#include "sched/sacct.h"
+#include "import/sacct/sacct.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "import/sacct/nodes.h"
+#include "import/sacct/time.h"
+#include "import/sacct/window.h"
 #include "model/job_column.h"
-#include "sched/sacct_nodes.h"
-#include "sched/sacct_time.h"
-#include "sched/sacct_window.h"
 #include "unit.h"
 
 static char messages[16384];

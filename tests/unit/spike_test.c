@@ -1,5 +1,5 @@
 /* The estimate of memory that came and went between two polls. Figures are in MiB. */
-#include "analysis/spike.h"
+#include "monitor/spike.h"
 #include "unit.h"
 
 enum {

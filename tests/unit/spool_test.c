@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "control/stop.h"
 #include "model/job_column.h"
-#include "monitor/identity.h"
-#include "monitor/stop.h"
+#include "proc/identity.h"
 #include "proc/tree.h"
 #include "spool/outcome.h"
 #include "spool/reader.h"

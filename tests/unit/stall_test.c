@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "analysis/findings.h"
-#include "analysis/stall.h"
+#include "analysis/findings/findings.h"
+#include "monitor/stall.h"
 
 static struct stall_tracker tracker;
 static struct vital_signs now;

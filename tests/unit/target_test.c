@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "monitor/target.h"
 #include "proc/process.h"
+#include "target/target.h"
 
 #define V2_MOUNT "30 20 0:25 / /cg rw - cgroup2 cgroup2 rw\n"
 #define V1_MOUNT(controllers) \

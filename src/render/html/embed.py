@@ -73,7 +73,7 @@ def main(page_path: str, output: str, depfile: str) -> None:
     page = Page(Path(page_path))
     before, after = page.build().split(DATA_TAG)
     Path(output).write_text(
-        '#include "render/html_page.h"\n'
+        '#include "render/html/page.h"\n'
         + c_array("html_before_data", before + DATA_TAG)
         + c_array("html_after_data", after)
     )

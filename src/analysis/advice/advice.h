@@ -1,0 +1,36 @@
+/* What a job should ask for, from its past runs. */
+#pragma once
+
+#include "analysis/advice/need.h"
+
+/* Figures are UNKNOWN or NAN where the runs do not tell. */
+struct advice {
+    size_t runs;        /* that had something to say */
+    struct need memory; /* on each node */
+    struct need wall;
+    int64_t cpus; /* on all nodes together */
+    int64_t nodes;
+    bool is_pbs;
+
+    /* What the latest run asked for. */
+    int64_t asked_memory_bytes;
+    double asked_cpus;
+
+    /* The share of past runs that fitted the advice made from the runs before them. */
+    double fitted;
+    /* Had the runs that fit this advice asked for it. Negative where it asks for more. */
+    double saved_gib_hours;
+    double saved_core_hours;
+
+    enum memory_family memory_family;
+    size_t runs_of_other_families; /* whose memory figures were set aside */
+    size_t runs_on_other_node_counts;
+    int64_t other_family_peak_bytes; /* the highest of those among the latest runs */
+    bool misses_nodes, lacks_state, lacks_step_totals; /* in any run */
+};
+
+/* `runs` are one name's, oldest first. Takes linear time. */
+struct advice advise(const struct run *runs, size_t count);
+
+/* What a person should know about this advice, in sentences; "" if there is nothing. */
+void advice_remarks(const struct advice *advice, char *text, size_t size);

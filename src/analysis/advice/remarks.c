@@ -1,0 +1,90 @@
+/* Advice in words: why it is what it is, and how far to trust it. */
+#include "analysis/advice/advice.h"
+
+#include <inttypes.h>
+
+#define REMARK(...) \
+    (text_append(text, size, "%s", text[0] ? " " : ""), text_append(text, size, __VA_ARGS__))
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void remark_on_need(const struct need *need, const char *resource,
+                           struct label (*format)(int64_t), char *text, size_t size)
+{
+    if (is_known(need->killed_at))
+        REMARK("A run was killed at %s, so its need for %s is unknown and this is a guess above "
+               "that.",
+               format(need->killed_at).text, resource);
+    else if (need->raised_by_partial)
+        REMARK("A run that was not seen to finish took more %s than those that did.", resource);
+    else if (need->growth > 0)
+        REMARK("Its %s grows by about %s a run; this allows for the next few.", resource,
+               format_percent(need->growth).text);
+    else if (need->follows_drop)
+        REMARK("Its %s fell for good, so only the last %zu runs count.", resource, need->runs);
+}
+
+static void remark_on_sources(const struct advice *advice, char *text, size_t size)
+{
+    if (!is_known(advice->memory.amount))
+        REMARK("No finished run has a whole memory figure.");
+    else if (advice->memory_family == MEMORY_BY_SACCT)
+        REMARK("Memory is from sacct, which may count page cache.");
+    else if (advice->runs_of_other_families)
+        REMARK("Memory is from %s alone.", memory_family_names[advice->memory_family]);
+    if (advice->runs_of_other_families)
+        REMARK("The memory of %zu run%s from another source is not mixed in.",
+               advice->runs_of_other_families, plural(advice->runs_of_other_families));
+    if (is_known(advice->memory.amount) && advice->other_family_peak_bytes > advice->memory.amount)
+        REMARK("That source shows up to %s of late.",
+               format_bytes(advice->other_family_peak_bytes).text);
+}
+
+static void remark_on_nodes(const struct advice *advice, char *text, size_t size)
+{
+    if (advice->nodes > 1)
+        REMARK("Memory is for each of %" PRId64 " nodes, and CPUs for all together.",
+               advice->nodes);
+    if (advice->runs_on_other_node_counts)
+        REMARK("Left out: %zu run%s on another number of nodes.", advice->runs_on_other_node_counts,
+               plural(advice->runs_on_other_node_counts));
+}
+
+static void remark_on_gaps(const struct advice *advice, char *text, size_t size)
+{
+    if (advice->lacks_state)
+        REMARK("Runs without a state only raise the advice: add State to sacct's --format.");
+    if (advice->lacks_step_totals)
+        REMARK(
+            "For steps of several tasks, sacct gave one task's memory: add TRESUsageInTot to its "
+            "--format.");
+    if (advice->misses_nodes)
+        REMARK("Some nodes had no monitor, so those runs only raise memory and CPUs: use `jobmon "
+               "start --all-nodes`.");
+}
+
+void advice_remarks(const struct advice *advice, char *text, size_t size)
+{
+    text[0] = '\0';
+    if (!advice->runs) {
+        REMARK("No run was seen whole and to its end, so there is no advice yet.");
+        remark_on_gaps(advice, text, size);
+        return;
+    }
+    size_t fewest = advice->memory.runs && advice->wall.runs
+                        ? MIN(advice->memory.runs, advice->wall.runs)
+                        : MAX(advice->memory.runs, advice->wall.runs);
+    if (fewest && fewest < NEED_FEW_RUNS)
+        REMARK("Few runs (%zu), so the margin is wider.", fewest);
+    remark_on_need(&advice->memory, "memory", format_bytes, text, size);
+    remark_on_need(&advice->wall, "time", format_duration, text, size);
+    if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2)
+        REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",
+               advice->asked_cpus);
+    remark_on_sources(advice, text, size);
+    remark_on_nodes(advice, text, size);
+    remark_on_gaps(advice, text, size);
+}

@@ -1,0 +1,73 @@
+/* Findings about resources that a job asked for and left idle. */
+#include "analysis/findings/rules.h"
+
+#include "analysis/job_facts.h"
+
+/* A job that was cut short, or a step beside others, says nothing about what the job needs. */
+static bool shows_whole_need(const struct job *job)
+{
+    return job->scope != SCOPE_PARTIAL && !job->step[0] && job->wall_ms >= 10 * SECOND_MS &&
+           (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED ||
+            job->state == STATE_TIMEOUT ||
+            (job->state == STATE_RUNNING && job->wall_ms >= 10 * MINUTE_MS));
+}
+
+/* NAN without a series. */
+static double busiest_cpus(const struct job *job, const struct series *series)
+{
+    double busiest = NAN;
+    int64_t shortest_ms = MAX(job->wall_ms / 50, 2 * SECOND_MS);
+    for (struct series_step step = {0}; series_next_step(series, METRIC_CPU, shortest_ms, &step);)
+        busiest = fmax(busiest, (double)step.growth / (double)step.span_ms);
+    return busiest;
+}
+
+bool find_idle_cpus(const struct job *job, const struct series *series, struct finding *finding)
+{
+    double efficiency = job_cpu_efficiency(job);
+    if (!job_asked_for_cpus(job) || !shows_whole_need(job) || !(efficiency <= 0.35) ||
+        reaches_share(job->stalled_ms, 0.5, job->wall_ms))
+        return false;
+    double used = efficiency * job->cpus;
+    double idle_ms = (job->cpus - used) * (double)job->wall_ms;
+    /* Schedulers hand out whole cores, so one spare hardware thread is not the user's doing. */
+    if (job->cpus - fmax(used, 1) < 1.5 || idle_ms < (double)(2 * MINUTE_MS))
+        return false;
+
+    double busiest = job->nodes_seen > 1 ? NAN : busiest_cpus(job, series);
+    char at_busiest[60] = "";
+    if (!isnan(busiest))
+        TEXT_FORMAT(at_busiest, " (%.1f at its busiest)", fmax(busiest, used));
+    EVIDENCE("It asked for %g CPUs and used %.1f on average%s, which left %s of CPU time idle.",
+             job->cpus, used, at_busiest, format_duration((int64_t)fmin(idle_ms, 0x1p62)).text);
+    double enough = fmax(ceil(fmax(busiest, used) - 0.1), 1);
+    if (enough > job->cpus * 0.7)
+        REMEDY("It keeps them busy for only a part of its run. Move the rest "
+               "into a job with fewer CPUs.");
+    else
+        REMEDY("Ask for %.0f CPU%s, or check that the program is told how many it may use.", enough,
+               enough > 1 ? "s" : "");
+    return true;
+}
+
+bool find_idle_memory(const struct job *job, const struct series *series, struct finding *finding)
+{
+    (void)series;
+    /* The peak may be yet to come, or on a node that nobody watched. */
+    if (!job_is_in_batch_system(job) || !shows_whole_need(job) || job->state == STATE_RUNNING ||
+        job->state == STATE_TIMEOUT || job->max_rss_bytes <= 0 || job->memory_limit_bytes <= 0 ||
+        job_misses_nodes(job))
+        return false;
+    int64_t used_bytes = add_known(job->max_rss_bytes, MAX(job->totals[METRIC_SWAP], 0));
+    used_bytes = add_known(used_bytes, MAX(job->totals[METRIC_HUGETLB], 0));
+    int64_t idle_bytes = job->memory_limit_bytes - used_bytes;
+    if (used_bytes > job->memory_limit_bytes / 4 || idle_bytes < 8 * GIB ||
+        (double)idle_bytes * (double)job->wall_ms < (double)(10 * GIB) * MINUTE_MS)
+        return false;
+    EVIDENCE("It asked for %s of memory and used %s at its peak%s.",
+             format_bytes(job->memory_limit_bytes).text, format_bytes(used_bytes).text,
+             job->memory_source == SOURCE_SACCT ? ", by the scheduler's accounting" : "");
+    REMEDY("Ask for less, and it will wait less in the queue. `jobmon suggest` "
+           "works out how much from all its runs.");
+    return true;
+}

@@ -1,0 +1,37 @@
+/* The rules behind findings.c's table. docs/findings.md lists their thresholds. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+
+/*
+ * A rule returns whether it applies, and then has written the evidence and the remedy. It may
+ * change the title and is_failure that its row gave. `series` is never NULL.
+ */
+typedef bool finding_rule(const struct job *job, const struct series *series,
+                          struct finding *finding);
+
+/* Inside a rule: add to the evidence, and set the remedy. */
+#define EVIDENCE(...) text_append(finding->evidence, sizeof finding->evidence, __VA_ARGS__)
+#define REMEDY(...) TEXT_FORMAT(finding->remedy, __VA_ARGS__)
+
+finding_rule find_oom, find_timeout, find_cancelled, find_lost, find_stall;
+finding_rule find_memory_growth;
+finding_rule find_throttling, find_memory_pressure, find_io_wait;
+finding_rule find_idle_cpus, find_idle_memory;
+
+/* Whether `part` is known and at least that share of a known, positive `whole`. */
+static inline bool reaches_share(int64_t part, double share, int64_t whole)
+{
+    return is_known(part) && whole > 0 && (double)part >= share * (double)whole;
+}
+
+/* A metric's growth between two points of a series that both have it, in its column's unit. */
+struct series_step {
+    int64_t span_ms;
+    int64_t growth;
+    const struct series_point *from, *to;
+};
+
+/* for (struct series_step step = {0}; series_next_step(series, metric, SECOND_MS, &step);) */
+bool series_next_step(const struct series *series, enum metric metric, int64_t shortest_ms,
+                      struct series_step *step);

@@ -1,0 +1,305 @@
+/* `doctor` on the job: who runs it, where its use is read, and why there. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "cgroup/counters.h"
+#include "cli/commands/doctor/doctor.h"
+#include "model/job_column.h"
+#include "target/survey.h"
+
+#define OWN_CGROUP_REMEDY                                                                       \
+    "give the job a cgroup of its own, such as with `systemd-run --user --scope ./script`, or " \
+    "set cgroup_parent and use `jobmon run`"
+
+struct examination {
+    struct sheet *sheet;
+    const struct target_request *request;
+    struct target target;
+    struct survey survey;
+};
+
+struct sentence {
+    char text[PATH_MAX + 256];
+};
+
+static const char *const verdict_names[] = {
+    [VERDICT_MISSING] = "missing",     [VERDICT_HIDDEN] = "not-visible",
+    [VERDICT_SHARED] = "shared",       [VERDICT_STRANGERS] = "strangers",
+    [VERDICT_ELSEWHERE] = "elsewhere", [VERDICT_UNCHECKED] = "unchecked",
+    [VERDICT_PRIVATE] = "private",     [VERDICT_CONTAINER] = "container",
+    [VERDICT_NAMED] = "named",         [VERDICT_JOB] = "job",
+};
+
+static struct sentence explain_verdict(const struct survey *survey, const struct site *site)
+{
+    static const char *const plain[] = {
+        [VERDICT_MISSING] = "no cgroup hierarchy has this controller",
+        [VERDICT_HIDDEN] = "not visible through any mount",
+        [VERDICT_STRANGERS] = "shared with processes that are not visible from here",
+        [VERDICT_ELSEWHERE] = "the watched process is not in it",
+        [VERDICT_UNCHECKED] = "not known to be the job's own",
+        [VERDICT_PRIVATE] = "it holds only the job's processes",
+        [VERDICT_NAMED] = "named by --cgroup",
+    };
+    struct sentence why;
+    if (site->verdict == VERDICT_SHARED)
+        TEXT_FORMAT(why.text, "shared: it is %s", site->shared_with);
+    else if (site->verdict == VERDICT_STRANGERS && site->stranger)
+        TEXT_FORMAT(why.text, "shared with other processes, such as %d", site->stranger);
+    else if (site->verdict == VERDICT_JOB)
+        TEXT_FORMAT(why.text, "%s's directory for the whole job", survey->dir.scheduler->title);
+    else if (site->verdict == VERDICT_CONTAINER)
+        TEXT_FORMAT(why.text, "made for this job by %s",
+                    survey->dir.scheduler ? survey->dir.scheduler->title : "a container runtime");
+    else
+        TEXT_COPY(why.text, plain[site->verdict]);
+    return why;
+}
+
+static struct sentence job_directory(const struct site *site)
+{
+    struct sentence path = {""};
+    if (site->place->version)
+        TEXT_FORMAT(path.text, "%.*s", (int)MAX(site->level, 1), site->place->path);
+    return path;
+}
+
+static void show_job_facts(struct examination *exam)
+{
+    const struct job *job = &exam->target.job;
+    job_column_set shown = job_columns_named(
+        "job_id attempt array_index name scheduler cluster workflow cycle user host started "
+        "time_limit_ms cpus cpu_quota memory_limit_bytes nodes scope memory_source cpu_source "
+        "cgroup");
+    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (shown >> column & 1)
+            sheet_fact(exam->sheet, (struct fact_key){.name = job_column(column)->name},
+                       job_column(column)->type, job_get(job, column));
+    }
+}
+
+static void show_identity(struct examination *exam)
+{
+    struct sheet *sheet = exam->sheet;
+    const struct job *job = &exam->target.job;
+    const struct job_origin *origin = &exam->survey.origin;
+    sheet_heading(sheet, "Job");
+    sheet_line(sheet, "scheduler", "%s", origin->scheduler ? origin->scheduler->title : "none");
+    if (job->cluster[0])
+        sheet_line(sheet, "cluster", "%s", job->cluster);
+    if (origin->engine)
+        sheet_line(sheet, "workflow engine", "%s%s%s", origin->engine->title,
+                   job->workflow[0] ? ", workflow " : "", job->workflow);
+    if (job->id_is_generated == 1)
+        sheet_line(sheet, "id", "generated at each start");
+    else
+        sheet_line(sheet, "id", "%s, attempt %jd", job->job_id, (intmax_t)job->attempt);
+    sheet_line(sheet, "name", "%s", job->name[0] ? job->name : "-");
+    sheet_line(sheet, "user and host", "%s on %s", job->user, job->host);
+    sheet_line(sheet, "memory limit", "%s",
+               is_known(job->memory_limit_bytes) ? format_bytes(job->memory_limit_bytes).text
+                                                 : "none found");
+    sheet_line(sheet, "CPUs", "%s%s", format_cell(CELL_REAL, (union cell){.real = job->cpus}).text,
+               isnan(job->cpu_quota) ? "" : ", under a quota");
+    sheet_line(sheet, "time limit", "%s",
+               is_known(job->time_limit_ms) ? format_duration(job->time_limit_ms).text
+                                            : "none found");
+}
+
+static void show_source(struct examination *exam, const char *label, enum controller controller,
+                        enum figure_source source)
+{
+    const struct site *site = &exam->survey.sites[controller];
+    struct sentence why = explain_verdict(&exam->survey, site);
+    if (source == SOURCE_CGROUP_V1 || source == SOURCE_CGROUP_V2) {
+        sheet_line(exam->sheet, label, "from the v%d cgroup %s (%s)", site->place->version,
+                   job_directory(site).text, why.text);
+        return;
+    }
+    struct sentence reason;
+    if (exam->request->source == CHOOSE_PROC)
+        TEXT_COPY(reason.text, "as --source asks");
+    else if (site_is_own(site))
+        TEXT_COPY(reason.text, "the job's cgroup lacks this controller");
+    else if (site->verdict == VERDICT_MISSING)
+        reason = why;
+    else
+        TEXT_FORMAT(reason.text, "cgroup %s: %s", site->place->path, why.text);
+
+    if (source != SOURCE_PROC)
+        sheet_line(exam->sheet, label, "not measured (%s)", reason.text);
+    else if (exam->target.members_fd >= 0)
+        sheet_line(exam->sheet, label, "from /proc, for each process in %s (%s)",
+                   exam->target.job.cgroup, reason.text);
+    else
+        sheet_line(exam->sheet, label, "from /proc, for process %d and its descendants (%s)",
+                   exam->target.tree_root, reason.text);
+}
+
+static void show_sources(struct examination *exam)
+{
+    static const char *const scopes[] = {
+        [SCOPE_JOB] = "job: all of its use on this node, and nobody else's",
+        [SCOPE_SHARED] = "shared: the figures include others' use",
+        [SCOPE_PARTIAL] = "partial: some of the job's processes may be missed",
+    };
+    const struct job *job = &exam->target.job;
+    sheet_heading(exam->sheet, "Measured");
+    show_source(exam, "memory", CONTROLLER_MEMORY, job->memory_source);
+    show_source(exam, "CPU time", CONTROLLER_CPUACCT, job->cpu_source);
+    if (is_known(job->started_ms))
+        sheet_line(exam->sheet, "counted from", "%s",
+                   format_local_instant(job->started_ms, "%Y-%m-%d %H:%M:%S").text);
+    else
+        sheet_line(exam->sheet, "counted from", "%s",
+                   exam->target.cgroups_are_fresh ? "the job's start" : "the first sample");
+    sheet_line(exam->sheet, "scope", "%s", scopes[job->scope]);
+
+    const char *unmeasured = "GPUs and their memory, network traffic, the bytes that go to network "
+                             "file systems, and nodes on which no monitor runs";
+    sheet_line(exam->sheet, "not measured", "%s", unmeasured);
+    sheet_text(exam->sheet, (struct fact_key){.name = "not_measured"}, unmeasured);
+}
+
+static void show_controllers(struct examination *exam)
+{
+    struct sheet *sheet = exam->sheet;
+    sheet_heading(sheet, "Controllers");
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
+        const struct site *site = &exam->survey.sites[c];
+        const struct cgroup_place *place = site->place;
+        const char *name = cgroup_controller_name(c);
+        struct sentence why = explain_verdict(&exam->survey, site);
+        char directory[PATH_MAX] = "";
+        if (site_is_visible(site))
+            cgroup_place_file(place, site->level, NULL, directory);
+
+        sheet_fact(sheet, (struct fact_key){"controllers", name, "version"}, CELL_COUNT,
+                   (union cell){.integer = place->version ? place->version : UNKNOWN});
+        sheet_text(sheet, (struct fact_key){"controllers", name, "path"},
+                   place->version ? place->path : NULL);
+        sheet_text(sheet, (struct fact_key){"controllers", name, "directory"}, directory);
+        sheet_text(sheet, (struct fact_key){"controllers", name, "verdict"},
+                   verdict_names[site->verdict]);
+        sheet_text(sheet, (struct fact_key){"controllers", name, "reason"}, why.text);
+
+        if (!place->version)
+            sheet_line(sheet, name, "none");
+        else if (c > 0 && place == site[-1].place)
+            sheet_line(sheet, name, "v%d, the same", place->version);
+        else
+            sheet_line(sheet, name, "v%d %s (%s)", place->version, place->path,
+                       site_is_own(site) ? "the job's" : why.text);
+    }
+}
+
+static void show_counters(struct examination *exam)
+{
+    struct sheet *sheet = exam->sheet;
+    struct sample sample = {0};
+    struct counters counters;
+    struct error error;
+    counters_open(&counters, &exam->target.cgroups);
+    if (counters_read(&counters, true, &sample, &error) < 0)
+        sheet_problem(sheet, "check that the path is a cgroup file system, or use --source proc",
+                      "A poll fails: %s.", error.text);
+    counters_close(&counters);
+
+    char lacking[1024] = "";
+    sheet_heading(sheet, "Counters in the job's cgroups, now");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct column *column = &metrics[metric].series;
+        union cell value = {.integer = metric_column_value(metric, sample_get(&sample, metric))};
+        sheet_fact(sheet, (struct fact_key){"counters", NULL, column->name}, column->type, value);
+        if (sample_has(&sample, metric))
+            sheet_line(sheet, column->name, "%s", format_cell(column->type, value).text);
+        else if (metric < METRIC_RECORDED_COUNT || metric == METRIC_KERNEL_PEAK)
+            text_append(lacking, sizeof lacking, "%s%s", lacking[0] ? ", " : "", column->name);
+    }
+    if (lacking[0])
+        sheet_line(sheet, "lacking", "%s", sample.present ? lacking : "all: no cgroup is read");
+
+    if (sample_has(&sample, METRIC_RSS) && !sample_has(&sample, METRIC_KERNEL_PEAK))
+        sheet_problem(sheet, "Linux 5.19 or later has memory.peak; until then, shorten --interval",
+                      "This kernel keeps no high-water mark, so a spike between two polls is "
+                      "missed.");
+}
+
+static const char *cgroup_remedy(const struct survey *survey, const struct site *site)
+{
+    const struct scheduler *scheduler = survey->origin.scheduler;
+    if (site->verdict == VERDICT_HIDDEN)
+        return "mount the cgroup file system at /sys/fs/cgroup in this namespace, or point "
+               "cgroup_root at it";
+    if (scheduler_is_batch(scheduler))
+        return scheduler->remedy;
+    if (site_is_own(site))
+        return "enable the controller in the parent's cgroup.subtree_control; under systemd, set "
+               "MemoryAccounting=yes and CPUAccounting=yes for the unit";
+    return OWN_CGROUP_REMEDY;
+}
+
+static void note_problems(struct examination *exam)
+{
+    struct sheet *sheet = exam->sheet;
+    const struct job *job = &exam->target.job;
+    const struct survey *survey = &exam->survey;
+    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
+    const struct site *cpu = &survey->sites[CONTROLLER_CPUACCT];
+    bool is_as_asked = exam->request->source == CHOOSE_PROC;
+    bool is_batch = scheduler_is_batch(survey->origin.scheduler);
+
+    if (job->scope == SCOPE_SHARED)
+        sheet_problem(sheet, "leave out --source cgroup and --cgroup, or " OWN_CGROUP_REMEDY,
+                      "The cgroup is shared, so the figures include other processes' use.");
+    else if (job->scope == SCOPE_PARTIAL && exam->request->cgroup)
+        sheet_problem(sheet, "name the job's own directory", "That cgroup is only part of a job.");
+    else if (job->scope == SCOPE_PARTIAL)
+        sheet_problem(sheet, cgroup_remedy(survey, memory),
+                      "The job has no cgroup of its own, so processes that the scheduler starts "
+                      "for it, such as steps, are missed.");
+    else if (!is_as_asked && !exam->target.cgroups.dirs[CONTROLLER_MEMORY].version)
+        sheet_problem(sheet, cgroup_remedy(survey, memory), "%s",
+                      job->memory_source ? "Memory comes from /proc, which costs more and misses "
+                                           "spikes between polls and OOM kills."
+                                         : "Memory cannot be measured.");
+    else if (!is_as_asked && !exam->target.cgroups.dirs[CONTROLLER_CPUACCT].version)
+        sheet_problem(sheet, cgroup_remedy(survey, cpu), "%s",
+                      job->cpu_source ? "CPU time comes from /proc, which costs more and can miss "
+                                        "processes that live between two polls."
+                                      : "CPU time cannot be measured.");
+
+    if (is_batch && job->nodes > 1)
+        sheet_problem(sheet,
+                      strcmp(job->scheduler, "slurm") == 0
+                          ? "use `jobmon start --all-nodes`"
+                          : "start a monitor on each node, with a spool that they share",
+                      "The job has %jd nodes, and one monitor sees only its own.",
+                      (intmax_t)job->nodes);
+}
+
+bool doctor_examine_job(struct sheet *sheet, const struct target_request *request)
+{
+    struct examination exam;
+    struct error error;
+    exam.sheet = sheet;
+    exam.request = request;
+    bool is_found = target_find_explained(request, &exam.target, &exam.survey, NULL, &error) == 0;
+    show_job_facts(&exam);
+    if (is_found) {
+        show_identity(&exam);
+        show_sources(&exam);
+        note_problems(&exam);
+    } else {
+        sheet_problem(sheet,
+                      "check --cgroup, --source, --sysroot and cgroup_root against the "
+                      "controllers' paths",
+                      "Nothing can be measured: %s.", error.text);
+    }
+    if (exam.survey.sites[0].place)
+        show_controllers(&exam);
+    if (is_found)
+        show_counters(&exam);
+    target_close(&exam.target);
+    return is_found;
+}

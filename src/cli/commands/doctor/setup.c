@@ -1,0 +1,182 @@
+/* `doctor` on the set-up: the settings, the spool, the database and the installation. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "base/self.h"
+#include "base/user.h"
+#include "build_config.h"
+#include "cgroup/create.h"
+#include "cgroup/locate.h"
+#include "cli/commands/doctor/doctor.h"
+#include "store/store.h"
+
+static void show_settings(struct sheet *sheet, const struct settings *settings)
+{
+    sheet_heading(sheet, "Settings");
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        struct label room;
+        const char *value = settings_value(settings, i, &room);
+        sheet_text(sheet, (struct fact_key){"settings", NULL, setting_key(i)->key}, value);
+        sheet_line(sheet, setting_key(i)->key, "%s", value ? value : "-");
+    }
+}
+
+static void show_status(struct sheet *sheet, const char *subject, const char *path, bool is_usable,
+                        const char *status)
+{
+    sheet_text(sheet, (struct fact_key){subject, NULL, "path"}, path);
+    sheet_text(sheet, (struct fact_key){subject, NULL, "status"}, is_usable ? "ok" : "unusable");
+    sheet_text(sheet, (struct fact_key){subject, NULL, "detail"}, status);
+    sheet_line(sheet, subject, "%s: %s", path ? path : "-", status);
+}
+
+/* Whether files can be made in this folder, once it has been made itself. Writes nothing. */
+static int check_folder(const char *path, struct error *error)
+{
+    char folder[PATH_MAX];
+    if (!TEXT_COPY(folder, path))
+        return error_system(error, ENAMETOOLONG, "cannot use it");
+    struct stat status;
+    while (stat(folder, &status) < 0) {
+        if (errno != ENOENT || strcmp(folder, ".") == 0)
+            return error_system(error, errno, "cannot reach %s", folder);
+        char *slash = strrchr(folder, '/');
+        if (slash)
+            slash[slash == folder] = '\0';
+        else
+            TEXT_COPY(folder, ".");
+    }
+    if (!S_ISDIR(status.st_mode))
+        return error_set(error, ENOTDIR, "%s is not a folder", folder);
+    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) < 0)
+        return error_system(error, errno, "cannot write in %s", folder);
+    struct statvfs space;
+    if (statvfs(folder, &space) == 0 && space.f_blocks > 0 && space.f_bavail == 0)
+        return error_system(error, ENOSPC, "cannot write in %s", folder);
+    return 0;
+}
+
+static void check_spool(struct sheet *sheet, const char *template)
+{
+    char user[LOGIN_NAME_MAX], path[PATH_MAX] = "";
+    struct error error;
+    user_name(geteuid(), user, sizeof user);
+    int result;
+    if (!template)
+        result = error_set(&error, ENOENT, "there is no home folder to keep it in");
+    else if (!text_expand(path, sizeof path, template, "u", (const char *[]){user}))
+        result = error_system(&error, ENAMETOOLONG, "cannot use it");
+    else
+        result = check_folder(path, &error);
+
+    const char *good = access(path, F_OK) == 0 ? "can be written" : "the first job will make it";
+    show_status(sheet, "spool", template ? path : NULL, result == 0, result ? error.text : good);
+    if (result < 0)
+        sheet_problem(sheet, "set spool_dir to a folder that you can write, or give start a --dir",
+                      "Jobs cannot be recorded in the spool: %s.", error.text);
+}
+
+/* Leaves the outcome in `status`, good or bad. */
+static int examine_database(const char *path, struct error *status)
+{
+    if (!path)
+        return error_set(status, ENOENT, "there is no home folder to keep it in");
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    TEXT_FORMAT(folder, "%.*s", slash ? (int)(slash - path + 1) : 1, slash ? path : ".");
+
+    struct store *store = NULL;
+    int64_t count = 0;
+    int result = store_open(&store, path, STORE_READ, status);
+    if (result == -ENOENT) {
+        error_format(status, "the first `jobmon load` will make it");
+        return check_folder(folder, status);
+    }
+    if (result >= 0)
+        result = store_count_jobs(store, NULL, &count, status);
+    store_close(store);
+    if (result < 0)
+        return result;
+    /* A site's users may only read it, which is no problem. */
+    bool can_write =
+        faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 && !check_folder(folder, NULL);
+    error_format(status, "%jd job%s; %s", (intmax_t)count, count == 1 ? "" : "s",
+                 can_write ? "can be read and loaded" : "can be read, but not loaded by you");
+    return 0;
+}
+
+static void check_database(struct sheet *sheet, const char *path)
+{
+    struct error status;
+    int result = examine_database(path, &status);
+    show_status(sheet, "database", path, result == 0, status.text);
+    if (result < 0)
+        sheet_problem(sheet,
+                      "set database to a jobmon database that you can read, or to a new "
+                      "file in a folder that you can write",
+                      "The database cannot be used: %s.", status.text);
+}
+
+static void check_monitor(struct sheet *sheet)
+{
+    char path[PATH_MAX];
+    bool is_found = self_monitor_executable(path, sizeof path) && access(path, X_OK) == 0;
+    show_status(sheet, "monitor", is_found ? path : NULL, is_found,
+                is_found ? "can be run" : "not found");
+    if (!is_found)
+        sheet_problem(sheet, "install jobmon again, or copy its whole prefix and not only bin",
+                      "The polling program jobmon-monitor is missing, so each monitor takes "
+                      "several times the memory.");
+}
+
+static bool can_create_under(const char *parent, const char *cgroup_root)
+{
+    struct cgroup_view view;
+    char path[PATH_MAX];
+    if (cgroup_view_read(&view, NULL) < 0 || cgroup_view_aim(&view, parent) < 0 ||
+        cgroup_view_locate(&view, &(struct cgroup_roots){.cgroup_root = cgroup_root}) < 0)
+        return false;
+    const struct cgroup_place *place = cgroup_view_place(&view, CONTROLLER_MEMORY);
+    return cgroup_place_file(place, cgroup_place_level(place), NULL, path) &&
+           faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+static void check_library(struct sheet *sheet, const struct settings *settings)
+{
+    char list[512];
+    struct error error;
+    bool is_usable = cgroup_library_controllers(list, sizeof list, &error) >= 0;
+    sheet_text(sheet, (struct fact_key){"libcgroup", NULL, "controllers"}, is_usable ? list : NULL);
+    sheet_text(sheet, (struct fact_key){"libcgroup", NULL, "detail"},
+               is_usable ? NULL : error.text);
+    if (is_usable)
+        sheet_line(sheet, "libcgroup", "has the controllers %s", list);
+    else
+        sheet_line(sheet, "libcgroup", "%s; `run` cannot make cgroups or set limits", error.text);
+
+    if (!settings->cgroup_parent)
+        return;
+    if (!is_usable)
+        sheet_problem(sheet, "use a build with libcgroup (-Dlibcgroup=enabled), or unset it",
+                      "cgroup_parent has no effect: %s.", error.text);
+    else if (!can_create_under(settings->cgroup_parent, settings->cgroup_root))
+        sheet_problem(sheet,
+                      "name a cgroup that is delegated to you, as Delegate=yes in a systemd "
+                      "unit makes one",
+                      "cgroup_parent %s does not exist, or you may not write to it.",
+                      settings->cgroup_parent);
+}
+
+void doctor_examine_setup(struct sheet *sheet, const struct settings *settings)
+{
+    show_settings(sheet, settings);
+    sheet_heading(sheet, "Set-up");
+    sheet_text(sheet, (struct fact_key){.name = "version"}, JOBMON_VERSION);
+    sheet_line(sheet, "version", "%s", JOBMON_VERSION);
+    check_spool(sheet, settings->spool_dir);
+    check_database(sheet, settings->database);
+    check_monitor(sheet);
+    check_library(sheet, settings);
+}

@@ -1,0 +1,217 @@
+/* jobmon report --by: a row for each group of jobs. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/commands/report/group_rows.h"
+#include "cli/commands/report/report.h"
+#include "cli/listing.h"
+#include "cli/message.h"
+#include "cli/reading.h"
+
+#define TABLE_COLUMNS                                                                       \
+    "runs failures oom_kills wall_ms_p50 cpu_time_ms_p50 cpu_efficiency memory_efficiency " \
+    "unused_core_hours unused_gib_hours"
+#define OPTIONAL_COLUMNS                                                                       \
+    "cpu_time_ms_p50 wall_ms_p50 memory_efficiency cpu_efficiency oom_kills unused_gib_hours " \
+    "unused_core_hours"
+
+struct group_report {
+    const char *by;
+    struct key_column keys[GROUP_MAX_KEYS];
+    struct groups groups;
+    struct grid grid;
+    struct listing listing;
+    const struct row_format *format;
+    enum group_figure plotted;
+    int64_t jobs;
+    int64_t covered_steps; /* left out, since their jobs are counted */
+};
+
+static int read_keys(const struct invocation *invocation, struct group_report *report)
+{
+    struct error error;
+    struct span name;
+    report->by = option_text(invocation, "by", "");
+    for (struct span rest = span_of(report->by); span_split(&rest, ',', &name);) {
+        size_t count = report->groups.key_count;
+        if (count == GROUP_MAX_KEYS)
+            return say_usage(invocation, "--by takes at most %d keys", GROUP_MAX_KEYS);
+        if (key_column_parse(&report->keys[count], name, &error) < 0)
+            return say_usage(invocation, "--by: %s", error.text);
+        if (grid_find(&report->grid, span_of(report->keys[count].name)) >= 0)
+            continue;
+        report->groups.keys[report->groups.key_count++] = report->keys[count].key;
+        report->grid.columns[report->grid.column_count++] = &report->keys[count].column;
+    }
+    return 0;
+}
+
+static int read_options(const struct invocation *invocation, struct group_report *report)
+{
+    if (read_keys(invocation, report) != 0)
+        return EXIT_USAGE;
+    for (size_t i = 0; i < GROUP_COLUMN_COUNT; i++)
+        report->grid.columns[report->grid.column_count++] = &group_columns[i];
+    report->format = format_from_options(invocation);
+    const char *plot = option_text(invocation, "plot", "max_rss_bytes");
+    for (enum group_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (strncmp(group_columns[GROUP_FIGURES + 3 * figure].name, plot, strlen(plot)) == 0)
+            report->plotted = figure;
+    }
+    return listing_from_options(invocation, &report->grid, &report->listing);
+}
+
+static int take_job(void *context, const struct job *job, struct error *error)
+{
+    struct group_report *report = context;
+    report->jobs++;
+    return groups_add(&report->groups, job) < 0 ? error_no_memory(error) : 0;
+}
+
+static int gather(struct group_report *report, struct store *store, const struct job_filter *filter,
+                  struct error *error)
+{
+    struct groups *groups = &report->groups;
+    /* Grouping by step keeps steps and jobs apart by itself. */
+    struct job_query query = {filter, groups_columns(groups),
+                              .without_covered_steps =
+                                  grid_find(&report->grid, span_of("step")) < 0};
+    for (size_t i = 0; i < groups->key_count; i++)
+        query.with_tags |= groups->keys[i].kind == KEY_TAG;
+    int result =
+        store ? store_each_job(store, &query, &(struct job_sink){take_job, report}, error) : 0;
+    if (store && result == 0 && query.without_covered_steps &&
+        row_format_is_for_people(report->format)) {
+        int64_t all = 0;
+        result = store_count_jobs(store, filter, &all, error);
+        report->covered_steps = MAX(all - report->jobs, 0);
+    }
+
+    for (size_t i = GROUP_COLUMN_COUNT; i < GROUP_CELL_COUNT; i++)
+        report->grid.columns[report->grid.column_count++] = &group_columns[i];
+    struct group *group;
+    for (size_t at = 0; result == 0 && (group = groups_next(groups, &at));) {
+        union cell cells[GROUP_MAX_KEYS + GROUP_CELL_COUNT];
+        memcpy(cells, group->keys, sizeof group->keys);
+        group_cells(group, report->plotted, cells + groups->key_count);
+        result = grid_add(&report->grid, cells, error);
+    }
+    return result;
+}
+
+static void sort_then_by_keys(struct group_report *report, struct grid_order order)
+{
+    for (size_t key = 0; key < report->groups.key_count && order.count < GRID_MAX_SORT_KEYS;
+         key++) {
+        order.keys[order.count].column = key;
+        order.keys[order.count++].descending = false;
+    }
+    grid_sort(&report->grid, &order);
+}
+
+static void sort_and_limit(struct group_report *report)
+{
+    int64_t limit = report->listing.limit;
+    if (!is_known(limit))
+        limit = row_format_is_for_people(report->format) ? REPORT_TABLE_ROWS : 0;
+    if (limit > 0 && (size_t)limit < report->grid.count) {
+        struct grid_order latest = {{{report->groups.key_count + GROUP_LAST_STARTED, true}}, 1};
+        sort_then_by_keys(report, report->listing.order.count ? report->listing.order : latest);
+        grid_keep(&report->grid, (size_t)limit);
+    }
+    sort_then_by_keys(report, report->listing.order);
+}
+
+static struct column_choice choose_columns(const struct group_report *report)
+{
+    struct column_choice defaults = {0};
+    for (size_t key = 0; key < report->groups.key_count; key++)
+        column_choice_add(&defaults, key);
+    if (row_format_is_for_people(report->format))
+        column_choice_add_named(&defaults, &report->grid, TABLE_COLUMNS);
+    else
+        for (size_t i = 0; i < GROUP_COLUMN_COUNT; i++)
+            column_choice_add_named(&defaults, &report->grid, group_columns[i].name);
+    return listing_columns(&report->listing, &defaults);
+}
+
+static void print_notes(const struct group_report *report, bool follows_legend)
+{
+    int64_t shared = 0;
+    int64_t partial = 0;
+    size_t sacct = 0;
+    size_t mixed = 0;
+    for (size_t row = 0; row < report->grid.count; row++) {
+        const union cell *cells = report->grid.rows[row] + report->groups.key_count;
+        const char *basis = cells[GROUP_MEMORY_BASIS].text;
+        shared += cells[GROUP_SHARED_RUNS].integer;
+        partial += cells[GROUP_PARTIAL_RUNS].integer;
+        sacct += basis && strcmp(basis, "sacct") == 0;
+        mixed += basis && strcmp(basis, "mixed") == 0;
+    }
+    size_t left_out = report->groups.count - report->grid.count;
+    if (!follows_legend &&
+        (shared || partial || sacct || mixed || left_out || report->covered_steps))
+        putchar('\n');
+    if (shared || partial)
+        reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64
+                           ") count in the percentiles, but not in efficiency or idle hours. "
+                           "--by %s,scope sets them apart.",
+                           shared, partial, report->by);
+    if (mixed)
+        reading_print_note("%zu %s memory from sacct, which may include page cache, with "
+                           "jobmon's own. --by %s,memory_source sets them apart.",
+                           mixed, mixed == 1 ? "group mixes" : "groups mix", report->by);
+    if (sacct)
+        reading_print_note("%zu %s memory from sacct, which may include page cache.", sacct,
+                           sacct == 1 ? "group has" : "groups have");
+    if (report->covered_steps)
+        reading_print_note("Steps (%" PRId64
+                           ") are left out where their whole job counts. --by %s,step shows them.",
+                           report->covered_steps, report->by);
+    if (left_out)
+        reading_print_note("The %s %zu of %zu groups; %zu left out. --limit 0 shows all.",
+                           report->listing.order.count ? "first" : "latest", report->grid.count,
+                           report->groups.count, left_out);
+}
+
+static int print_groups(const struct group_report *report, bool wants_plots, struct error *error)
+{
+    char optional[sizeof OPTIONAL_COLUMNS + 1];
+    struct table_layout layout = {listing_optional(&report->listing, &report->grid,
+                                                   OPTIONAL_COLUMNS, optional, sizeof optional)};
+    struct column_choice choice = choose_columns(report);
+    int result = grid_write(&report->grid, &choice, report->format, &layout, stdout, error);
+    if (result < 0 || !row_format_is_for_people(report->format))
+        return result;
+    if (wants_plots)
+        result = group_print_plots(&report->grid, report->groups.key_count, report->plotted, error);
+    if (result == 0)
+        print_notes(report, wants_plots);
+    return result;
+}
+
+int report_groups(const struct invocation *invocation, const struct job_filter *filter)
+{
+    struct group_report report = {0};
+    struct store *store;
+    int status = read_options(invocation, &report);
+    if (status == 0 && option_given(invocation, "list-columns"))
+        return listing_print_columns(&report.grid, report.format);
+    if (status != 0 || (status = reading_open_store(invocation, &store)) != 0)
+        return status;
+
+    struct error error;
+    int result = gather(&report, store, filter, &error);
+    if (result == 0) {
+        sort_and_limit(&report);
+        bool wants_plots = report.listing.has_default_columns || option_given(invocation, "plot");
+        result = print_groups(&report, wants_plots, &error);
+    }
+    if (result == 0 && !report.grid.count)
+        reading_say_no_rows(invocation, store);
+    grid_clear(&report.grid);
+    groups_free(&report.groups);
+    store_close(store);
+    return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
+}

@@ -1,0 +1,88 @@
+/* jobmon report: its options, and the choice between jobs, groups and the HTML page. */
+#include "cli/commands/report/report.h"
+
+#include <string.h>
+
+#include "cli/commands/report/html.h"
+#include "cli/filter_options.h"
+#include "cli/listing.h"
+#include "cli/message.h"
+#include "cli/reading.h"
+
+static const struct option_spec report_options[] = {
+    {"format", "table|csv|json|html", "how to print; html is one page with charts"},
+    {"by", "KEY[,KEY...]", "a row for each group; KEY is a column, 'day' or 'tag:NAME'"},
+    {"plot", "max_rss_bytes|cpu_time_ms|wall_ms",
+     "with --by, the figure that the box plots show; the default is memory"},
+    {0},
+};
+
+int key_column_parse(struct key_column *column, struct span name, struct error *error)
+{
+    if (!span_copy(column->name, sizeof column->name, span_trim(name)))
+        return error_set(error, EINVAL, "'%.40s...' is too long", column->name);
+    int result = job_key_parse(column->name, &column->key, error);
+    if (result < 0)
+        return result;
+    if (column->key.kind == KEY_COLUMN)
+        column->column = *job_column(column->key.column);
+    else if (column->key.kind == KEY_DAY)
+        column->column = (struct column){"day", "DAY", CELL_TEXT, "the local date of its start"};
+    else
+        column->column = (struct column){column->name, column->key.tag, CELL_TEXT, "a tag"};
+    return 0;
+}
+
+static int report_page(const struct invocation *invocation, const struct job_filter *filter)
+{
+    static const char *const unsuited[] = {"by", "columns", "sort", "list-columns"};
+    for (size_t i = 0; i < ARRAY_LENGTH(unsuited); i++) {
+        if (option_given(invocation, unsuited[i]))
+            return say_usage(invocation, "--%s does not go with --format html", unsuited[i]);
+    }
+    int64_t limit = 0;
+    struct store *store;
+    int status = option_count(invocation, "limit", INT64_MAX, &limit);
+    if (status != 0 || (status = reading_open_store(invocation, &store)) != 0)
+        return status;
+    if (!store) {
+        reading_say_no_rows(invocation, NULL);
+        return EXIT_FAILURE; /* no page was written */
+    }
+    struct error error;
+    int result = report_html(store, filter, limit, stdout, &error);
+    store_close(store);
+    return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
+}
+
+static int run_report(const struct invocation *invocation)
+{
+    struct job_filter filter;
+    if (filter_from_options(invocation, &filter) != 0)
+        return EXIT_USAGE;
+    if (option_given(invocation, "plot") && !option_given(invocation, "by"))
+        return say_usage(invocation, "--plot needs --by");
+    if (!format_from_options(invocation))
+        return report_page(invocation, &filter);
+    return option_given(invocation, "by") ? report_groups(invocation, &filter)
+                                          : report_jobs(invocation, &filter);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "List jobs, or sum them up by name, user, day or tag",
+    .description =
+        "Prints a row for each job in the database, oldest first. Run 'jobmon load' before it. "
+        "A table shows the latest 20 rows and the columns that fit. CSV and JSON hold every row "
+        "and column, in bytes and milliseconds. --columns also takes 'day' and 'tag:NAME'.\n"
+        "With --by it prints a row for each group: runs, failures, percentiles, efficiency, and "
+        "the core-hours and GiB-hours that were asked for but not used. A table adds box plots.\n"
+        "Without --sort, --limit keeps the latest jobs, or the groups that ran last.",
+    .example = "jobmon report --since 7d --state oom\n"
+               "jobmon report --sort -max_rss_bytes --limit 5 --columns +host\n"
+               "jobmon report --by name --sort -unused_core_hours\n"
+               "jobmon report --format html > jobs.html",
+    .options = {report_options, listing_options, filter_options},
+    .settings = "database",
+    .run = run_report,
+};

@@ -1,0 +1,92 @@
+/* Keeps, restores and lets go of what `run` inherits. */
+#include "cli/commands/run/inheritance.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/number.h"
+
+static const struct sigaction default_action = {.sa_handler = SIG_DFL};
+
+void inheritance_take(struct inheritance *inheritance)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inheritance->mask);
+    /* While SIGCHLD is ignored, a child leaves no status to wait for. */
+    sigaction(SIGCHLD, &default_action, &inheritance->on_child);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+            open("/", O_RDONLY | O_CLOEXEC);
+    }
+}
+
+void inheritance_restore(const struct inheritance *inheritance)
+{
+    sigset_t were_open;
+    sigfillset(&were_open);
+    for (int signal = 1; signal < NSIG; signal++) {
+        if (sigismember(&inheritance->mask, signal) == 1)
+            sigdelset(&were_open, signal);
+    }
+    sigaction(SIGCHLD, &inheritance->on_child, NULL);
+    sigprocmask(SIG_UNBLOCK, &were_open, NULL);
+}
+
+static void release_if_pipe(int fd)
+{
+    struct stat status;
+    /* All of run's own are close-on-exec, and no inherited one can be. */
+    if (fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) < 0 ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        return;
+    if (fd > STDERR_FILENO) {
+        close(fd);
+        return;
+    }
+    AUTO_CLOSE int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null_fd >= 0)
+        dup2(null_fd, fd);
+}
+
+void inheritance_release_pipes(void)
+{
+    AUTO_CLOSEDIR DIR *dir = opendir("/proc/self/fd");
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        int64_t fd;
+        if (parse_count(span_of(entry->d_name), &fd) == 0 && fd <= INT_MAX)
+            release_if_pipe((int)fd);
+    }
+}
+
+static void raise_unblocked(int signal)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    kill(getpid(), signal);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+void stop_by_signal(int signal)
+{
+    sigset_t pending;
+    sigaction(signal, &default_action, NULL);
+    /* The stop signal would wipe out a SIGCONT that has yet to be passed on. */
+    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
+        raise_unblocked(signal);
+}
+
+void die_by_signal(int signal)
+{
+    /* The limit alone does not stop a core that is piped to a program. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    prctl(PR_SET_DUMPABLE, 0);
+    sigaction(signal, &default_action, NULL);
+    raise_unblocked(signal);
+    _exit(128 + signal); /* the first process of a pid namespace cannot signal itself */
+}

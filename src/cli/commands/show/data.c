@@ -1,0 +1,140 @@
+/* jobmon show: a job's series as CSV, and all that is known of it as JSON. */
+#include "cli/commands/show/show.h"
+#include "model/job_column.h"
+#include "render/json.h"
+
+enum {
+    POINT_OFFSET,
+    POINT_CPU_RATE,
+    POINT_METRICS,
+    POINT_CELL_COUNT = POINT_METRICS + METRIC_RECORDED_COUNT,
+};
+
+/* Walks a series, a row of cells for each point. */
+struct point_cursor {
+    const struct column *columns[POINT_CELL_COUNT];
+    union cell cells[POINT_CELL_COUNT];
+    const struct series *series;
+    size_t next;
+    int64_t cpu_offset_ms, cpu_us; /* of the latest point that had CPU time */
+};
+
+static void start_cursor(struct point_cursor *cursor, const struct series *series)
+{
+    static const struct column offset = {"offset_ms", "TIME", CELL_DURATION_MS};
+    static const struct column cpu_rate = {"cpu_rate", "CPUS", CELL_REAL};
+    *cursor = (struct point_cursor){{&offset, &cpu_rate}, .series = series};
+    for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++)
+        cursor->columns[POINT_METRICS + metric] = &metrics[metric].series;
+}
+
+static bool next_point(struct point_cursor *cursor)
+{
+    if (cursor->next == cursor->series->count)
+        return false;
+    const struct series_point *point = &cursor->series->points[cursor->next++];
+    cursor->cells[POINT_OFFSET].integer = point->offset_ms;
+    for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++)
+        cursor->cells[POINT_METRICS + metric].integer =
+            metric_column_value(metric, sample_get(&point->sample, metric));
+    cursor->cells[POINT_CPU_RATE].real = NAN;
+    int64_t cpu_us = sample_get(&point->sample, METRIC_CPU);
+    if (cpu_us >= cursor->cpu_us && point->offset_ms > cursor->cpu_offset_ms) {
+        double span_ms = (double)(point->offset_ms - cursor->cpu_offset_ms);
+        cursor->cells[POINT_CPU_RATE].real =
+            round((double)(cpu_us - cursor->cpu_us) / span_ms) / 1000;
+        cursor->cpu_offset_ms = point->offset_ms;
+        cursor->cpu_us = cpu_us;
+    }
+    return true;
+}
+
+int show_print_csv(const struct job_detail *detail, struct error *error)
+{
+    struct point_cursor cursor;
+    struct row_writer *writer;
+    start_cursor(&cursor, &detail->series);
+    int result = rows_begin(&writer, row_format_find("csv"), cursor.columns, POINT_CELL_COUNT,
+                            stdout, error);
+    while (result == 0 && next_point(&cursor))
+        result = rows_add(writer, cursor.cells, error);
+    return rows_end(writer, result, error);
+}
+
+/* These take `value` over. If either is NULL, or memory runs out, they free both and give NULL. */
+
+static json_t *with_item(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *with_member(json_t *object, const char *name, json_t *value)
+{
+    json_t *valid_name = json_of_text(name);
+    int result = json_object_set_new(object, json_string_value(valid_name), value);
+    json_decref(valid_name);
+    if (result == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *json_of_series(const struct series *series)
+{
+    struct point_cursor cursor;
+    json_t *points = json_array();
+    start_cursor(&cursor, series);
+    while (points && next_point(&cursor))
+        points = with_item(points, json_of_row(cursor.columns, POINT_CELL_COUNT, cursor.cells));
+    return points;
+}
+
+static json_t *json_of_findings(const struct findings *findings)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        json_t *item = with_member(json_object(), "kind", json_of_text(finding->kind));
+        item = with_member(item, "title", json_of_text(finding->title));
+        item = with_member(item, "is_failure", json_boolean(finding->is_failure));
+        item = with_member(item, "evidence", json_of_text(finding->evidence));
+        list = with_item(list, with_member(item, "remedy", json_of_text(finding->remedy)));
+    }
+    return list;
+}
+
+static json_t *json_of_tags(const struct tags *tags)
+{
+    json_t *object = json_object();
+    for (struct tag tag = {0}; tags_next(tags, &tag);)
+        object = with_member(object, tag.key, json_of_text(tag.value));
+    return object;
+}
+
+int show_print_json(const struct job_detail *detail, const struct findings *findings,
+                    struct error *error)
+{
+    const struct job *job = &detail->job;
+    json_t *object = json_object();
+    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (job_column_is_public(column))
+            object = with_member(object, job_column(column)->name,
+                                 json_of_cell(job_column(column)->type, job_get(job, column)));
+    }
+    bool is_running = job->state == STATE_RUNNING;
+    union cell rss = {.integer = is_running ? detail->rss_bytes : UNKNOWN};
+    union cell cpu_rate = {.real = is_running ? detail->cpu_rate : NAN};
+    object = with_member(object, "rss_bytes", json_of_cell(CELL_BYTES, rss));
+    object = with_member(object, "cpu_rate", json_of_cell(CELL_REAL, cpu_rate));
+    object = with_member(object, "tags", json_of_tags(&job->tags));
+    object = with_member(object, "findings", json_of_findings(findings));
+    object = with_member(object, "snapshot", json_of_text(detail->snapshot));
+    object = with_member(object, "series", json_of_series(&detail->series));
+    int result = json_print_new(object, JSON_INDENT(2), stdout, error);
+    if (result == 0)
+        putchar('\n');
+    return result;
+}

@@ -1,0 +1,314 @@
+/* jobmon show: a job explained for people. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/commands/show/show.h"
+#include "render/chart.h"
+#include "render/plot.h"
+
+enum {
+    LINE_ROOM = 2 * TAGS_MAX_BYTES,
+    LABEL_WIDTH = 10,
+    GAUGE_WIDTH = 24,
+    GAUGE_TEXT_WIDTH = 24,
+};
+
+/* Below either, the estimated part of a peak is not worth a remark. */
+static const double LARGE_ESTIMATE_SHARE = 0.1;
+static const int64_t LARGE_ESTIMATE_BYTES = 8 * MIB;
+
+#define APPEND(line, ...) text_append(line, LINE_ROOM, __VA_ARGS__)
+
+/* Appends a part of a list, if `value` is not empty. */
+static void append_part(char *line, const char *before, const char *value)
+{
+    if (*value)
+        APPEND(line, "%s%s%s", *line ? ", " : "", before, value);
+}
+
+static void print_field(const struct terminal *terminal, const char *label, char *line)
+{
+    char lead[LABEL_WIDTH + 2];
+    TEXT_FORMAT(lead, "%-*s ", LABEL_WIDTH, label);
+    if (*line)
+        terminal_print_wrapped(terminal, lead, line, stdout);
+    *line = '\0';
+}
+
+static void print_heading(const struct terminal *terminal, const char *style, const char *text)
+{
+    char escaped[LINE_ROOM];
+    printf("%s%s%s%s\n", terminal_style(terminal, STYLE_BOLD), terminal_style(terminal, style),
+           terminal_escape(terminal, escaped, sizeof escaped, span_of(text)),
+           terminal_style(terminal, STYLE_RESET));
+}
+
+static void print_title(const struct terminal *terminal, const struct job *job)
+{
+    char line[LINE_ROOM] = "";
+    APPEND(line, "Job %s", job->job_id);
+    if (job->attempt > 1)
+        APPEND(line, ", attempt %" PRId64, job->attempt);
+    append_part(line, "step ", job->step);
+    if (job->name[0] && strcmp(job->name, job->job_id) != 0)
+        APPEND(line, ": %s", job->name);
+    print_heading(terminal, "", line);
+}
+
+static void describe_state(const struct job *job, char *line)
+{
+    append_part(line, "", job->state ? job_state_names[job->state] : "unknown");
+    /* While nothing changes, a monitor writes only its heartbeat. */
+    int64_t age_ms = is_known(job->started_ms)
+                         ? clock_realtime_ms() - add_known(job->started_ms, job->wall_ms)
+                         : UNKNOWN;
+    if (job->state == STATE_RUNNING && age_ms >= 2 * SECOND_MS)
+        APPEND(line, ", last recorded %s ago", format_duration(age_ms).text);
+    if (job->state == STATE_ENDED && !is_known(job->exit_status))
+        APPEND(line, ", exit status unknown");
+    else if (job->exit_status > 0)
+        APPEND(line, ", exit status %" PRId64, job->exit_status);
+    if (job->exit_status > 128 && job->exit_status < 128 + 32)
+        APPEND(line, " (%s)", strsignal((int)job->exit_status - 128));
+}
+
+static void describe_sources(const struct job *job, char *line)
+{
+    if (job->memory_source && job->memory_source == job->cpu_source) {
+        append_part(line, "", figure_source_names[job->memory_source]);
+        return;
+    }
+    if (job->memory_source)
+        append_part(line, "memory from ", figure_source_names[job->memory_source]);
+    if (job->cpu_source)
+        append_part(line, "CPU from ", figure_source_names[job->cpu_source]);
+}
+
+static void print_facts(const struct terminal *terminal, const struct job *job)
+{
+    char line[LINE_ROOM] = "";
+    describe_state(job, line);
+    print_field(terminal, "State", line);
+    if (is_known(job->started_ms))
+        APPEND(line, "%s", format_local_instant(job->started_ms, "%Y-%m-%d %H:%M:%S %Z").text);
+    append_part(line, "by ", job->user);
+    print_field(terminal, is_known(job->started_ms) ? "Started" : "Run", line);
+    append_part(line, "", job->host);
+    if (job->nodes > 1)
+        APPEND(line, "%s%" PRId64 " nodes", *line ? ", the first of " : "", job->nodes);
+    append_part(line, "cluster ", job->cluster);
+    append_part(line, "under ", job->scheduler);
+    print_field(terminal, "Where", line);
+    append_part(line, "", job->workflow);
+    append_part(line, "cycle ", job->cycle);
+    print_field(terminal, "Workflow", line);
+    for (struct tag tag = {0}; tags_next(&job->tags, &tag);)
+        APPEND(line, "%s%s=%s", *line ? ", " : "", tag.key, tag.value);
+    print_field(terminal, "Tags", line);
+    describe_sources(job, line);
+    print_field(terminal, "Source", line);
+}
+
+static void print_gauge(const struct terminal *terminal, const char *label, const char *text,
+                        double share, bool is_a_ceiling)
+{
+    printf("%-*s %s", LABEL_WIDTH, label, text);
+    if (!isnan(share)) {
+        size_t used = LABEL_WIDTH + 1 + GAUGE_TEXT_WIDTH + sizeof " 1000%";
+        size_t width = MIN(MAX(terminal->width, used) - used, GAUGE_WIDTH);
+        const char *style = is_a_ceiling && share >= 0.9 ? STYLE_RED : STYLE_CYAN;
+        printf("%*s %s%s%s %4s", width ? MAX(GAUGE_TEXT_WIDTH - (int)strlen(text), 0) : 0, "",
+               terminal_style(terminal, style), plot_gauge(terminal, share, width).text,
+               terminal_style(terminal, STYLE_RESET), format_percent(share).text);
+    }
+    putchar('\n');
+}
+
+static struct label format_cpus(double cpus)
+{
+    return format_cell(CELL_REAL, (union cell){.real = cpus});
+}
+
+static void print_against_limit(const struct terminal *terminal, const char *label,
+                                enum cell_type type, int64_t used, int64_t limit)
+{
+    char text[100] = "unknown";
+    if (is_known(used))
+        TEXT_COPY(text, format_cell(type, (union cell){.integer = used}).text);
+    if (limit > 0)
+        text_append(text, sizeof text, is_known(used) ? " of %s" : "; the limit was %s",
+                    format_cell(type, (union cell){.integer = limit}).text);
+    print_gauge(terminal, label, text,
+                is_known(used) && limit > 0 ? (double)used / (double)limit : NAN, true);
+}
+
+static void print_cpu_use(const struct terminal *terminal, const struct job *job)
+{
+    int64_t cpu_ms = job->totals[METRIC_CPU];
+    char text[100] = "unknown";
+    if (is_known(cpu_ms) && job->wall_ms > 0) {
+        TEXT_COPY(text, format_cpus((double)cpu_ms / (double)job->wall_ms).text);
+        if (job->cpus > 0)
+            text_append(text, sizeof text, " of %s", format_cpus(job->cpus).text);
+        text_append(text, sizeof text, " on average");
+    } else if (job->cpus > 0) {
+        text_append(text, sizeof text, "; it had %s", format_cpus(job->cpus).text);
+    }
+    print_gauge(terminal, "CPUs", text, job_cpu_efficiency(job), false);
+}
+
+static void append_figure(char *line, const char *words, enum cell_type type, int64_t value)
+{
+    if (value > 0)
+        APPEND(line, "%s%s %s", *line ? ", " : "", words,
+               format_cell(type, (union cell){.integer = value}).text);
+}
+
+/* A header as running text. Its words of three letters are abbreviations. */
+static struct label words_of(const char *header)
+{
+    struct label words;
+    struct span word;
+    TEXT_COPY(words.text, header);
+    for (struct span rest = span_of(words.text); span_split(&rest, ' ', &word);) {
+        char *letters = words.text + (word.start - words.text);
+        for (size_t i = 0; word.length > 3 && i < word.length; i++)
+            letters[i] = (char)tolower((unsigned char)letters[i]);
+    }
+    return words;
+}
+
+/* The recorded peaks or totals that have no line of their own, and are not zero. */
+static void describe_other_figures(const struct job *job, enum metric_fold fold, char *line)
+{
+    for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
+        const struct column *column = &metrics[metric].summary;
+        if (metrics[metric].fold == fold && metric != METRIC_RSS && metric != METRIC_CPU &&
+            metric != METRIC_CPU_USER && metric != METRIC_CPU_SYSTEM)
+            append_figure(line, words_of(column->header).text, column->type, job->totals[metric]);
+    }
+}
+
+static void print_use(const struct terminal *terminal, const struct job_detail *detail)
+{
+    const struct job *job = &detail->job;
+    char line[LINE_ROOM] = "";
+    putchar('\n');
+    print_against_limit(terminal, "Memory", CELL_BYTES, job->max_rss_bytes,
+                        job->memory_limit_bytes);
+    print_cpu_use(terminal, job);
+    print_against_limit(terminal, "Wall time", CELL_DURATION_MS, job->wall_ms, job->time_limit_ms);
+    if (is_known(job->totals[METRIC_CPU]))
+        APPEND(line, "%s", format_duration(job->totals[METRIC_CPU]).text);
+    if (*line && is_known(job->totals[METRIC_CPU_USER]) && is_known(job->totals[METRIC_CPU_SYSTEM]))
+        APPEND(line, " (user %s, system %s)", format_duration(job->totals[METRIC_CPU_USER]).text,
+               format_duration(job->totals[METRIC_CPU_SYSTEM]).text);
+    print_field(terminal, "CPU time", line);
+    if (job->state == STATE_RUNNING && is_known(detail->rss_bytes))
+        APPEND(line, "%s of memory", format_bytes(detail->rss_bytes).text);
+    if (job->state == STATE_RUNNING && !isnan(detail->cpu_rate))
+        APPEND(line, "%s%s CPUs", *line ? ", " : "", format_cpus(detail->cpu_rate).text);
+    print_field(terminal, "Now", line);
+    append_figure(line, "memory with cache", CELL_BYTES, job->kernel_peak_bytes);
+    describe_other_figures(job, FOLD_PEAK, line);
+    print_field(terminal, "Peaks", line);
+    describe_other_figures(job, FOLD_TOTAL, line);
+    print_field(terminal, "Totals", line);
+}
+
+static void print_caveats(const struct terminal *terminal, const struct job *job)
+{
+    char line[LINE_ROOM] = "";
+    int64_t sampled_bytes = job->totals[METRIC_RSS];
+    if (sampled_bytes >= 0 && job->max_rss_bytes > sampled_bytes &&
+        (double)(job->max_rss_bytes - sampled_bytes) >=
+            fmax((double)LARGE_ESTIMATE_BYTES, (double)job->max_rss_bytes * LARGE_ESTIMATE_SHARE))
+        APPEND(line,
+               "The peak of %s is an estimate from the kernel's counters: it came between two "
+               "polls, which saw %s at most. ",
+               format_bytes(job->max_rss_bytes).text, format_bytes(sampled_bytes).text);
+    if (job->memory_source == SOURCE_SACCT)
+        APPEND(line, "Memory is sacct's figure, which may include page cache and miss spikes. ");
+    if (job->scope == SCOPE_SHARED)
+        APPEND(line, "The cgroup is shared, so these figures include others' use. ");
+    if (job->scope == SCOPE_PARTIAL)
+        APPEND(line, "These figures are partial: they may miss steps of the job. ");
+    if (job->step[0])
+        APPEND(line, "This is one step, not the whole job. ");
+    if (job->nodes_seen > 0 && job->nodes_seen < job->nodes)
+        APPEND(line, "Only %" PRId64 " of its %" PRId64 " nodes %s measured. ", job->nodes_seen,
+               job->nodes, job->nodes_seen == 1 ? "was" : "were");
+    if (job->nodes_seen > 1)
+        APPEND(line, "Memory is the highest node's, and CPU time the sum over nodes. ");
+    if (*line)
+        line[strlen(line) - 1] = '\0';
+    print_field(terminal, "Note", line);
+}
+
+static void print_charts(const struct terminal *terminal, const struct job_detail *detail)
+{
+    const struct job *job = &detail->job;
+    double limit_bytes = job->memory_limit_bytes > 0 ? (double)job->memory_limit_bytes : NAN;
+    struct chart memory = {"Memory", METRIC_RSS, limit_bytes, "limit", 6};
+    struct chart cpu = {"CPUs in use", METRIC_CPU, job->cpus, "granted", 4};
+    chart_print(terminal, &memory, &detail->series, stdout);
+    chart_print(terminal, &cpu, &detail->series, stdout);
+}
+
+static void print_findings(const struct terminal *terminal, const struct findings *findings)
+{
+    if (!findings->count)
+        puts("\nNo findings.");
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        char title[80];
+        TEXT_FORMAT(title, "Finding: %s", finding->title);
+        putchar('\n');
+        print_heading(terminal, finding->is_failure ? STYLE_RED : STYLE_YELLOW, title);
+        terminal_print_wrapped(terminal, "  ", finding->evidence, stdout);
+        terminal_print_wrapped(terminal, terminal->is_utf8 ? "  → " : "  > ", finding->remedy,
+                               stdout);
+    }
+}
+
+/* Its lines are neither wrapped nor cut: they may be a table, or a stack trace. */
+static void print_snapshot(const struct terminal *terminal, const char *snapshot)
+{
+    enum {
+        PIECE_BYTES = 1024
+    };
+    struct span line;
+    struct span field;
+    putchar('\n');
+    print_heading(terminal, "", "At the latest stall");
+    for (struct span rest = span_trim(span_of(snapshot)); span_split(&rest, '\n', &line);) {
+        line.length -= line.length && line.start[line.length - 1] == '\r';
+        for (const char *gap = line.length ? "  " : ""; span_split(&line, '\t', &field);
+             gap = "    ") {
+            fputs(gap, stdout);
+            while (field.length) {
+                char escaped[4 * PIECE_BYTES + 1];
+                span_copy(escaped, PIECE_BYTES, field);
+                struct span piece = {field.start, strlen(escaped)};
+                fputs(terminal_escape(terminal, escaped, sizeof escaped, piece), stdout);
+                field = (struct span){field.start + piece.length, field.length - piece.length};
+            }
+        }
+        putchar('\n');
+    }
+}
+
+void show_print_text(const struct job_detail *detail, const struct findings *findings)
+{
+    struct terminal terminal = terminal_of(stdout);
+    print_title(&terminal, &detail->job);
+    print_facts(&terminal, &detail->job);
+    print_use(&terminal, detail);
+    print_caveats(&terminal, &detail->job);
+    print_charts(&terminal, detail);
+    print_findings(&terminal, findings);
+    if (detail->snapshot && *detail->snapshot)
+        print_snapshot(&terminal, detail->snapshot);
+}

@@ -1,8 +1,0 @@
-/* The lines that `run` prints when its command has ended. */
-#pragma once
-
-#include "cli/run_child.h"
-#include "monitor/launch.h"
-
-/* On stderr, in one write. Unknown figures are left out. */
-void run_summary_print(const struct monitor_summary *summary, const struct run_result *result);

@@ -1,0 +1,94 @@
+/* Sends a job's figures to Cylc, as Cylc's own profiler would. */
+#include "control/cylc_message.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "import/cylc/profile.h"
+
+enum {
+    /* Cylc's Python takes seconds to start from a busy network file system. */
+    WAIT_STEP_MS = 10,
+};
+
+/* In a process group of its own, so that a wrapper script's children can be ended with it. */
+static int spawn_quietly(pid_t *child, char *const arguments[])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int code = posix_spawn_file_actions_init(&actions);
+    if (code != 0)
+        return error_result(code);
+    code = posix_spawnattr_init(&attributes);
+    if (code == 0) {
+        code = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && code == 0; fd++)
+            code = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+        if (code == 0)
+            code = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return code == 0 ? 0 : error_result(code);
+}
+
+static int await_exit(pid_t child, int timeout_ms, int *status)
+{
+    int64_t deadline_ms = clock_uptime_ms() + timeout_ms;
+    for (;;) {
+        pid_t ended = waitpid(child, status, WNOHANG);
+        if (ended != 0)
+            return ended < 0 ? error_result(errno) : 0;
+        if (clock_uptime_ms() >= deadline_ms)
+            return -ETIMEDOUT;
+        poll(NULL, 0, WAIT_STEP_MS);
+    }
+}
+
+static int run_cylc(char *const arguments[], struct error *error)
+{
+    pid_t child = 0;
+    int status = 0;
+    int result = spawn_quietly(&child, arguments);
+    if (result < 0)
+        return error_system(error, result, "cannot run 'cylc message'");
+    result = await_exit(child, CYLC_SEND_WAIT_MS, &status);
+    if (result == -ETIMEDOUT) {
+        kill(-child, SIGKILL);
+        await_exit(child, CYLC_KILL_WAIT_MS, &status);
+        return error_set(error, ETIMEDOUT, "'cylc message' did not finish within %d s",
+                         CYLC_SEND_WAIT_MS / 1000);
+    }
+    if (result < 0)
+        return error_system(error, result, "cannot wait for 'cylc message'");
+    if (status != 0)
+        return error_set(error, EIO, "'cylc message' failed with status %d",
+                         WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    return 0;
+}
+
+int cylc_message_send(const struct job *job, struct error *error)
+{
+    char *workflow = getenv("CYLC_WORKFLOW_ID");
+    char *task_job = getenv("CYLC_TASK_JOB");
+    if (!workflow || !workflow[0] || !task_job || !task_job[0])
+        return error_set(error, EINVAL,
+                         "no message for Cylc: CYLC_WORKFLOW_ID or CYLC_TASK_JOB is not set");
+    char profile[CYLC_PROFILE_SIZE];
+    char message[CYLC_PROFILE_SIZE + 8];
+    if (!cylc_profile_format(job, profile))
+        return error_set(error, ENODATA, "no message for Cylc: nothing was measured");
+    TEXT_FORMAT(message, "DEBUG:%s", profile);
+
+    /* A script that ignores SIGCHLD passes that on, and the child's status would be lost. */
+    struct sigaction before;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    int result =
+        run_cylc((char *[]){"cylc", "message", "--", workflow, task_job, message, NULL}, error);
+    sigaction(SIGCHLD, &before, NULL);
+    return result;
+}

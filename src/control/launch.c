@@ -1,0 +1,150 @@
+/* Leaves a detached monitor, and hands it over to the small polling program. */
+#include "control/launch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "base/detach.h"
+#include "base/file.h"
+#include "base/self.h"
+#include "monitor/lifetime.h"
+#include "monitor/link.h"
+#include "monitor/plan.h"
+#include "proc/tree.h"
+
+enum {
+    KEPT_ENVIRONMENT_MAX_BYTES = 16 * 1024
+};
+
+static void keep_across_exec(int fd)
+{
+    if (fd >= 0)
+        fcntl(fd, F_SETFD, 0);
+}
+
+/* A socket holds the whole plan. A pipe may not, for a user who already has thousands. */
+static int store_plan(const struct plan *plan)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) < 0)
+        return -1;
+    AUTO_CLOSE int reader = ends[0];
+    AUTO_CLOSE int writer = ends[1];
+    return file_write_all(writer, plan, sizeof *plan) == 0 ? take_fd(&reader) : -1;
+}
+
+/* With many modules loaded, a job's environment is larger than the whole monitor. */
+static char **environment_for(const struct plan *plan)
+{
+    static char *none[] = {NULL};
+    size_t bytes = 0;
+    for (char **variable = environ; variable && *variable; variable++)
+        bytes += strlen(*variable) + 1 + sizeof(char *);
+    return plan->on_stall[0] || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : none;
+}
+
+/* Where the polling program cannot be run, this one polls itself. It is only larger. */
+static _Noreturn void hand_over(struct plan *plan)
+{
+    char path[PATH_MAX];
+    char plan_fd_text[16];
+    int plan_fd = self_monitor_executable(path, sizeof path) ? store_plan(plan) : -1;
+    if (plan_fd >= 0) {
+        for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+            if (plan->target.cgroups.dirs[controller].version)
+                keep_across_exec(plan->target.cgroups.dirs[controller].fd);
+        }
+        keep_across_exec(plan->target.proc_fd);
+        keep_across_exec(plan->target.members_fd);
+        keep_across_exec(plan->link_fd);
+        TEXT_FORMAT(plan_fd_text, "%d", plan_fd);
+        execve(path, (char *[]){MONITOR_PROCESS_NAME, plan_fd_text, NULL}, environment_for(plan));
+        close(plan_fd);
+    }
+    _exit(monitor_run(plan));
+}
+
+static void warn_through_link(void *link_fd, const char *message)
+{
+    link_send_warning(*(int *)link_fd, message);
+}
+
+static _Noreturn void be_detached_monitor(const struct monitor_request *request, int link_fd)
+{
+    static struct plan plan;
+    struct error error;
+    link_fd = detach_descriptors(link_fd);
+    int result = plan_make(request, &plan, &(struct warner){warn_through_link, &link_fd}, &error);
+    if (result < 0) {
+        link_send_started(link_fd, result, error.text);
+        _exit(EXIT_FAILURE);
+    }
+    plan.link_fd = link_fd;
+    hand_over(&plan);
+}
+
+/* The middle process exits at once, so that the monitor is nobody's child to wait for. */
+static pid_t fork_twice(const struct monitor_request *request, int link_fd)
+{
+    sigset_t before;
+    lifetime_block_signals(&before);
+    pid_t middle = fork();
+    if (middle == 0) {
+        setsid();
+        prctl(PR_SET_NAME, MONITOR_PROCESS_NAME);
+        pid_t monitor = fork();
+        if (monitor == 0)
+            be_detached_monitor(request, link_fd);
+        struct error error;
+        if (monitor < 0)
+            link_send_started(link_fd, error_system(&error, errno, "cannot start the monitor"),
+                              error.text);
+        _exit(EXIT_SUCCESS);
+    }
+    int fork_error = errno;
+    if (middle > 0)
+        reap_brief_child(middle);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return middle < 0 ? error_result(fork_error) : middle;
+}
+
+int monitor_launch(const struct monitor_request *request, struct monitor_link *link,
+                   struct error *error)
+{
+    int ends[2];
+    link->fd = -1;
+    link->dir[0] = '\0';
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(error, errno, "cannot start the monitor");
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    pid_t result = fork_twice(request, theirs);
+    /* If the caller has no stderr, its messages must not end up in the link. */
+    if (result >= 0)
+        link->fd =
+            ours > STDERR_FILENO ? take_fd(&ours) : fcntl(ours, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (link->fd < 0)
+        return error_system(error, result < 0 ? result : errno, "cannot start the monitor");
+    return 0;
+}
+
+int monitor_become(const struct monitor_request *request, const struct warner *warner,
+                   struct error *error)
+{
+    static struct plan plan;
+    sigset_t before;
+    lifetime_block_signals(&before);
+    prctl(PR_SET_NAME, MONITOR_PROCESS_NAME);
+    /* Only stderr is kept, so that `jobmon watch &` holds no other pipe of the job's open. */
+    int stderr_fd = detach_descriptors(fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO);
+    if (stderr_fd >= 0)
+        dup2(stderr_fd, STDERR_FILENO);
+    close_fd(&stderr_fd);
+    int result = plan_make(request, &plan, warner, error);
+    if (result == 0)
+        hand_over(&plan);
+    return result;
+}

@@ -1,0 +1,18 @@
+sources += files(
+  'cylc/database.c',
+  'cylc/profile.c',
+  'cylc/run.c',
+  'history.c',
+  'problems.c',
+  'sacct/attempts.c',
+  'sacct/cell.c',
+  'sacct/column.c',
+  'sacct/fixed.c',
+  'sacct/job.c',
+  'sacct/layout.c',
+  'sacct/line.c',
+  'sacct/nodes.c',
+  'sacct/sacct.c',
+  'sacct/time.c',
+  'sacct/window.c',
+)

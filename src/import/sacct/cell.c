@@ -1,0 +1,370 @@
+/* Readers for the kinds of cell in sacct's output. What a spreadsheet has garbled is an error. */
+#include "import/sacct/cell.h"
+
+#include <string.h>
+
+/* Far above any real job, and low enough that sums and products of two cannot overflow. */
+#define HIGHEST_COUNT INT64_C(2147483647)
+#define HIGHEST_BYTES (INT64_C(1) << 60)
+
+static struct span after(struct span text, size_t count)
+{
+    return (struct span){text.start + count, text.length - count};
+}
+
+static size_t leading_digits(struct span text)
+{
+    size_t count = 0;
+    while (count < text.length && text.start[count] >= '0' && text.start[count] <= '9')
+        count++;
+    return count;
+}
+
+static int store(const struct sacct_cell *cell, int result, int64_t value)
+{
+    if (result >= 0)
+        cell->row->numbers[cell->target] = value;
+    return result;
+}
+
+bool sacct_means_nothing(struct span text)
+{
+    static const char *const words[] = {
+        "Unknown",  "None",           "UNLIMITED", "Partition_Limit",
+        "INFINITE", "INVALID",        "N/A",       "NA",
+        "NaN",      "(null)",         "null",      "-",
+        "NaT",      "Partition Limit"};
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+        if (span_equals_ignoring_case(text, words[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Splits 12, 12_3, 12+1 or 12_[4-9], and a step's name after a dot. 1.2E+07 is none of them. */
+static int split_id(struct span text, struct span *id, struct span *step)
+{
+    size_t length = leading_digits(text);
+    if (length && length + 1 < text.length &&
+        (text.start[length] == '_' || text.start[length] == '+')) {
+        size_t digits = leading_digits(after(text, length + 1));
+        if (text.start[length + 1] == '[') {
+            *id = (struct span){text.start, MIN(length + 2, SACCT_ID_SIZE - 1)};
+            return 0;
+        }
+        length += digits ? digits + 1 : 0;
+    }
+    if (!length || length >= SACCT_ID_SIZE)
+        return -EINVAL;
+    if (length < text.length) {
+        struct span rest = after(text, length + 1);
+        size_t digits = leading_digits(rest);
+        if (text.start[length] != '.' || !rest.length ||
+            (digits && digits < rest.length && rest.start[digits] != '+'))
+            return -EINVAL;
+        *step = rest;
+    }
+    *id = (struct span){text.start, length};
+    return 0;
+}
+
+static int read_id(const struct sacct_cell *cell)
+{
+    struct sacct_row *row = cell->row;
+    struct span *id = &row->texts[SACCT_ID];
+    if (split_id(cell->text, id, &row->step) < 0)
+        return -EINVAL;
+    size_t digits = leading_digits(*id);
+    if (id->start[id->length - 1] == '[')
+        row->has_no_start = true;
+    else if (digits < id->length && id->start[digits] == '_')
+        return parse_count(after(*id, digits + 1), &row->array_index);
+    return 0;
+}
+
+/* JobID says whether this is a step: a data tool may have made 125.0 of the job 125. */
+static int read_raw_id(const struct sacct_cell *cell)
+{
+    struct span step;
+    return split_id(cell->text, &cell->row->texts[SACCT_RAW_ID], &step);
+}
+
+static int read_text(const struct sacct_cell *cell)
+{
+    if (memchr(cell->text.start, '\0', cell->text.length))
+        return -EINVAL;
+    cell->row->texts[cell->target] = cell->text;
+    return 0;
+}
+
+static int read_state(const struct sacct_cell *cell)
+{
+    static const struct {
+        const char *name, *code;
+        enum sacct_state state;
+    } states[] = {
+        {"COMPLETED", "CD", SACCT_COMPLETED},
+        {"FAILED", "F", SACCT_FAILED},
+        {"CANCELLED", "CA", SACCT_CANCELLED},
+        {"TIMEOUT", "TO", SACCT_TIMED_OUT},
+        {"OUT_OF_MEMORY", "OOM", SACCT_OUT_OF_MEMORY},
+        {"RUNNING", "R", SACCT_RUNNING},
+        {"PENDING", "PD", SACCT_NOT_STARTED},
+        {"REQUEUED", "RQ", SACCT_REQUEUED},
+        {"PREEMPTED", "PR", SACCT_REQUEUED},
+        {"REQUEUE_HOLD", "RH", SACCT_REQUEUED},
+        {"REQUEUE_FED", "RF", SACCT_REQUEUED},
+        {"NODE_FAIL", "NF", SACCT_NODE_FAILED},
+        {"BOOT_FAIL", "BF", SACCT_NODE_FAILED},
+        {"LAUNCH_FAILED", "LF", SACCT_NODE_FAILED},
+        {"SPECIAL_EXIT", "SE", SACCT_NODE_FAILED},
+        {"DEADLINE", "DL", SACCT_TIMED_OUT},
+        {"RESIZING", "RS", SACCT_RESIZED},
+        {"REVOKED", "RV", SACCT_NOT_STARTED},
+        {"RESV_DEL_HOLD", "RD", SACCT_NOT_STARTED},
+        {"SUSPENDED", "S", SACCT_RUNNING},
+        {"STOPPED", "ST", SACCT_RUNNING},
+        {"COMPLETING", "CG", SACCT_RUNNING},
+        {"CONFIGURING", "CF", SACCT_RUNNING},
+        {"SIGNALING", "SI", SACCT_RUNNING},
+        {"STAGE_OUT", "SO", SACCT_RUNNING},
+    };
+    struct span word = cell->text;
+    const char *space = memchr(word.start, ' ', word.length);
+    if (space) {
+        word.length = (size_t)(space - word.start);
+        struct span rest = after(cell->text, word.length);
+        if (!span_skip_prefix(&rest, " by ") && !span_skip_prefix(&rest, " BY "))
+            return -EINVAL;
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
+        if (span_equals_ignoring_case(word, word.length > 3 ? states[i].name : states[i].code))
+            return store(cell, 0, states[i].state);
+    }
+    return -EINVAL;
+}
+
+/* STATUS:SIGNAL, of which one is 0. A spreadsheet takes it for a time: 0:125 may become 2:05. */
+static int read_exit(const struct sacct_cell *cell)
+{
+    enum {
+        HIGHEST_SIGNAL = 64
+    };
+    int64_t parts[3] = {0};
+    struct span rest = cell->text;
+    struct span part;
+    for (size_t i = 0; span_split(&rest, ':', &part); i++) {
+        if (i == ARRAY_LENGTH(parts) || parse_count(part, &parts[i]) < 0 || parts[i] > 255)
+            return -EINVAL;
+    }
+    if ((parts[0] && parts[1]) || parts[2])
+        return -EINVAL;
+    /* Slurm's own marks, such as 125 for an OOM kill, are no signals. */
+    if (parts[1] > HIGHEST_SIGNAL)
+        return 0;
+    return store(cell, 0, parts[1] ? 128 + parts[1] : parts[0]);
+}
+
+/* Data tools write 4.0 in a column that has gaps. */
+static int parse_whole(struct span text, int64_t highest, int64_t *value)
+{
+    if (text.length > 2 && memcmp(text.start + text.length - 2, ".0", 2) == 0)
+        text.length -= 2;
+    int result = parse_count(text, value);
+    return result == 0 && *value > highest ? -ERANGE : result;
+}
+
+/* A number without a unit counts in `bare_unit`, and must be whole: 1.234 may be 1234. */
+static int parse_size(struct span text, int64_t bare_unit, int64_t *bytes)
+{
+    size_t digits = leading_digits(text);
+    if (!digits)
+        return -EINVAL;
+    char last = text.start[text.length - 1];
+    static const char units[] = "KMGTP";
+    const char *unit = memchr(units, last, sizeof units - 1);
+    bool is_bare = last >= '0' && last <= '9';
+    if (!is_bare && (!unit || digits + 1 < text.length))
+        return parse_size_bytes(text, bytes) == 0 && *bytes <= HIGHEST_BYTES ? 0 : -EINVAL;
+    int64_t factor = unit ? INT64_C(1) << 10 * (unit - units + 1) : bare_unit;
+    text.length -= !is_bare;
+    int result =
+        parse_whole(text, bare_unit > 1 && is_bare ? 64 * MIB : HIGHEST_BYTES / factor, bytes);
+    if (result == 0)
+        *bytes *= factor;
+    return result;
+}
+
+/* sacct writes 2048 nodes as 2K. */
+static int parse_number(struct span text, int64_t *count)
+{
+    int result = parse_size(text, 1, count);
+    bool is_count = result == 0 && *count <= HIGHEST_COUNT &&
+                    (text.start[text.length - 1] <= '9' || text.start[text.length - 1] == 'K');
+    return is_count ? 0 : -EINVAL;
+}
+
+static int read_count(const struct sacct_cell *cell)
+{
+    int64_t count = 0;
+    int result = parse_number(cell->text, &count);
+    return store(cell, result, count);
+}
+
+static int read_instant(const struct sacct_cell *cell)
+{
+    int64_t instant_ms = 0;
+    int result = sacct_parse_instant(cell->text, cell->midnights, &instant_ms);
+    if (result < 0 && cell->target == SACCT_START)
+        cell->row->has_no_start |= sacct_means_nothing(cell->text);
+    return store(cell, result, instant_ms);
+}
+
+static int read_duration(const struct sacct_cell *cell)
+{
+    int64_t duration_ms = 0;
+    int result = sacct_parse_duration(cell->text, &duration_ms);
+    return store(cell, result, duration_ms);
+}
+
+static int read_units_of(const struct sacct_cell *cell, int64_t unit_ms)
+{
+    int64_t count = 0;
+    int result = parse_whole(cell->text, HIGHEST_COUNT, &count);
+    return store(cell, result, result == 0 ? count * unit_ms : 0);
+}
+
+static int read_seconds(const struct sacct_cell *cell)
+{
+    return read_units_of(cell, SECOND_MS);
+}
+
+static int read_minutes(const struct sacct_cell *cell)
+{
+    return read_units_of(cell, MINUTE_MS);
+}
+
+/* Some releases print a ? where they have lost the unit, and then the number means nothing. */
+static bool has_lost_its_unit(struct span text)
+{
+    return text.start[text.length - 1] == '?';
+}
+
+static int read_size(const struct sacct_cell *cell)
+{
+    int64_t bytes = 0;
+    if (has_lost_its_unit(cell->text))
+        return 0;
+    int result = parse_size(cell->text, 1, &bytes);
+    /* --units=G prints 8M as 0.01G. */
+    bool is_coarse = result == 0 && cell->text.length > 2 && memcmp(cell->text.start, "0.", 2) == 0;
+    return store(cell, is_coarse ? SACCT_ROUNDED : result, bytes);
+}
+
+/* Before Slurm 21.08 a request ends in n for each node or c for each CPU. */
+static int read_request(const struct sacct_cell *cell)
+{
+    struct span text = cell->text;
+    int64_t bytes = 0;
+    if (has_lost_its_unit(text))
+        return 0;
+    int per = text.start[text.length - 1] | 0x20;
+    text.length -= per == 'n' || per == 'c';
+    if (parse_size(text, MIB, &bytes) < 0)
+        return -EINVAL;
+    int target = per == 'n'   ? SACCT_MEMORY_PER_NODE
+                 : per == 'c' ? SACCT_MEMORY_PER_CPU
+                              : cell->target;
+    cell->row->numbers[target] = bytes;
+    return 0;
+}
+
+struct resources {
+    struct span cpu, memory, nodes;
+};
+
+/* Picks from a list such as billing=4,cpu=4,mem=16G,node=1. */
+static int split_resources(struct span list, struct resources *found)
+{
+    *found = (struct resources){0};
+    const char *end = list.start + list.length;
+    for (const char *at = list.start; at < end;) {
+        const char *equals = NULL;
+        const char *item = at;
+        for (; at < end && *at != ','; at++)
+            equals = *at == '=' ? at : equals;
+        if (!equals)
+            return -EINVAL;
+        struct span *wanted = NULL;
+        if (equals - item == 3 && memcmp(item, "cpu", 3) == 0)
+            wanted = &found->cpu;
+        else if (equals - item == 3 && memcmp(item, "mem", 3) == 0)
+            wanted = &found->memory;
+        else if (equals - item == 4 && memcmp(item, "node", 4) == 0)
+            wanted = &found->nodes;
+        if (wanted && wanted->start)
+            return -EINVAL;
+        if (wanted)
+            *wanted = (struct span){equals + 1, (size_t)(at - equals - 1)};
+        at += at < end;
+    }
+    return 0;
+}
+
+/* A column of its own wins over the same figure in a list. */
+static int read_allocation(const struct sacct_cell *cell, enum sacct_number cpus,
+                           enum sacct_number nodes)
+{
+    struct resources found;
+    int64_t values[] = {UNKNOWN, UNKNOWN, UNKNOWN};
+    if (split_resources(cell->text, &found) < 0 ||
+        (found.cpu.start && parse_number(found.cpu, &values[0]) < 0) ||
+        (found.nodes.start && parse_number(found.nodes, &values[1]) < 0) ||
+        (found.memory.start && parse_size(found.memory, MIB, &values[2]) < 0))
+        return -EINVAL;
+    const int targets[] = {(int)cpus, (int)nodes, cell->target};
+    for (size_t i = 0; i < ARRAY_LENGTH(targets); i++) {
+        if (!is_known(cell->row->numbers[targets[i]]))
+            cell->row->numbers[targets[i]] = values[i];
+    }
+    return 0;
+}
+
+static int read_granted(const struct sacct_cell *cell)
+{
+    return read_allocation(cell, SACCT_CPUS, SACCT_NODES);
+}
+
+static int read_asked(const struct sacct_cell *cell)
+{
+    return read_allocation(cell, SACCT_CPUS_ASKED, SACCT_NODES_ASKED);
+}
+
+static int read_usage(const struct sacct_cell *cell)
+{
+    struct resources found;
+    int64_t cpu_ms = UNKNOWN;
+    int64_t bytes = UNKNOWN;
+    if (split_resources(cell->text, &found) < 0 ||
+        (found.cpu.start && sacct_parse_duration(found.cpu, &cpu_ms) < 0) ||
+        (found.memory.start && parse_size(found.memory, 1, &bytes) < 0))
+        return -EINVAL;
+    cell->row->numbers[SACCT_STEP_CPU] = cpu_ms;
+    return store(cell, 0, bytes);
+}
+
+const struct sacct_kind sacct_id_kind = {read_id, "a job id such as 12, 12_3 or 12.batch", true};
+const struct sacct_kind sacct_raw_id_kind = {read_raw_id, "a job's number", true};
+const struct sacct_kind sacct_text_kind = {read_text, "text", true};
+const struct sacct_kind sacct_state_kind = {read_state, "one of Slurm's states"};
+const struct sacct_kind sacct_exit_kind = {read_exit, "an exit code such as 1:0 or 0:9"};
+const struct sacct_kind sacct_count_kind = {read_count, "a whole number"};
+const struct sacct_kind sacct_instant_kind = {read_instant, "a time such as 2026-01-31T08:00:00"};
+const struct sacct_kind sacct_duration_kind = {read_duration, "a duration such as 1-02:03:04"};
+const struct sacct_kind sacct_seconds_kind = {read_seconds, "a whole number of seconds"};
+const struct sacct_kind sacct_minutes_kind = {read_minutes, "a whole number of minutes"};
+const struct sacct_kind sacct_size_kind = {read_size, "a size such as 6044K"};
+const struct sacct_kind sacct_request_kind = {read_request, "a request such as 16G or 4Gc"};
+const struct sacct_kind sacct_granted_kind = {read_granted, "a list such as cpu=4,mem=16G"};
+const struct sacct_kind sacct_asked_kind = {read_asked, "a list such as cpu=4,mem=16G"};
+const struct sacct_kind sacct_usage_kind = {read_usage, "a list such as cpu=00:00:45,mem=4G"};

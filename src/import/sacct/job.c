@@ -1,0 +1,241 @@
+/* What a job's line and its steps' lines come to. sacct prints 0 for use that it never measured. */
+#include "import/sacct/job.h"
+
+#include "import/sacct/nodes.h"
+#include "import/sacct/time.h"
+
+#define MEMORY_CELLS \
+    (SACCT_BIT(SACCT_TASK_MAX_RSS) | SACCT_BIT(SACCT_TASK_MEAN_RSS) | SACCT_BIT(SACCT_STEP_RSS))
+#define CPU_CELLS                                                                           \
+    (SACCT_BIT(SACCT_TOTAL_CPU) | SACCT_BIT(SACCT_USER_CPU) | SACCT_BIT(SACCT_SYSTEM_CPU) | \
+     SACCT_BIT(SACCT_TASK_MEAN_CPU) | SACCT_BIT(SACCT_STEP_RSS))
+
+static int64_t positive(int64_t value)
+{
+    return value > 0 ? value : UNKNOWN;
+}
+
+static int64_t first_positive(int64_t first, int64_t second)
+{
+    return first > 0 ? first : positive(second);
+}
+
+static int64_t product(int64_t a, int64_t b)
+{
+    int64_t result;
+    return a > 0 && b > 0 && !__builtin_mul_overflow(a, b, &result) ? result : UNKNOWN;
+}
+
+static int64_t share(int64_t total, int64_t nodes)
+{
+    return total > 0 ? total / MAX(nodes, 1) : UNKNOWN;
+}
+
+/* What the kernel told Slurm of the processes that it waited for. */
+static int64_t reaped_cpu_ms(const int64_t numbers[])
+{
+    bool has_parts = is_known(numbers[SACCT_USER_CPU]) && is_known(numbers[SACCT_SYSTEM_CPU]);
+    return first_positive(numbers[SACCT_TOTAL_CPU],
+                          has_parts ? numbers[SACCT_USER_CPU] + numbers[SACCT_SYSTEM_CPU] : 0);
+}
+
+void sacct_usage_clear(struct sacct_usage *usage)
+{
+    *usage = (struct sacct_usage){
+        .node_rss_bytes = UNKNOWN,
+        .unspread_rss_bytes = UNKNOWN,
+        .cpu_ms = UNKNOWN,
+    };
+}
+
+void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other)
+{
+    usage->steps += other->steps;
+    usage->node_rss_bytes = MAX(usage->node_rss_bytes, other->node_rss_bytes);
+    usage->unspread_rss_bytes = MAX(usage->unspread_rss_bytes, other->unspread_rss_bytes);
+    usage->cpu_ms = add_known(usage->cpu_ms, other->cpu_ms);
+    usage->has_unreaped_cpu |= other->has_unreaped_cpu;
+    usage->has_oom |= other->has_oom;
+    usage->lacks_tasks |= other->lacks_tasks;
+    usage->memory_is_damaged |= other->memory_is_damaged;
+    usage->cpu_is_damaged |= other->cpu_is_damaged;
+}
+
+static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
+{
+    const int64_t *numbers = row->numbers;
+    int64_t tasks = numbers[SACCT_TASKS];
+    int64_t total_bytes =
+        first_positive(numbers[SACCT_STEP_RSS], product(numbers[SACCT_TASK_MEAN_RSS], tasks));
+    int64_t nodes = tasks == 1 ? 1 : numbers[SACCT_NODES];
+    if (nodes <= 0 && span_equals(row->step, "batch"))
+        nodes = 1;
+    if (nodes <= 0)
+        nodes =
+            sacct_read_nodes(row->texts[SACCT_NODE_LIST], (char[JOB_TEXT_SIZE]){0}, JOB_TEXT_SIZE);
+    /* The busiest node held at least the mean of the nodes, and at least the largest task. */
+    usage->node_rss_bytes =
+        MAX(positive(numbers[SACCT_TASK_MAX_RSS]), nodes > 0 ? share(total_bytes, nodes) : UNKNOWN);
+    usage->unspread_rss_bytes = nodes > 0 ? UNKNOWN : total_bytes;
+    /* Without NTasks, a step of srun may have had a task on each of its CPUs. */
+    bool is_srun_step = row->step.length && row->step.start[0] >= '0' && row->step.start[0] <= '9';
+    int64_t most_tasks = !is_known(tasks) && is_srun_step ? numbers[SACCT_CPUS] : tasks;
+    usage->lacks_tasks =
+        !is_known(total_bytes) && is_known(usage->node_rss_bytes) && most_tasks > MAX(nodes, 1);
+    usage->memory_is_damaged = row->unreadable & MEMORY_CELLS && numbers[SACCT_STEP_RSS] <= 0;
+}
+
+void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step)
+{
+    const int64_t *numbers = step->numbers;
+    int64_t reaped_ms = reaped_cpu_ms(numbers);
+    /* TotalCPU misses the children of a step that was killed. The polled figure has them. */
+    int64_t polled_ms = first_positive(numbers[SACCT_STEP_CPU],
+                                       product(numbers[SACCT_TASK_MEAN_CPU], numbers[SACCT_TASKS]));
+    bool is_unreaped = polled_ms > (is_known(reaped_ms) ? reaped_ms + SECOND_MS : 0);
+    struct sacct_usage own = {
+        .steps = 1,
+        .cpu_ms = is_unreaped ? polled_ms : reaped_ms,
+        .has_unreaped_cpu = is_unreaped,
+        .has_oom = numbers[SACCT_STATE] == SACCT_OUT_OF_MEMORY,
+    };
+    own.cpu_is_damaged = step->unreadable & CPU_CELLS && !is_known(own.cpu_ms);
+    read_memory(step, &own);
+    sacct_usage_add(usage, &own);
+}
+
+static enum job_state state_of(int64_t state, bool step_ran_out_of_memory)
+{
+    static const enum job_state states[] = {
+        [SACCT_RUNNING] = STATE_RUNNING,     [SACCT_COMPLETED] = STATE_SUCCEEDED,
+        [SACCT_FAILED] = STATE_FAILED,       [SACCT_NODE_FAILED] = STATE_FAILED,
+        [SACCT_OUT_OF_MEMORY] = STATE_OOM,   [SACCT_TIMED_OUT] = STATE_TIMEOUT,
+        [SACCT_CANCELLED] = STATE_CANCELLED, [SACCT_REQUEUED] = STATE_CANCELLED,
+        [SACCT_RESIZED] = STATE_ENDED,
+    };
+    if (state == SACCT_FAILED && step_ran_out_of_memory)
+        return STATE_OOM;
+    return is_known(state) ? states[state] : STATE_UNKNOWN;
+}
+
+static void fill_times(const struct sacct_row *row, struct job *job)
+{
+    const int64_t *numbers = row->numbers;
+    int64_t start_ms = numbers[SACCT_START];
+    job->started_ms = sacct_settle_start(start_ms, numbers[SACCT_ELAPSED], numbers[SACCT_END]);
+    job->wall_ms = numbers[SACCT_ELAPSED];
+    /* scontrol gives a running job's deadline as its end. */
+    if (!is_known(job->wall_ms) && !(row->unreadable & SACCT_BIT(SACCT_ELAPSED)) &&
+        is_known(start_ms) && numbers[SACCT_END] >= start_ms && job->state != STATE_RUNNING)
+        job->wall_ms = numbers[SACCT_END] - start_ms;
+    job->time_limit_ms = positive(numbers[SACCT_TIME_LIMIT]);
+}
+
+static int64_t memory_limit_bytes(const struct sacct_row *row, int64_t cpus, int64_t nodes)
+{
+    const int64_t *numbers = row->numbers;
+    uint32_t node_cells = SACCT_BIT(SACCT_NODES) | SACCT_BIT(SACCT_MEMORY_GRANTED);
+    if (numbers[SACCT_MEMORY_ASKED] == 0 || numbers[SACCT_MEMORY_PER_CPU] == 0)
+        return UNKNOWN;
+    if (is_known(numbers[SACCT_MEMORY_PER_NODE]))
+        return positive(numbers[SACCT_MEMORY_PER_NODE]);
+    if (!is_known(nodes) && row->unreadable & node_cells)
+        return UNKNOWN;
+    int64_t asked_bytes =
+        first_positive(product(numbers[SACCT_MEMORY_PER_CPU], cpus), numbers[SACCT_MEMORY_ASKED]);
+    return share(first_positive(numbers[SACCT_MEMORY_GRANTED], asked_bytes), nodes);
+}
+
+static void fill_grant(const struct sacct_row *row, struct job *job)
+{
+    const int64_t *numbers = row->numbers;
+    int64_t listed = sacct_read_nodes(row->texts[SACCT_NODE_LIST], job->host, sizeof job->host);
+    job->nodes =
+        first_positive(numbers[SACCT_NODES], first_positive(listed, numbers[SACCT_NODES_ASKED]));
+    int64_t cpus = first_positive(numbers[SACCT_CPUS], numbers[SACCT_CPUS_ASKED]);
+    job->cpus = is_known(cpus) ? (double)cpus : NAN;
+    job->memory_limit_bytes = memory_limit_bytes(row, cpus, job->nodes);
+}
+
+static void fill_cpu(const struct sacct_row *row, const struct sacct_usage *steps,
+                     const struct sacct_usage *own, struct job *job)
+{
+    /* Only finished steps are counted, which says nothing about a job that still runs. */
+    if (job->state == STATE_RUNNING)
+        return;
+    int64_t sum_ms = steps->cpu_is_damaged ? UNKNOWN : steps->cpu_ms;
+    bool steps_know_more =
+        sum_ms > own->cpu_ms && (steps->has_unreaped_cpu || !is_known(own->cpu_ms));
+    job->totals[METRIC_CPU] = steps_know_more ? sum_ms : own->cpu_ms;
+    if (!is_known(job->totals[METRIC_CPU]))
+        return;
+    job->cpu_source = SOURCE_SACCT;
+    if (job->totals[METRIC_CPU] == reaped_cpu_ms(row->numbers)) {
+        job->totals[METRIC_CPU_USER] = row->numbers[SACCT_USER_CPU];
+        job->totals[METRIC_CPU_SYSTEM] = row->numbers[SACCT_SYSTEM_CPU];
+    }
+}
+
+static void fill_usage(const struct sacct_row *row, const struct sacct_usage *steps,
+                       struct job *job)
+{
+    /* Old releases put the figures of a job's only step on the job's line. */
+    struct sacct_usage all;
+    sacct_usage_clear(&all);
+    sacct_usage_add_step(&all, row);
+    fill_cpu(row, steps, &all, job);
+    sacct_usage_add(&all, steps);
+    if (!all.memory_is_damaged)
+        job->max_rss_bytes = MAX(all.node_rss_bytes, share(all.unspread_rss_bytes, job->nodes));
+    if (is_known(job->max_rss_bytes))
+        job->memory_source = SOURCE_SACCT;
+    if (job->memory_source || job->cpu_source) {
+        bool is_partial = all.lacks_tasks || row->numbers[SACCT_STATE] == SACCT_RESIZED;
+        job->scope = is_partial ? SCOPE_PARTIAL : SCOPE_JOB;
+        job->nodes_seen = job->nodes;
+    }
+}
+
+bool sacct_never_started(const struct sacct_row *row)
+{
+    return row->numbers[SACCT_STATE] == SACCT_NOT_STARTED ||
+           (row->has_no_start && row->numbers[SACCT_ELAPSED] <= 0) ||
+           span_equals(row->texts[SACCT_NODE_LIST], "None assigned");
+}
+
+/* For an export that lacks the columns which would say so outright. */
+static bool was_cancelled_while_waiting(const struct sacct_row *row,
+                                        const struct sacct_usage *steps, const struct job *job)
+{
+    return row->numbers[SACCT_STATE] == SACCT_CANCELLED && job->wall_ms == 0 && !steps->steps &&
+           !job->host[0] && (!is_known(job->started_ms) || row->numbers[SACCT_CPUS] == 0);
+}
+
+bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps, struct job *job)
+{
+    job_clear(job);
+    job->state = state_of(row->numbers[SACCT_STATE], steps->has_oom);
+    fill_times(row, job);
+    fill_grant(row, job);
+    if (was_cancelled_while_waiting(row, steps, job))
+        return false;
+    fill_usage(row, steps, job);
+    /* A script without set -e goes on after a step is killed, and may even complete. */
+    if (steps->has_oom)
+        job->totals[METRIC_OOM_KILLS] = 1;
+
+    /* 0:0 also stands beside a job that runs, timed out or was cancelled. */
+    int64_t status = row->numbers[SACCT_EXIT_STATUS];
+    bool may_be_zero = job->state == STATE_SUCCEEDED || job->state == STATE_UNKNOWN;
+    if (status != 0 || may_be_zero)
+        job->exit_status = status;
+    job->array_index = row->array_index;
+    TEXT_COPY(job->scheduler, "slurm");
+    span_copy(job->job_id, sizeof job->job_id, row->texts[SACCT_ID]);
+    span_copy(job->name, sizeof job->name, row->texts[SACCT_NAME]);
+    span_copy(job->cluster, sizeof job->cluster, row->texts[SACCT_CLUSTER]);
+    span_copy(job->user, sizeof job->user, row->texts[SACCT_USER]);
+    if (!span_equals(row->texts[SACCT_RAW_ID], job->job_id))
+        span_copy(job->raw_job_id, sizeof job->raw_job_id, row->texts[SACCT_RAW_ID]);
+    return true;
+}

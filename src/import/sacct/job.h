@@ -1,0 +1,26 @@
+/* What a job's line and its steps' lines come to. */
+#pragma once
+
+#include "import/sacct/row.h"
+
+/* The steps of one attempt, folded. */
+struct sacct_usage {
+    int64_t steps;
+    int64_t node_rss_bytes;     /* the highest on one node */
+    int64_t unspread_rss_bytes; /* the highest total of a step whose nodes are not given */
+    int64_t cpu_ms;
+    bool has_unreaped_cpu; /* a step used more than its TotalCPU says */
+    bool has_oom;
+    bool lacks_tasks; /* the memory of a step is that of one of its tasks only */
+    bool memory_is_damaged, cpu_is_damaged;
+};
+
+void sacct_usage_clear(struct sacct_usage *usage);
+void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step);
+void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other);
+
+/* Whether the line alone shows that. */
+bool sacct_never_started(const struct sacct_row *row);
+
+/* Fills all but the attempt's number. False if the job turns out never to have started. */
+bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps, struct job *job);

@@ -1,0 +1,255 @@
+/* From the cells of a line to a row. */
+#include "import/sacct/line.h"
+
+#include <string.h>
+
+#include "import/sacct/nodes.h"
+
+enum {
+    MOST_STEPS_OF_SEARCH = 20000,
+    BYTES_A_STEP = 256,
+};
+
+static void clear_row(struct sacct_row *row)
+{
+    *row = (struct sacct_row){.array_index = UNKNOWN};
+    for (size_t i = 0; i < SACCT_NUMBER_COUNT; i++)
+        row->numbers[i] = UNKNOWN;
+}
+
+static bool is_padded(struct span text)
+{
+    return text.length && ((unsigned char)text.start[0] <= ' ' ||
+                           (unsigned char)text.start[text.length - 1] <= ' ');
+}
+
+static bool read_cell(const struct sacct_line *line, size_t index, struct span text,
+                      struct sacct_row *row)
+{
+    const struct sacct_column *column = line->layout->columns[index];
+    if (!column || !column->kind || (row->step.length && column->is_for_jobs_only))
+        return true;
+    if (is_padded(text) && (column->content != HOLDS_ANYTHING || line->layout->is_spaced))
+        text = span_trim(text);
+    if (!text.length)
+        return index != line->layout->id_column;
+    int result =
+        column->kind->read(&(struct sacct_cell){text, column->target, row, line->midnights});
+    row->is_rounded |= result == SACCT_ROUNDED;
+    return result >= 0 || (index != line->layout->id_column && sacct_means_nothing(text));
+}
+
+static void name_cell(const struct sacct_line *line, size_t index, struct span text)
+{
+    const struct sacct_column *column = line->layout->columns[index];
+    problems_add(line->problems, line->number, "%s '%.*s' is not %s; %s", column->name,
+                 (int)MIN(text.length, 60), text.start, column->kind->expected,
+                 index == line->layout->id_column ? "the line is left out" : "it stays unknown");
+}
+
+/* MM:SS is sacct's, but a spreadsheet shows HH:MM alike. The start and the end tell which. */
+static void check_short_elapsed(const struct sacct_line *line, struct sacct_row *row)
+{
+    const int64_t *numbers = row->numbers;
+    int64_t as_hours_ms = numbers[SACCT_ELAPSED] > 0 ? numbers[SACCT_ELAPSED] : 0;
+    if (!as_hours_ms || as_hours_ms >= DAY_MS || !is_known(numbers[SACCT_START]) ||
+        !is_known(numbers[SACCT_END]) ||
+        llabs(numbers[SACCT_END] - numbers[SACCT_START] - 60 * as_hours_ms) > MINUTE_MS)
+        return;
+    for (size_t i = 0; i < line->layout->named_count; i++) {
+        const struct sacct_column *column = line->layout->columns[i];
+        struct span text = line->cells->cells[i];
+        if (column && column->kind == &sacct_duration_kind && column->target == SACCT_ELAPSED &&
+            text.length <= sizeof "00:00" - 1) {
+            name_cell(line, i, text);
+            row->numbers[SACCT_ELAPSED] = UNKNOWN;
+            row->unreadable |= SACCT_BIT(SACCT_ELAPSED);
+        }
+    }
+}
+
+static bool read_cells(const struct sacct_line *line, const struct span cells[],
+                       struct sacct_row *row)
+{
+    const struct sacct_layout *layout = line->layout;
+    clear_row(row);
+    if (!read_cell(line, layout->id_column, cells[layout->id_column], row)) {
+        name_cell(line, layout->id_column, cells[layout->id_column]);
+        return false;
+    }
+    for (size_t i = 0; i < layout->named_count; i++) {
+        if (i == layout->id_column || read_cell(line, i, cells[i], row))
+            continue;
+        name_cell(line, i, cells[i]);
+        if (!layout->columns[i]->kind->is_text)
+            row->unreadable |= SACCT_BIT(layout->columns[i]->target);
+    }
+    return true;
+}
+
+/* A search for the ways to give a line's surplus cells to the columns that may hold them. */
+struct search {
+    const struct sacct_line *line;
+    size_t cell_count;
+    struct span joined[SACCT_MOST_COLUMNS];
+    int steps_left;
+    int ways;
+    bool ways_differ;
+    struct sacct_row *agreed;
+};
+
+static bool spans_equal(struct span a, struct span b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}
+
+/* Keeps what every way of reading the line agrees on. */
+static void note_way(struct search *search)
+{
+    struct sacct_row row;
+    struct sacct_row *agreed = search->agreed;
+    read_cells(search->line, search->joined, search->ways++ ? &row : agreed);
+    for (size_t i = 0; search->ways > 1 && i < SACCT_TEXT_COUNT; i++) {
+        if (!spans_equal(agreed->texts[i], row.texts[i])) {
+            agreed->texts[i].length = 0;
+            search->ways_differ = true;
+        }
+    }
+    for (size_t i = 0; search->ways > 1 && i < SACCT_NUMBER_COUNT; i++) {
+        if (agreed->numbers[i] != row.numbers[i]) {
+            agreed->numbers[i] = UNKNOWN;
+            agreed->unreadable |= SACCT_BIT(i);
+            search->ways_differ = true;
+        }
+    }
+}
+
+/* With commas for delimiters, these belong to a list of resources and not to the text beside it. */
+static bool has_resource_item(struct span text)
+{
+    static const char *const keys[] = {
+        "billing=", "cpu=", "mem=", "vmem=", "node=", "energy=", "pages=", "fs/", "gres/"};
+    struct span item;
+    while (span_split(&text, ',', &item)) {
+        for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+            if (span_skip_prefix(&item, keys[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_node_list(struct span text)
+{
+    char first[JOB_TEXT_SIZE];
+    return !text.length || span_equals(text, "None assigned") ||
+           is_known(sacct_read_nodes(text, first, sizeof first));
+}
+
+static bool is_plausible(const struct sacct_line *line, size_t column, struct span text)
+{
+    struct sacct_row scratch;
+    const struct sacct_column *known = line->layout->columns[column];
+    if (known && strcmp(known->name, "WorkDir") == 0)
+        return !text.length || text.start[0] == '/';
+    if (known && known->kind == &sacct_text_kind &&
+        (has_resource_item(text) || (known->target == SACCT_NODE_LIST && !is_node_list(text))))
+        return false;
+    clear_row(&scratch);
+    return column < line->layout->named_count ? read_cell(line, column, text, &scratch)
+                                              : !span_trim(text).length;
+}
+
+static void search_from(struct search *search, size_t column, size_t cell)
+{
+    const struct sacct_layout *layout = search->line->layout;
+    const struct sacct_cells *cells = search->line->cells;
+    if (column == layout->count) {
+        if (cell == search->cell_count)
+            note_way(search);
+        return;
+    }
+    size_t surplus = search->cell_count - cell - (layout->count - column);
+    size_t most = sacct_may_hold_delimiter(layout, column) ? cell + surplus : cell;
+    for (size_t last = cell; last <= most && search->steps_left-- > 0; last++) {
+        if (last > cell && (cells->was_quoted[cell] || cells->was_quoted[last]))
+            break;
+        const char *start = cells->cells[cell].start;
+        const char *end = cells->cells[last].start + cells->cells[last].length;
+        search->joined[column] = (struct span){start, (size_t)(end - start)};
+        search->steps_left -= (int)(search->joined[column].length / BYTES_A_STEP);
+        if (is_plausible(search->line, column, search->joined[column]))
+            search_from(search, column + 1, last + 1);
+    }
+}
+
+/* With one column that can take the surplus there is no doubt, even if other cells are damaged. */
+static bool join_at_only_place(struct search *search)
+{
+    const struct sacct_layout *layout = search->line->layout;
+    const struct sacct_cells *cells = search->line->cells;
+    size_t surplus = search->cell_count - layout->count;
+    size_t places = 0;
+    for (size_t column = 0, cell = 0; column < layout->count; column++, cell++) {
+        search->joined[column] = cells->cells[cell];
+        if (!sacct_may_hold_delimiter(layout, column))
+            continue;
+        if (++places > 1 || cells->was_quoted[cell] || cells->was_quoted[cell + surplus])
+            return false;
+        cell += surplus;
+        const char *end = cells->cells[cell].start + cells->cells[cell].length;
+        search->joined[column].length = (size_t)(end - search->joined[column].start);
+    }
+    return places == 1;
+}
+
+/* Gives a step with every figure damaged, so that its job does not pass for complete. */
+static bool give_up(const struct sacct_line *line, struct sacct_row *row)
+{
+    const struct sacct_layout *layout = line->layout;
+    problems_add(line->problems, line->number, "expected %zu cells, not %zu; the line is left out",
+                 layout->named_count, line->cells->count);
+    clear_row(row);
+    row->unreadable = UINT32_MAX;
+    return layout->id_column < line->cells->count &&
+           read_cell(line, layout->id_column, line->cells->cells[layout->id_column], row) &&
+           row->step.length;
+}
+
+static bool read_with_surplus(const struct sacct_line *line, struct sacct_row *row)
+{
+    struct search search = {
+        .line = line,
+        .cell_count = line->cells->count,
+        .steps_left = MOST_STEPS_OF_SEARCH,
+        .agreed = row,
+    };
+    search_from(&search, 0, 0);
+    if (search.ways && search.steps_left > 0) {
+        if (search.ways_differ)
+            problems_add(line->problems, line->number,
+                         "several cells may hold '%s', and those stay unknown; choose another "
+                         "--delimiter",
+                         line->layout->delimiter);
+        return row->texts[SACCT_ID].length > 0;
+    }
+    size_t filled = line->cells->count;
+    while (filled && !span_trim(line->cells->cells[filled - 1]).length)
+        filled--;
+    size_t surplus = line->cells->count - line->layout->count;
+    if (filled + surplus <= line->cells->count)
+        return read_cells(line, line->cells->cells, row);
+    return join_at_only_place(&search) ? read_cells(line, search.joined, row) : give_up(line, row);
+}
+
+bool sacct_line_read(const struct sacct_line *line, struct sacct_row *row)
+{
+    if (line->cells->count < line->layout->named_count)
+        return give_up(line, row);
+    if (line->cells->count > line->layout->count)
+        return read_with_surplus(line, row);
+    if (!read_cells(line, line->cells->cells, row))
+        return false;
+    check_short_elapsed(line, row);
+    return true;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'fold.c',
+  'fold_series.c',
+  'match.c',
+  'record.c',
+  'revise.c',
+)

@@ -1,0 +1,112 @@
+/* A job's memory limit, CPUs and start. */
+#include "target/grant.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "cgroup/limits.h"
+#include "cgroup/members.h"
+#include "proc/process.h"
+
+static double affinity_size(pid_t pid)
+{
+    cpu_set_t sets[8192 / CPU_SETSIZE]; /* the most CPUs that a kernel supports */
+    if (sched_getaffinity(pid, sizeof sets, sets) < 0 &&
+        sched_getaffinity(0, sizeof sets, sets) < 0)
+        return NAN;
+    return CPU_COUNT_S(sizeof sets, sets);
+}
+
+static double find_cpus(const struct job *job, const struct survey *survey,
+                        const struct target_request *request)
+{
+    /* A `run` with a quota of its own cannot use all that the job around it has. */
+    if (request->cgroup && request_is_for_command(request) && job->cpu_quota < job->cpus)
+        return job->cpu_quota;
+    if (!isnan(job->cpus))
+        return job->cpus;
+
+    const struct scheduler *scheduler = survey->dir.scheduler;
+    if (!isnan(job->cpu_quota) && scheduler && scheduler->quota_per_cpu > 0)
+        return round(job->cpu_quota / scheduler->quota_per_cpu * 100) / 100;
+    if (!isnan(job->cpu_quota))
+        return job->cpu_quota;
+
+    /* Where the cpuset is shared, the affinity is as narrow or narrower. A capture has none. */
+    const struct site *site = &survey->sites[CONTROLLER_CPUSET];
+    if (site_is_own(site) || (site_is_visible(site) && request->sysroot)) {
+        int64_t size = cgroup_cpuset_size(site->place, site->level, 0);
+        if (is_known(size))
+            return (double)size;
+    }
+    return affinity_size(request_first_process(request));
+}
+
+/* With --source cgroup, a shared cgroup's limit goes with its figures. */
+static bool limits_apply(const struct site *site, const struct target *target,
+                         enum controller controller)
+{
+    return site_is_own(site) || target->cgroups.dirs[controller].version;
+}
+
+void grant_find_limits(struct target *target, const struct survey *survey,
+                       const struct target_request *request)
+{
+    struct job *job = &target->job;
+    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
+    if (limits_apply(memory, target, CONTROLLER_MEMORY)) {
+        int64_t limit =
+            cgroup_memory_limit_bytes(memory->place, memory->level, memory->limit_level);
+        if (is_known(limit))
+            job->memory_limit_bytes = limit;
+    }
+    const struct site *cpu = &survey->sites[CONTROLLER_CPU];
+    if (limits_apply(cpu, target, CONTROLLER_CPU))
+        job->cpu_quota = cgroup_cpu_quota(cpu->place, cpu->level, cpu->limit_level);
+    job->cpus = find_cpus(job, survey, request);
+
+    job->nodes_seen = 1;
+    bool is_on_one_node = job->step[0] || !scheduler_is_batch(survey->origin.scheduler);
+    if (is_on_one_node)
+        job->nodes = 1;
+}
+
+struct oldest {
+    int proc_fd;
+    int64_t start_ticks;
+};
+
+static int note_start(void *context, pid_t pid)
+{
+    struct oldest *oldest = context;
+    struct process process;
+    if (pid > 0 && process_read(oldest->proc_fd, pid, &process) == 0)
+        oldest->start_ticks = MIN(oldest->start_ticks, process.start_ticks);
+    return 0;
+}
+
+static int64_t start_of_oldest_process_ms(const struct target *target)
+{
+    struct oldest oldest = {target->proc_fd, INT64_MAX};
+    if (target->members_fd >= 0)
+        (void)cgroup_each_pid(target->members_fd, note_start, &oldest);
+    else
+        note_start(&oldest, target->tree_root);
+    if (oldest.start_ticks == INT64_MAX)
+        return UNKNOWN;
+    int64_t age_ms = clock_uptime_ms() - process_ticks_to_ms(oldest.start_ticks);
+    return age_ms >= 0 ? clock_realtime_ms() - age_ms : UNKNOWN;
+}
+
+void grant_find_start(struct target *target, const struct target_request *request)
+{
+    struct job *job = &target->job;
+    int64_t now_ms = clock_realtime_ms();
+    bool scheduler_knows = is_known(job->started_ms) && job->started_ms <= now_ms;
+    if (request_is_for_command(request))
+        job->started_ms = now_ms;
+    else if (job->cpu_source != SOURCE_PROC && !target->cgroups_are_fresh)
+        job->started_ms = UNKNOWN;
+    else if (!scheduler_knows || target->members_fd < 0)
+        job->started_ms = start_of_oldest_process_ms(target);
+}

@@ -1,0 +1,11 @@
+/* What a job was granted, and when. */
+#pragma once
+
+#include "target/survey.h"
+
+/* Weighs the cgroups' limits against the scheduler's figures, which are in the job already. */
+void grant_find_limits(struct target *target, const struct survey *survey,
+                       const struct target_request *request);
+
+/* Sets `started_ms` to the moment from which the chosen source counts CPU time. */
+void grant_find_start(struct target *target, const struct target_request *request);

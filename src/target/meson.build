@@ -1,0 +1,7 @@
+sources += files(
+  'grant.c',
+  'naming.c',
+  'strangers.c',
+  'survey.c',
+  'target.c',
+)

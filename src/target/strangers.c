@@ -1,0 +1,99 @@
+/* Tells a job's own processes from strangers in its cgroup. */
+#include "target/strangers.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "cgroup/members.h"
+#include "proc/process.h"
+#include "proc/tree.h"
+
+enum {
+    /* A captured /proc, or a pid reused during the walk, could make a loop of parents. */
+    MAX_GENERATIONS = 256
+};
+
+struct family {
+    int proc_fd;
+    bool is_live;
+    pid_t pid, group;
+    pid_t ancestors[MAX_GENERATIONS];
+    size_t ancestor_count;
+    pid_t known_descendant; /* siblings come in a row, and share a parent */
+    struct company *company;
+};
+
+static void find_ancestors(struct family *family)
+{
+    struct process process;
+    if (process_read(family->proc_fd, family->pid, &process) < 0)
+        return;
+    family->group = process.group;
+    do {
+        family->ancestors[family->ancestor_count++] = process.parent;
+    } while (family->ancestor_count < MAX_GENERATIONS && process.parent > 1 &&
+             process_read(family->proc_fd, process.parent, &process) == 0);
+}
+
+static bool is_descendant(struct family *family, struct process process)
+{
+    pid_t parent = process.parent;
+    for (int generation = 0; generation < MAX_GENERATIONS && process.parent > 0; generation++) {
+        if (process.parent == family->pid || process.parent == family->known_descendant) {
+            family->known_descendant = parent;
+            return true;
+        }
+        if (process_read(family->proc_fd, process.parent, &process) < 0)
+            break;
+    }
+    return false;
+}
+
+static bool is_family(struct family *family, const struct process *process)
+{
+    if (process->pid == family->pid || (family->group > 0 && process->group == family->group))
+        return true;
+    for (size_t i = 0; i < family->ancestor_count; i++) {
+        if (process->pid == family->ancestors[i])
+            return true;
+    }
+    return is_descendant(family, *process);
+}
+
+static bool is_jobmon(const struct family *family, const struct process *process)
+{
+    return strcmp(process->name, MONITOR_PROCESS_NAME) == 0 ||
+           strcmp(process->name, "jobmon") == 0 || (family->is_live && process->pid == getpid());
+}
+
+/* False if it has ended. Under hidepid, /proc shows no more of another user's process than that. */
+static bool describe(const struct family *family, pid_t pid, struct process *process)
+{
+    if (pid > 0 && process_read(family->proc_fd, pid, process) == 0)
+        return true;
+    *process = (struct process){.pid = pid, .group = pid > 0 ? getpgid(pid) : -1};
+    return pid == 0 || (family->is_live && (process->group >= 0 || errno != ESRCH));
+}
+
+static int meet(void *context, pid_t pid)
+{
+    struct family *family = context;
+    struct process process;
+    if (!describe(family, pid, &process) || is_jobmon(family, &process))
+        return 0;
+    if (pid > 0 && is_family(family, &process)) {
+        family->company->has_family = true;
+        return 0;
+    }
+    family->company->has_stranger = true;
+    family->company->stranger = pid;
+    return 1;
+}
+
+int company_survey(int dir_fd, int proc_fd, bool is_live, pid_t pid, struct company *company)
+{
+    *company = (struct company){0};
+    struct family family = {.proc_fd = proc_fd, .is_live = is_live, .pid = pid, .company = company};
+    find_ancestors(&family);
+    return MIN(cgroup_each_pid(dir_fd, meet, &family), 0);
+}

@@ -1,0 +1,347 @@
+/* Chooses where to read a job's memory and CPU time, from what the survey found. */
+#include "target/target.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "cgroup/tables.h"
+#include "target/grant.h"
+#include "target/naming.h"
+
+static int open_proc(const char *sysroot)
+{
+    char path[PATH_MAX];
+    if (!TEXT_FORMAT(path, "%s/proc", sysroot ? sysroot : ""))
+        return -1;
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int64_t machine_memory_bytes(int proc_fd)
+{
+    char text[128];
+    AUTO_CLOSE int fd = openat(proc_fd, "meminfo", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text);
+    struct span line = {text, (size_t)MAX(length, 0)};
+    struct span number;
+    int64_t total_kib;
+    if (!span_skip_prefix(&line, "MemTotal:") || !span_split(&line, 'k', &number) ||
+        parse_count(span_trim(number), &total_kib) < 0 || total_kib > INT64_MAX / KIB)
+        return UNKNOWN;
+    return total_kib * KIB;
+}
+
+static bool holds_this_process(const struct cgroup_view *own, const char *cgroup)
+{
+    const struct cgroup_place *place = cgroup_view_place(own, CONTROLLER_CPUACCT);
+    return place->version && cgroup_path_is_within(span_of(place->path), span_of(cgroup));
+}
+
+static int survey_take(struct survey *survey, const struct target_request *request,
+                       struct target *target, struct error *error)
+{
+    int result = cgroup_view_read(&survey->view, request->sysroot);
+    if (result < 0)
+        return error_system(error, result, "cannot read %s/proc/self/cgroup",
+                            request->sysroot ? request->sysroot : "");
+    survey->dir = survey_find_dir(&survey->view);
+    target->monitor_is_inside =
+        !request->sysroot &&
+        (!request->cgroup || holds_this_process(&survey->view, request->cgroup));
+
+    /* A `run` belongs to the job around it. Any other named cgroup speaks for itself. */
+    bool is_described = request->cgroup && request_is_for_command(request);
+    bool trust_variables = !request->cgroup || !scheduler_is_batch(survey->dir.scheduler);
+    if (is_described)
+        survey->origin = scheduler_describe(&survey->dir, true, &target->job);
+    if (request->cgroup) {
+        result = cgroup_view_aim(&survey->view, request->cgroup);
+        if (result < 0)
+            return error_system(error, result, "cannot use that cgroup");
+        survey->dir = survey_find_dir(&survey->view);
+    }
+
+    struct cgroup_roots roots = {request->sysroot, request->cgroup_root};
+    result = cgroup_view_locate(&survey->view, &roots);
+    if (result < 0)
+        return error_system(error, result, "cannot find the cgroup mounts");
+    survey_judge(survey, request, target->proc_fd);
+    if (!is_described)
+        survey->origin = scheduler_describe(&survey->dir, trust_variables, &target->job);
+    return 0;
+}
+
+static bool has_counter(const struct site *site, enum metric metric)
+{
+    const struct metric_source *source =
+        site->place->version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+    return cgroup_place_has(site->place, site->level, source->file);
+}
+
+static bool wants_cgroups(const struct target_request *request)
+{
+    return request->cgroup || request->source == CHOOSE_CGROUP ||
+           (request->source == CHOOSE_AUTO && !request->is_run);
+}
+
+static bool is_read(const struct survey *survey, enum controller controller,
+                    const struct target_request *request)
+{
+    const struct site *site = &survey->sites[controller];
+    bool is_forced = request->cgroup || request->source == CHOOSE_CGROUP;
+    if (!wants_cgroups(request) || !(is_forced ? site_is_visible(site) : site_is_own(site)))
+        return false;
+    if (controller == CONTROLLER_MEMORY || controller == CONTROLLER_CPUACCT)
+        return has_counter(site, controller == CONTROLLER_MEMORY ? METRIC_RSS : METRIC_CPU);
+    /* Others' I/O has no place beside the job's own memory and CPU time, even by force. */
+    return site_is_own(site) || (!site_is_own(&survey->sites[CONTROLLER_MEMORY]) &&
+                                 !site_is_own(&survey->sites[CONTROLLER_CPUACCT]));
+}
+
+static bool is_same_dir(const struct site *a, const struct site *b)
+{
+    return a->level == b->level && strcmp(a->place->mount, b->place->mount) == 0 &&
+           strncmp(a->place->path, b->place->path, a->level) == 0;
+}
+
+static int open_cgroups(struct cgroup_set *set, const struct survey *survey,
+                        const struct target_request *request, struct error *error)
+{
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
+        const struct site *site = &survey->sites[c];
+        if (!is_read(survey, c, request))
+            continue;
+        int fd = -1;
+        for (enum controller earlier = 0; earlier < c; earlier++) {
+            if (set->dirs[earlier].version && is_same_dir(site, &survey->sites[earlier]))
+                fd = set->dirs[earlier].fd;
+        }
+        if (fd < 0)
+            fd = site_open(site);
+        if (fd >= 0)
+            set->dirs[c] = (struct cgroup_dir){site->place->version, fd};
+        else if (fd != -EACCES && fd != -ENOENT)
+            return error_system(error, fd, "cannot open the cgroup %s", site->place->path);
+    }
+    return 0;
+}
+
+static bool reads_both(const struct cgroup_set *set)
+{
+    return set->dirs[CONTROLLER_MEMORY].version && set->dirs[CONTROLLER_CPUACCT].version;
+}
+
+/* A cgroup that lists the job's processes, or NULL where the process tree is the better guide. */
+static const struct site *find_members(const struct survey *survey, const struct target *target,
+                                       const struct target_request *request)
+{
+    /* Only the wrapper's tree keeps the CPU time of a command's short-lived children. */
+    if (request_is_for_command(request) && !reads_both(&target->cgroups))
+        return NULL;
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
+        const struct site *site = &survey->sites[c];
+        if (site->verdict >= VERDICT_NAMED || (site_is_own(site) && reads_both(&target->cgroups)))
+            return site;
+    }
+    return NULL;
+}
+
+static enum figure_source source_of(const struct target *target, enum controller controller,
+                                    const struct target_request *request)
+{
+    int version = target->cgroups.dirs[controller].version;
+    if (version)
+        return version == 1 ? SOURCE_CGROUP_V1 : SOURCE_CGROUP_V2;
+    bool may_fall_back = request->source != CHOOSE_CGROUP && target->proc_fd >= 0;
+    return may_fall_back && (target->members_fd >= 0 || target->tree_root) ? SOURCE_PROC
+                                                                           : SOURCE_UNKNOWN;
+}
+
+static const enum controller main_controllers[] = {CONTROLLER_MEMORY, CONTROLLER_CPUACCT};
+
+static bool are_fresh(const struct target *target, const struct survey *survey,
+                      const struct target_request *request)
+{
+    if (request->cgroup && request_is_for_command(request))
+        return true;
+    size_t fresh = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(main_controllers); i++) {
+        if (!target->cgroups.dirs[main_controllers[i]].version)
+            continue;
+        if (survey->sites[main_controllers[i]].verdict != VERDICT_JOB)
+            return false;
+        fresh++;
+    }
+    return fresh > 0 && survey->dir.scheduler->kind == KIND_BATCH;
+}
+
+static enum job_scope scope_of(const struct target *target, const struct survey *survey,
+                               const struct target_request *request)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(main_controllers); i++) {
+        enum controller controller = main_controllers[i];
+        if (target->cgroups.dirs[controller].version && !site_is_own(&survey->sites[controller]))
+            return SCOPE_SHARED;
+    }
+    if (!scheduler_is_batch(survey->origin.scheduler) || request_is_for_command(request))
+        return SCOPE_JOB;
+    bool is_below_job_dir = request->cgroup && scheduler_is_batch(survey->dir.scheduler) &&
+                            survey->dir.path.length < cgroup_place_level(&survey->view.v2);
+    bool uses_proc =
+        target->job.memory_source == SOURCE_PROC || target->job.cpu_source == SOURCE_PROC;
+    return is_below_job_dir || (uses_proc && target->members_fd < 0) ? SCOPE_PARTIAL : SCOPE_JOB;
+}
+
+/* Monitors of one job on one host get the same text, so that they count once. */
+static void name_what_is_measured(struct target *target, const struct survey *survey,
+                                  const struct target_request *request, const struct site *members)
+{
+    struct job *job = &target->job;
+    const struct site *site = members;
+    for (size_t i = 0; !site && i < ARRAY_LENGTH(main_controllers); i++) {
+        if (target->cgroups.dirs[main_controllers[i]].version)
+            site = &survey->sites[main_controllers[i]];
+    }
+    bool is_named_tree = !site && request->job_id && !request->is_run;
+    /* Parts of one job may overlap, so they must not add up. */
+    if (scheduler_is_batch(survey->dir.scheduler) && !job->step[0])
+        span_copy(job->cgroup, sizeof job->cgroup, survey->dir.path);
+    else if (is_named_tree || (scheduler_is_batch(survey->origin.scheduler) && !job->step[0]))
+        TEXT_FORMAT(job->cgroup, "job:%s", job->job_id);
+    else if (site)
+        TEXT_FORMAT(job->cgroup, "%.*s", (int)MAX(site->level, 1), site->place->path);
+    else
+        TEXT_FORMAT(job->cgroup, "pid:%d", target->tree_root);
+}
+
+static int choose_sources(struct target *target, const struct survey *survey,
+                          const struct target_request *request, struct error *error)
+{
+    int result = open_cgroups(&target->cgroups, survey, request, error);
+    if (result < 0)
+        return result;
+    const struct site *members = find_members(survey, target, request);
+    if (members) {
+        result = site_open(members);
+        if (result < 0)
+            return error_system(error, result, "cannot open the cgroup %s", members->place->path);
+        target->members_fd = result;
+    } else if (!request->cgroup || request_is_for_command(request)) {
+        target->tree_root = request_first_process(request);
+        target->tree_root_is_wrapper = request->is_run;
+    }
+
+    struct job *job = &target->job;
+    job->memory_source = source_of(target, CONTROLLER_MEMORY, request);
+    job->cpu_source = source_of(target, CONTROLLER_CPUACCT, request);
+    job->scope = scope_of(target, survey, request);
+    target->cgroups_are_fresh = are_fresh(target, survey, request);
+    name_what_is_measured(target, survey, request, members);
+    return 0;
+}
+
+static int explain_nothing_to_measure(const struct survey *survey,
+                                      const struct target_request *request, struct error *error)
+{
+    const char *root = request->cgroup_root ? request->cgroup_root : "any cgroup mount";
+    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
+    if (request->cgroup)
+        return error_set(error, ENOENT, "there is no cgroup %s with counters under %s",
+                         request->cgroup, root);
+    if (request->source == CHOOSE_CGROUP && memory->place->version)
+        return error_set(error, ENOENT, "the cgroup %s has no counters under %s",
+                         memory->place->path, root);
+    return error_set(error, ENOENT, "found no cgroup%s to measure",
+                     request->source == CHOOSE_CGROUP ? "" : " and no process");
+}
+
+static void warn_of_gaps(const struct target *target, const struct survey *survey,
+                         const struct target_request *request, const struct warner *warner)
+{
+    const struct job *job = &target->job;
+    bool is_named = request->watched && request->caller && request->watched != request->caller;
+    if (is_named && getpgid(request->watched) < 0 && errno == ESRCH)
+        warner_say(warner, "--pid: there is no process %d, so the monitor ends at once",
+                   request->watched);
+    if (job->scope == SCOPE_PARTIAL && !request->cgroup)
+        warner_say(warner,
+                   "this %s job has no cgroup of its own here, so processes that the script did "
+                   "not start itself are missed; see `jobmon doctor`",
+                   survey->origin.scheduler->title);
+    if (!job->memory_source || !job->cpu_source)
+        warner_say(warner, "%s cannot be measured here; see `jobmon doctor`",
+                   job->memory_source ? "CPU time" : "memory");
+}
+
+void target_close(struct target *target)
+{
+    struct cgroup_dir *dirs = target->cgroups.dirs;
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
+        bool is_last_user = dirs[c].version != 0;
+        for (enum controller later = c + 1; later < CONTROLLER_COUNT; later++)
+            is_last_user = is_last_user && !(dirs[later].version && dirs[later].fd == dirs[c].fd);
+        if (is_last_user)
+            close(dirs[c].fd);
+        dirs[c].version = 0;
+    }
+    close_fd(&target->members_fd);
+    close_fd(&target->proc_fd);
+}
+
+int target_find_explained(const struct target_request *request, struct target *target,
+                          struct survey *survey, const struct warner *warner, struct error *error)
+{
+    *target = (struct target){.proc_fd = open_proc(request->sysroot), .members_fd = -1};
+    job_clear(&target->job);
+    target->machine_memory_bytes = machine_memory_bytes(target->proc_fd);
+    survey->sites[0].place = NULL;
+
+    int result = survey_take(survey, request, target, error);
+    if (result == 0) {
+        identity_complete(&target->job, request, &survey->origin);
+        result = choose_sources(target, survey, request, error);
+    }
+    if (result == 0 && !target->job.memory_source && !target->job.cpu_source)
+        result = explain_nothing_to_measure(survey, request, error);
+    if (result < 0) {
+        target_close(target);
+        return result;
+    }
+    grant_find_limits(target, survey, request);
+    grant_find_start(target, request);
+    warn_of_gaps(target, survey, request, warner);
+    return 0;
+}
+
+int target_find(const struct target_request *request, struct target *target,
+                const struct warner *warner, struct error *error)
+{
+    struct survey survey;
+    return target_find_explained(request, target, &survey, warner, error);
+}
+
+static void describe_own_job(const char *sysroot, struct job *job)
+{
+    struct cgroup_view view;
+    job_clear(job);
+    (void)cgroup_view_read(&view, sysroot); /* the variables may still tell */
+    struct job_dir dir = survey_find_dir(&view);
+    scheduler_describe(&dir, true, job);
+}
+
+void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE])
+{
+    struct job job;
+    describe_own_job(sysroot, &job);
+    text_copy(job_id, JOB_TEXT_SIZE, job.job_id);
+}
+
+void target_host(const char *sysroot, char host[JOB_TEXT_SIZE])
+{
+    struct job job;
+    describe_own_job(sysroot, &job);
+    if (job.host[0])
+        text_copy(host, JOB_TEXT_SIZE, job.host);
+    else
+        host_name(host, JOB_TEXT_SIZE);
+}
