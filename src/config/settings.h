@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "model/finding.h"
 
 enum {
     SETTING_COUNT = 9,
@@ -20,6 +21,7 @@ struct settings {
     char *on_stall;         /* a command for /bin/sh */
     int64_t on_stall_timeout_ms;
     bool stall_command_lines; /* put command lines in a stall's snapshot */
+    struct finding_settings findings;
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
 };

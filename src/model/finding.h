@@ -16,6 +16,14 @@ struct finding {
     char remedy[300];   /* what to do */
 };
 
+/* What a site has changed about each kind, by its place in the table. Zeroed, nothing. */
+struct finding_settings {
+    struct finding_setting {
+        bool is_disabled;
+        double threshold; /* 0: the default */
+    } kinds[FINDINGS_MAX];
+};
+
 /* The gravest first. */
 struct findings {
     struct finding items[FINDINGS_MAX];

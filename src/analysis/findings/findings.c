@@ -46,12 +46,14 @@ static bool is_explained(const struct finding_row *row, const struct findings *f
     return false;
 }
 
-void findings_of_job(const struct job *job, const struct series *series, struct findings *findings)
+void findings_of_job(const struct job *job, const struct series *series,
+                     const struct finding_settings *settings, struct findings *findings)
 {
     static const struct series no_series;
     findings->count = 0;
     for (const struct finding_row *row = rows; row < rows + ARRAY_LENGTH(rows); row++) {
-        if ((row->needs_own_figures && job->scope == SCOPE_SHARED) || is_explained(row, findings))
+        if (settings->kinds[row - rows].is_disabled ||
+            (row->needs_own_figures && job->scope == SCOPE_SHARED) || is_explained(row, findings))
             continue;
         struct finding *finding = &findings->items[findings->count];
         finding->kind = row->kind;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "model/finding.h"
-#include "model/job.h"
+#include "model/job_column.h"
 #include "model/series.h"
 
 /* A healthy job has none. `series` may be NULL or empty, which leaves out those that need it. */
-void findings_of_job(const struct job *job, const struct series *series, struct findings *findings);
+void findings_of_job(const struct job *job, const struct series *series,
+                     const struct finding_settings *settings, struct findings *findings);

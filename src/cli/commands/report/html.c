@@ -21,6 +21,7 @@ enum {
 
 struct gathering {
     struct html_report *report;
+    const struct finding_settings *finding_settings;
     size_t job_count;
     bool is_full;
     int64_t *lone_steps; /* the row ids of steps whose job has no row, sorted */
@@ -78,7 +79,7 @@ static int take_job(void *context, const struct job *job, struct error *error)
     if (all->is_full)
         return -EFBIG;
     struct findings findings;
-    findings_of_job(job, NULL, &findings);
+    findings_of_job(job, NULL, all->finding_settings, &findings);
     struct usage cpu = usage_of_cpu(job);
     struct usage memory = usage_of_memory(job);
     struct html_job row = {job, &findings, is_covered_step(all, job), unused_share(cpu),
@@ -127,16 +128,16 @@ static int gather_jobs(struct store *store, int64_t limit, struct gathering *all
 }
 
 static int add_series(struct store *store, const struct series_candidate *candidate,
-                      size_t max_points, struct html_report *report, struct error *error)
+                      size_t max_points, const struct gathering *all, struct error *error)
 {
     struct job_detail detail;
     job_detail_clear(&detail);
     int result = store_read_detail(store, candidate->row_id, &detail, error);
     if (result == 0 && detail.series.count) {
         struct findings findings;
-        findings_of_job(&detail.job, &detail.series, &findings);
+        findings_of_job(&detail.job, &detail.series, all->finding_settings, &findings);
         series_thin(&detail.series, max_points);
-        result = html_add_series(report, candidate->index, &detail.series, &findings, error);
+        result = html_add_series(all->report, candidate->index, &detail.series, &findings, error);
     }
     job_detail_free(&detail);
     /* A row that was merged or pruned meanwhile merely goes without its series. */
@@ -153,16 +154,15 @@ static int gather_series(struct store *store, struct gathering *all, struct html
     size_t tried = 0;
     int result = 0;
     while (result == 0 && tried < all->candidate_count && html_has_room_for_series(all->report))
-        result = add_series(store, &all->candidates[tried++], summary->series_points, all->report,
-                            error);
+        result = add_series(store, &all->candidates[tried++], summary->series_points, all, error);
     summary->has_every_series = tried == all->candidate_count;
     return result;
 }
 
-int report_html(struct store *store, const struct job_filter *filter, int64_t limit, FILE *out,
-                struct error *error)
+int report_html(struct store *store, const struct job_filter *filter, int64_t limit,
+                const struct finding_settings *finding_settings, FILE *out, struct error *error)
 {
-    struct gathering all = {.report = html_report_new()};
+    struct gathering all = {html_report_new(), finding_settings};
     if (!all.report)
         return error_no_memory(error);
     struct html_summary summary = {.filter = filter, .made_ms = clock_realtime_ms()};

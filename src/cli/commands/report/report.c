@@ -50,7 +50,7 @@ static int report_page(const struct invocation *invocation, const struct job_fil
         return EXIT_FAILURE; /* no page was written */
     }
     struct error error;
-    int result = report_html(store, filter, limit, stdout, &error);
+    int result = report_html(store, filter, limit, &invocation->settings.findings, stdout, &error);
     store_close(store);
     return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
 }

@@ -133,7 +133,7 @@ static int measure_command(struct run *run)
     run_cgroup_remove(&run->cgroup);
     run_child_dismiss(&run->child);
     if (result.was_executed && !option_given(run->invocation, "quiet"))
-        run_summary_print(&summary, &result);
+        run_summary_print(&summary, &result, &run->invocation->settings.findings);
     return result.wait_status;
 }
 

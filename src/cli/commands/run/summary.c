@@ -100,10 +100,10 @@ static void add_disk(char *text, const struct job *job)
              format_bytes(totals[METRIC_IO_WRITE]).text, faults);
 }
 
-static void add_findings(char *text, const struct job *job)
+static void add_findings(char *text, const struct job *job, const struct finding_settings *settings)
 {
     struct findings findings;
-    findings_of_job(job, NULL, &findings);
+    findings_of_job(job, NULL, settings, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         add_line(text, "  finding", "%s", findings.items[i].evidence);
         add_line(text, "", "%s", findings.items[i].remedy);
@@ -123,7 +123,8 @@ static void add_pointer(char *text, const char *dir)
     add_line(text, "  more", "jobmon show %s%s%s", quote, word, quote);
 }
 
-void run_summary_print(const struct monitor_summary *summary, const struct run_result *result)
+void run_summary_print(const struct monitor_summary *summary, const struct run_result *result,
+                       const struct finding_settings *settings)
 {
     const struct job *job = &summary->job;
     char text[TEXT_SIZE] = "";
@@ -133,7 +134,7 @@ void run_summary_print(const struct monitor_summary *summary, const struct run_r
     add_disk(text, job);
     if (job->scope == SCOPE_SHARED)
         add_line(text, "  scope", "a shared cgroup: these figures include other processes");
-    add_findings(text, job);
+    add_findings(text, job, settings);
     if (summary->dir[0])
         add_pointer(text, summary->dir);
     file_write_all(STDERR_FILENO, text, strlen(text));

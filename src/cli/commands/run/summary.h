@@ -3,6 +3,8 @@
 
 #include "cli/commands/run/child.h"
 #include "control/launch.h"
+#include "model/finding.h"
 
 /* On stderr, in one write. Unknown figures are left out. */
-void run_summary_print(const struct monitor_summary *summary, const struct run_result *result);
+void run_summary_print(const struct monitor_summary *summary, const struct run_result *result,
+                       const struct finding_settings *settings);

@@ -20,7 +20,7 @@ static int print_job(const struct invocation *invocation, const struct job_detai
 {
     const char *format = option_text(invocation, "format", "table");
     struct findings findings;
-    findings_of_job(&detail->job, &detail->series, &findings);
+    findings_of_job(&detail->job, &detail->series, &invocation->settings.findings, &findings);
     if (strcmp(format, "table") == 0) {
         show_print_text(detail, &findings);
         return show_print_others(others, error);

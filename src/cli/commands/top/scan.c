@@ -68,12 +68,13 @@ static int64_t wall_now_ms(const struct job *job)
     return MIN(MAX(by_clock_ms, job->wall_ms), add_known(job->wall_ms, HEARTBEAT_MS));
 }
 
-static int add_job(struct grid *grid, const struct job_detail *detail, struct error *error)
+static int add_job(struct top_scan *scan, const struct job_detail *detail, struct error *error)
 {
+    struct grid *grid = &scan->grid;
     const struct job *job = &detail->job;
     struct findings findings;
     char kinds[FINDINGS_MAX * 24] = "";
-    findings_of_job(job, &detail->series, &findings);
+    findings_of_job(job, &detail->series, &scan->invocation->settings.findings, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.items[i];
         /* An alert on `stalled` must end when the job goes on. */
@@ -149,7 +150,7 @@ static int visit_folder(void *context, const struct job_folder *folder, struct e
         result = spool_read(folder, SPOOL_SERIES, &detail, error);
     }
     if (result == 0 && is_wanted(walk->scan, &detail.job)) {
-        result = add_job(&walk->scan->grid, &detail, error);
+        result = add_job(walk->scan, &detail, error);
     } else if (result == 0 && spool_job_is_final(&detail.job)) {
         result = remember_finished(walk, folder, error);
     } else if (result < 0 && result != -ENOMEM) {
