@@ -3,12 +3,12 @@
 #include <sys/wait.h>
 
 #include "base/detach.h"
-#include "cli/commands/run/cgroup.h"
 #include "cli/commands/run/summary.h"
 #include "cli/message.h"
 #include "cli/monitor_options.h"
 #include "control/stop.h"
 #include "proc/rusage_peak.h"
+#include "run/cgroup.h"
 
 /* All that a monitor which hangs can cost the command. */
 enum {

@@ -1,9 +1,9 @@
 /* The lines that `run` prints when its command has ended. */
 #pragma once
 
-#include "cli/commands/run/child.h"
 #include "control/launch.h"
 #include "model/finding.h"
+#include "run/child.h"
 
 /* On stderr, in one write. Unknown figures are left out. */
 void run_summary_print(const struct monitor_summary *summary, const struct run_result *result,

@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 
 #include "cgroup/create.h"
-#include "cli/commands/run/inheritance.h"
+#include "run/inheritance.h"
 
 enum note_kind {
     /* From the keeper. */

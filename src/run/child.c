@@ -1,5 +1,5 @@
 /* Stands in for the command towards whoever started `run`. */
-#include "cli/commands/run/child.h"
+#include "run/child.h"
 
 #include <poll.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Keeps, restores and lets go of what `run` inherits. */
-#include "cli/commands/run/inheritance.h"
+#include "run/inheritance.h"
 
 #include <fcntl.h>
 #include <limits.h>

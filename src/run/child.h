@@ -1,7 +1,7 @@
 /* The command of `run`, as seen from `run`: held, let go, and followed to its end. */
 #pragma once
 
-#include "cli/commands/run/keeper.h"
+#include "run/keeper.h"
 
 struct run_child {
     pid_t keeper, command;

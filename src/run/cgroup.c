@@ -1,5 +1,5 @@
 /* The cgroup and the limits of `run`. */
-#include "cli/commands/run/cgroup.h"
+#include "run/cgroup.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The keeper: starts the command, reaps it and its orphans, and gives it each signal once. */
-#include "cli/commands/run/keeper.h"
+#include "run/keeper.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,0 +1,6 @@
+sources += files(
+  'cgroup.c',
+  'child.c',
+  'inheritance.c',
+  'keeper.c',
+)
