@@ -91,10 +91,10 @@ static int prepare_site(const struct cgroup_place *place, struct site *site, str
     return result < 0 ? error_system(error, result, "cannot enable the %s controller", name) : 0;
 }
 
-static int choose_sites(const struct cgroup_wish *wish, struct made_cgroup *made,
+static int choose_sites(const struct cgroup_request *request, struct made_cgroup *made,
                         struct error *error)
 {
-    const struct cgroup_roots roots = {.cgroup_root = wish->cgroup_root};
+    const struct cgroup_roots roots = {.cgroup_root = request->cgroup_root};
     AUTO_FREE struct cgroup_view *own = malloc(2 * sizeof *own);
     if (!own)
         return error_no_memory(error);
@@ -102,7 +102,7 @@ static int choose_sites(const struct cgroup_wish *wish, struct made_cgroup *made
     int result;
     if ((result = cgroup_view_read(own, NULL)) < 0 ||
         (result = cgroup_view_read(parent, NULL)) < 0 ||
-        (result = cgroup_view_aim(parent, wish->parent)) < 0 ||
+        (result = cgroup_view_aim(parent, request->parent)) < 0 ||
         (result = cgroup_view_locate(own, &roots)) < 0 ||
         (result = cgroup_view_locate(parent, &roots)) < 0)
         return error_system(error, result, "cannot find the cgroup mounts");
@@ -112,8 +112,9 @@ static int choose_sites(const struct cgroup_wish *wish, struct made_cgroup *made
         CONTROLLER_MEMORY, CONTROLLER_CPU, CONTROLLER_CPUACCT, CONTROLLER_IO, CONTROLLER_PIDS};
     for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++) {
         const struct cgroup_place *place = cgroup_view_place(parent, wanted[i]);
-        bool is_limited = (wanted[i] == CONTROLLER_MEMORY && is_known(wish->memory_bytes)) ||
-                          (wanted[i] == CONTROLLER_CPU && !isnan(wish->cpus));
+        bool is_limited =
+            (wanted[i] == CONTROLLER_MEMORY && is_known(request->limits.memory_bytes)) ||
+            (wanted[i] == CONTROLLER_CPU && !isnan(request->limits.cpus));
         /* The cpu controller changes how time is shared out, and v2 counts time without it. */
         if ((wanted[i] == CONTROLLER_CPU && !is_limited) ||
             (wanted[i] == CONTROLLER_CPUACCT && place->version != 1))
@@ -173,18 +174,18 @@ static int create(const struct made_cgroup *made, struct error *error)
 }
 
 static int set_limit(const struct made_cgroup *made, const struct site *site,
-                     const struct cgroup_wish *wish, struct error *error)
+                     const struct cgroup_request *request, struct error *error)
 {
     char value[48];
     const char *file;
     bool is_v1 = site->version == 1;
-    if (site->controller == CONTROLLER_MEMORY && is_known(wish->memory_bytes)) {
+    if (site->controller == CONTROLLER_MEMORY && is_known(request->limits.memory_bytes)) {
         file = is_v1 ? "memory.limit_in_bytes" : "memory.max";
-        TEXT_FORMAT(value, "%" PRId64, wish->memory_bytes);
+        TEXT_FORMAT(value, "%" PRId64, request->limits.memory_bytes);
     } else if (site->controller == CONTROLLER_CPU) {
         /* A new cgroup's period is CPU_PERIOD_US on both versions. */
         file = is_v1 ? "cpu.cfs_quota_us" : "cpu.max";
-        TEXT_FORMAT(value, "%" PRId64, (int64_t)(wish->cpus * CPU_PERIOD_US + 0.5));
+        TEXT_FORMAT(value, "%" PRId64, (int64_t)(request->limits.cpus * CPU_PERIOD_US + 0.5));
     } else {
         return 0;
     }
@@ -193,7 +194,8 @@ static int set_limit(const struct made_cgroup *made, const struct site *site,
     return result < 0 ? error_wrap(error, result, "cannot set %s to %s", file, value) : 0;
 }
 
-int cgroup_make(const struct cgroup_wish *wish, struct made_cgroup **made, struct error *error)
+int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
+                struct error *error)
 {
     int result = library_start(error);
     if (result < 0)
@@ -203,14 +205,14 @@ int cgroup_make(const struct cgroup_wish *wish, struct made_cgroup **made, struc
         return error_no_memory(error);
     fresh->group.path = fresh->path;
     TEXT_FORMAT(fresh->name, NAME_PREFIX "%d-%" PRId64, getpid(), clock_uptime_ms());
-    result = TEXT_FORMAT(fresh->path, "%s/%s", wish->parent, fresh->name)
-                 ? choose_sites(wish, fresh, error)
+    result = TEXT_FORMAT(fresh->path, "%s/%s", request->parent, fresh->name)
+                 ? choose_sites(request, fresh, error)
                  : error_system(error, ENAMETOOLONG, "cannot name a cgroup");
     if (result == 0)
         result = create(fresh, error);
     for (size_t i = 0; result == 0 && i < fresh->group.controller_count; i++) {
         sweep(&fresh->sites[i]);
-        result = set_limit(fresh, &fresh->sites[i], wish, error);
+        result = set_limit(fresh, &fresh->sites[i], request, error);
     }
     if (result < 0)
         cgroup_unmake(fresh, NULL);

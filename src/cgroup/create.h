@@ -1,16 +1,26 @@
 /* A cgroup of its own for the command of `run`. */
 #pragma once
 
+#include <math.h>
 #include <sys/types.h>
 
 #include "base/error.h"
 #include "cgroup/locate.h"
 
-struct cgroup_wish {
+struct cgroup_limits {
+    int64_t memory_bytes; /* or UNKNOWN */
+    double cpus;          /* or NAN */
+};
+
+static inline bool cgroup_has_limits(const struct cgroup_limits *limits)
+{
+    return is_known(limits->memory_bytes) || !isnan(limits->cpus);
+}
+
+struct cgroup_request {
     const char *parent;      /* as in /proc/PID/cgroup, without a final slash */
     const char *cgroup_root; /* or NULL */
-    int64_t memory_bytes;    /* the limits: UNKNOWN and NAN for none */
-    double cpus;
+    struct cgroup_limits limits;
 };
 
 struct made_cgroup;
@@ -19,7 +29,8 @@ struct made_cgroup;
  * Makes and limits a cgroup in each hierarchy where the caller may write to the parent. It fails,
  * leaving nothing behind, if a limit cannot apply. -ENOTSUP: the build lacks libcgroup.
  */
-int cgroup_make(const struct cgroup_wish *wish, struct made_cgroup **made, struct error *error);
+int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
+                struct error *error);
 
 /* As in /proc/PID/cgroup. */
 const char *cgroup_made_path(const struct made_cgroup *made);

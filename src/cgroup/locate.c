@@ -8,8 +8,6 @@
 #include "base/file.h"
 #include "cgroup/tables.h"
 
-#define USUAL_ROOT "/sys/fs/cgroup"
-
 enum {
     MAX_TABLE_BYTES = 256 * 1024
 };
@@ -83,13 +81,9 @@ int cgroup_view_read(struct cgroup_view *view, const char *sysroot)
 
 int cgroup_view_aim(struct cgroup_view *view, const char *path)
 {
-    char clean[PATH_MAX] = "";
-    struct span rest = span_of(path);
-    for (struct span name; span_split(&rest, '/', &name);) {
-        if (name.length && !span_equals(name, ".") &&
-            !text_append(clean, sizeof clean, "/%.*s", (int)name.length, name.start))
-            return -ENAMETOOLONG;
-    }
+    char clean[PATH_MAX];
+    if (!cgroup_path_normalize(span_of(path), clean))
+        return -ENAMETOOLONG;
     struct span aim = span_of(clean[0] ? clean : "/");
 
     /* A captured tree may come without a table, and then any hierarchy may be there. */
@@ -225,7 +219,8 @@ int cgroup_view_locate(struct cgroup_view *view, const struct cgroup_roots *root
 {
     const char *sysroot = roots->sysroot ? roots->sysroot : "";
     char base[PATH_MAX];
-    if (!TEXT_FORMAT(base, "%s%s", sysroot, roots->cgroup_root ? roots->cgroup_root : USUAL_ROOT))
+    if (!TEXT_FORMAT(base, "%s%s", sysroot,
+                     roots->cgroup_root ? roots->cgroup_root : CGROUP_USUAL_ROOT))
         return -ENAMETOOLONG;
 
     if (!roots->cgroup_root) {
@@ -239,7 +234,8 @@ int cgroup_view_locate(struct cgroup_view *view, const struct cgroup_roots *root
         TEXT_COPY(base, roots->cgroup_root);
     offer_usual_mounts(view, base);
     /* In a container, each folder may show only a part of its hierarchy. */
-    int result = is_complete(view) ? 0 : offer_listed_mounts(view, sysroot, USUAL_ROOT, base);
+    int result =
+        is_complete(view) ? 0 : offer_listed_mounts(view, sysroot, CGROUP_USUAL_ROOT, base);
     return result == -ENOENT ? 0 : result;
 }
 

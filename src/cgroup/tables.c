@@ -78,6 +78,17 @@ bool cgroup_list_has(struct span list, const char *name)
     return false;
 }
 
+bool cgroup_path_normalize(struct span path, char normal[PATH_MAX])
+{
+    normal[0] = '\0';
+    for (struct span name; span_split(&path, '/', &name);) {
+        if (name.length && !span_equals(name, ".") &&
+            !text_append(normal, PATH_MAX, "/%.*s", (int)name.length, name.start))
+            return false;
+    }
+    return true;
+}
+
 bool cgroup_path_is_within(struct span path, struct span top)
 {
     if (span_equals(top, "/"))

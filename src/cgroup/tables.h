@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define CGROUP_USUAL_ROOT "/sys/fs/cgroup"
+
 struct cgroup_line {
     struct span controllers; /* separated by commas; empty for v2 */
     struct span path;
@@ -25,6 +27,9 @@ bool cgroup_parse_mount(struct span line, struct cgroup_mount *mount);
 
 /* Whether `name` is in a list that commas separate. */
 bool cgroup_list_has(struct span list, const char *name);
+
+/* Drops "." and extra slashes, so that the root becomes "". False if it is too long. */
+bool cgroup_path_normalize(struct span path, char normal[PATH_MAX]);
 
 /* Whether `path` is the cgroup `top` or lies below it. A way down through ".." does not. */
 bool cgroup_path_is_within(struct span path, struct span top);

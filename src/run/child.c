@@ -40,12 +40,11 @@ static int fork_keeper(struct run_child *child, struct keeper_brief brief)
     keeper_main(&brief);
 }
 
-int run_child_prepare(struct run_child *child, char **command,
-                      const struct inheritance *inheritance, struct made_cgroup *cgroup,
-                      struct error *error)
+int run_child_prepare(struct run_child *child, const struct command_exec *exec,
+                      struct made_cgroup *cgroup, struct error *error)
 {
     *child = (struct run_child){.notes_fd = -1, .gate_fd = -1, .signals_fd = -1};
-    int result = fork_keeper(child, (struct keeper_brief){command, inheritance, cgroup, getpid()});
+    int result = fork_keeper(child, (struct keeper_brief){exec, cgroup, getpid()});
     struct note forked;
     if (result == 0 && await_child_input(child->keeper, child->notes_fd, INT64_MAX))
         result = note_receive(child->notes_fd, &forked) ? forked.value : -ECHILD;
@@ -97,7 +96,7 @@ static bool await_end(const struct run_child *child, struct note *note)
     }
 }
 
-void run_child_follow(struct run_child *child, struct run_result *result)
+void run_child_follow(struct run_child *child, struct child_exit *result)
 {
     char byte = 0;
     struct note ended;
@@ -108,7 +107,7 @@ void run_child_follow(struct run_child *child, struct run_result *result)
     /* The kernel kills the command when the keeper dies. */
     if (!has_usage)
         ended = (struct note){.value = W_EXITCODE(0, SIGKILL), .ended_ms = clock_uptime_ms()};
-    *result = (struct run_result){
+    *result = (struct child_exit){
         .wait_status = ended.value,
         .was_executed = recv(child->gate_fd, &byte, 1, MSG_DONTWAIT) != 1,
         .has_usage = has_usage,

@@ -9,6 +9,12 @@
 
 #include "base/number.h"
 
+/* As a shell has them. */
+enum {
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
 static const struct sigaction default_action = {.sa_handler = SIG_DFL};
 
 void inheritance_take(struct inheritance *inheritance)
@@ -24,7 +30,7 @@ void inheritance_take(struct inheritance *inheritance)
     }
 }
 
-void inheritance_restore(const struct inheritance *inheritance)
+static void restore_signals(const struct inheritance *inheritance)
 {
     sigset_t were_open;
     sigfillset(&were_open);
@@ -34,6 +40,16 @@ void inheritance_restore(const struct inheritance *inheritance)
     }
     sigaction(SIGCHLD, &inheritance->on_child, NULL);
     sigprocmask(SIG_UNBLOCK, &were_open, NULL);
+}
+
+int exec_command(const struct command_exec *exec)
+{
+    struct error error;
+    restore_signals(exec->inheritance);
+    execvp(exec->words[0], exec->words);
+    int result = error_system(&error, errno, "cannot run '%s'", exec->words[0]);
+    warner_say(exec->on_failure, "%s", error.text);
+    return result == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 }
 
 static void release_if_pipe(int fd)

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdnoreturn.h>
 
+#include "base/error.h"
+
 struct inheritance {
     sigset_t mask;
     struct sigaction on_child;
@@ -12,8 +14,14 @@ struct inheritance {
 /* Blocks every signal, and stands in for closed standard descriptors until an exec. */
 void inheritance_take(struct inheritance *inheritance);
 
-/* Just before the exec. */
-void inheritance_restore(const struct inheritance *inheritance);
+struct command_exec {
+    char **words;
+    const struct inheritance *inheritance;
+    const struct warner *on_failure;
+};
+
+/* Restores what was inherited and execs. If that fails, it says why and returns 126 or 127. */
+int exec_command(const struct command_exec *exec);
 
 /*
  * Lets go of inherited pipes and sockets but stderr, so that the far end notices when the command

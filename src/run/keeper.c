@@ -10,14 +10,11 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "cli/message.h"
 #include "proc/process.h"
 
 #define KEEPER_NAME "job-keeper"
 
 enum {
-    EXIT_CANNOT_EXECUTE = 126,
-    EXIT_NOT_FOUND = 127,
     /* Time for one sender to reach each process of a group or a job. */
     PING_DELAY_MS = 20,
 };
@@ -53,14 +50,6 @@ bool note_receive(int fd, struct note *note)
     return length == sizeof *note;
 }
 
-int exec_command(char **command)
-{
-    execvp(command[0], command);
-    int cause = errno;
-    say("cannot run '%s': %s", command[0], strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
-}
-
 /* Signals stay pending while it waits, and strike before the exec as they would have after it. */
 static noreturn void become_command(const struct keeper_brief *brief, pid_t keeper)
 {
@@ -69,8 +58,7 @@ static noreturn void become_command(const struct keeper_brief *brief, pid_t keep
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != keeper || recv(brief->gate_fd, &byte, 1, 0) != 1)
         _exit(EXIT_FAILURE);
-    inheritance_restore(brief->inheritance);
-    int status = exec_command(brief->command);
+    int status = exec_command(brief->exec);
     send(brief->gate_fd, &byte, 1, MSG_NOSIGNAL);
     _exit(status);
 }
@@ -259,7 +247,7 @@ void keeper_main(const struct keeper_brief *brief)
         note_send(brief->notes_fd, &(struct note){NOTE_FORKED, error_result(errno)});
         _exit(EXIT_FAILURE);
     }
-    take_own_name(brief->command);
+    take_own_name(brief->exec->words);
     /* The command may have missed what came before its fork, so `run` must pass that on. */
     take_sightings(&keeper);
     memset(keeper.sightings, 0, sizeof keeper.sightings);

@@ -38,8 +38,7 @@ struct note {
 };
 
 struct keeper_brief {
-    char **command;
-    const struct inheritance *inheritance;
+    const struct command_exec *exec;
     struct made_cgroup *cgroup; /* or NULL */
     pid_t run;
     int notes_fd;
@@ -48,9 +47,6 @@ struct keeper_brief {
 };
 
 noreturn void keeper_main(const struct keeper_brief *brief);
-
-/* Replaces the process, or says why not and returns 126 or 127. */
-int exec_command(char **command);
 
 void note_send(int fd, const struct note *note);
 /* False at the end: the other side is gone. */

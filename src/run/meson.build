@@ -3,4 +3,5 @@ sources += files(
   'child.c',
   'inheritance.c',
   'keeper.c',
+  'run.c',
 )

@@ -28,17 +28,17 @@ PRINTF_LIKE(3) static void add_line(char *text, const char *label, const char *f
                 text_printable(printable, sizeof printable, line));
 }
 
-static void add_ending(char *text, const struct job *job, const struct run_result *result)
+static void add_ending(char *text, const struct job *job, const struct child_exit *child)
 {
     char ending[LINE_SIZE] = "succeeded";
-    int status = result->wait_status;
+    int status = child->wait_status;
     if (WIFSIGNALED(status))
         TEXT_FORMAT(ending, "ended by signal %d (%s%s)", WTERMSIG(status),
                     strsignal(WTERMSIG(status)), WCOREDUMP(status) ? ", core dumped" : "");
     else if (WEXITSTATUS(status) != 0)
         TEXT_FORMAT(ending, "failed with status %d", WEXITSTATUS(status));
     add_line(text, "jobmon:", "%.200s %s after %s", job->name, ending,
-             format_duration(result->wall_ms).text);
+             format_duration(child->wall_ms).text);
 }
 
 static bool is_well_above(int64_t bytes, int64_t other_bytes)
@@ -46,7 +46,7 @@ static bool is_well_above(int64_t bytes, int64_t other_bytes)
     return bytes > NOTABLE_GAP_BYTES && bytes - bytes / 8 - NOTABLE_GAP_BYTES > other_bytes;
 }
 
-static void add_memory(char *text, const struct job *job, const struct run_result *result)
+static void add_memory(char *text, const struct job *job, const struct child_exit *child)
 {
     char line[LINE_SIZE] = "not measured";
     int64_t peak_bytes = job->max_rss_bytes;
@@ -62,8 +62,8 @@ static void add_memory(char *text, const struct job *job, const struct run_resul
         text_append(line, sizeof line, ", %s in swap", format_bytes(job->totals[METRIC_SWAP]).text);
     add_line(text, "  memory", "%s", line);
 
-    int64_t largest_bytes = result->largest.ru_maxrss * KIB;
-    if (result->has_usage && (!is_known(peak_bytes) || is_well_above(largest_bytes, peak_bytes)))
+    int64_t largest_bytes = child->largest.ru_maxrss * KIB;
+    if (child->has_usage && (!is_known(peak_bytes) || is_well_above(largest_bytes, peak_bytes)))
         add_line(text, "", "the largest process reached %s, mapped files included",
                  format_bytes(largest_bytes).text);
 }
@@ -123,19 +123,18 @@ static void add_pointer(char *text, const char *dir)
     add_line(text, "  more", "jobmon show %s%s%s", quote, word, quote);
 }
 
-void run_summary_print(const struct monitor_summary *summary, const struct run_result *result,
-                       const struct finding_settings *settings)
+void run_summary_print(const struct run_result *result, const struct finding_settings *settings)
 {
-    const struct job *job = &summary->job;
+    const struct job *job = &result->summary.job;
     char text[TEXT_SIZE] = "";
-    add_ending(text, job, result);
-    add_memory(text, job, result);
+    add_ending(text, job, &result->child);
+    add_memory(text, job, &result->child);
     add_cpu(text, job);
     add_disk(text, job);
     if (job->scope == SCOPE_SHARED)
         add_line(text, "  scope", "a shared cgroup: these figures include other processes");
     add_findings(text, job, settings);
-    if (summary->dir[0])
-        add_pointer(text, summary->dir);
+    if (result->summary.dir[0])
+        add_pointer(text, result->summary.dir);
     file_write_all(STDERR_FILENO, text, strlen(text));
 }

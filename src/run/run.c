@@ -1,0 +1,176 @@
+/* Ties together the command, its cgroup and its monitor. */
+#include "run/run.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/detach.h"
+#include "control/launch.h"
+#include "control/stop.h"
+#include "proc/rusage_peak.h"
+#include "run/cgroup.h"
+
+/* The longest that a hung monitor can delay the command. */
+enum {
+    START_TIMEOUT_MS = 500,
+    FINISH_TIMEOUT_MS = 3000,
+};
+
+struct run {
+    const struct run_request *request;
+    const struct warner *warner;
+    struct monitor_request monitor;
+    struct inheritance inheritance;
+    struct made_cgroup *cgroup; /* or NULL */
+    struct run_child child;
+    struct monitor_link link;
+};
+
+/* Points the monitor at the keeper's process tree, and at the command's cgroup if it has one. */
+static void set_monitor_target(struct run *run)
+{
+    struct target_request *target = &run->monitor.target;
+    target->is_run = true;
+    target->command_name = basename(run->request->command[0]);
+    target->watched = run->child.keeper;
+    if (target->cgroup)
+        target->source = CHOOSE_CGROUP;
+    if (run->cgroup && target->source != CHOOSE_PROC) {
+        target->source = CHOOSE_AUTO;
+        target->cgroup = cgroup_made_path(run->cgroup);
+    }
+}
+
+static void start_monitor(struct run *run)
+{
+    struct error error;
+    set_monitor_target(run);
+    int result = monitor_launch(&run->monitor, &run->link, &error);
+    if (result < 0)
+        run->link.fd = -1;
+    else
+        result = monitor_await_start(&run->link, START_TIMEOUT_MS, run->warner, &error);
+    if (result < 0 && result != -ETIMEDOUT) {
+        warner_say(run->warner, "running without a monitor: %s", error.text);
+        close_fd(&run->link.fd);
+    }
+}
+
+static int64_t microseconds(struct timeval time)
+{
+    return (int64_t)time.tv_sec * 1000 * 1000 + time.tv_usec;
+}
+
+static struct command_outcome outcome_of(const struct child_exit *child, int64_t spike_bytes)
+{
+    int status = child->wait_status;
+    return (struct command_outcome){
+        .exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+        .wall_ms = child->wall_ms,
+        .user_us = child->has_usage ? microseconds(child->usage.ru_utime) : UNKNOWN,
+        .system_us = child->has_usage ? microseconds(child->usage.ru_stime) : UNKNOWN,
+        .major_faults = child->has_usage ? child->usage.ru_majflt : UNKNOWN,
+        .spike_bytes = spike_bytes,
+    };
+}
+
+/* Without a monitor, the summary has only what wait4() reported. */
+static void summarize_outcome(const struct run *run, const struct command_outcome *outcome,
+                              struct monitor_summary *summary)
+{
+    const struct target_request *target = &run->monitor.target;
+    struct job *job = &summary->job;
+    summary->dir[0] = '\0';
+    job_clear(job);
+    TEXT_COPY(job->name, target->name ? target->name : target->command_name);
+    job->wall_ms = outcome->wall_ms;
+    if (is_known(outcome->user_us)) {
+        job->totals[METRIC_CPU_USER] = outcome->user_us / 1000;
+        job->totals[METRIC_CPU_SYSTEM] = outcome->system_us / 1000;
+        job->totals[METRIC_CPU] = (outcome->user_us + outcome->system_us) / 1000;
+    }
+}
+
+struct late_status {
+    struct stop_request request;
+    const char *dir;
+};
+
+static void record_late_status(void *context)
+{
+    const struct late_status *late = context;
+    struct error unused;
+    stop_folder(&late->request, late->dir, &unused);
+}
+
+/* The OOM killer may take the monitor too. The status is then recorded as `stop` does it. */
+static void record_status_without_monitor(const struct run *run, int64_t exit_status)
+{
+    struct late_status late = {
+        .request = {.cgroup_root = run->monitor.target.cgroup_root,
+                    .sysroot = run->monitor.target.sysroot,
+                    .exit_status = exit_status},
+        .dir = run->link.dir,
+    };
+    if (late.dir[0])
+        call_detached(record_late_status, &late, FINISH_TIMEOUT_MS);
+}
+
+static void finish_monitor(struct run *run, const struct command_outcome *outcome,
+                           struct monitor_summary *summary)
+{
+    struct error error;
+    int result = -ENOTCONN;
+    if (run->link.fd >= 0 && (result = monitor_finish(&run->link, outcome, FINISH_TIMEOUT_MS,
+                                                      summary, run->warner, &error)) < 0)
+        warner_say(run->warner, "%s", error.text);
+    if (result == -EPIPE)
+        record_status_without_monitor(run, outcome->exit_status);
+    if (result < 0)
+        summarize_outcome(run, outcome, summary);
+    close_fd(&run->link.fd);
+}
+
+static void measure_command(struct run *run, struct run_result *result)
+{
+    const struct target_request *target = &run->monitor.target;
+    start_monitor(run);
+    struct page_counts pages = page_counts_read();
+    run_child_follow(&run->child, &result->child);
+    pages = page_counts_since(&pages);
+
+    bool measures_proc = !target->cgroup && !target->sysroot && target->source != CHOOSE_CGROUP;
+    int64_t spike_bytes = rusage_peak_bytes(&result->child.largest, &pages, sysconf(_SC_PAGESIZE));
+    struct command_outcome outcome =
+        outcome_of(&result->child, measures_proc ? spike_bytes : UNKNOWN);
+    finish_monitor(run, &outcome, &result->summary);
+}
+
+int run_monitored(const struct run_request *request, struct run_result *result,
+                  const struct warner *warner, struct error *error)
+{
+    struct run run = {.request = request, .warner = warner, .monitor = request->monitor};
+    const struct command_exec exec = {request->command, &run.inheritance, request->on_exec_failure};
+    inheritance_take(&run.inheritance);
+    int status = run_cgroup_make(request, &run.cgroup, warner, error);
+    if (status < 0)
+        return status;
+
+    status = run_child_prepare(&run.child, &exec, run.cgroup, error);
+    if (status < 0) {
+        run_cgroup_remove(&run.cgroup, warner);
+        if (cgroup_has_limits(&request->limits))
+            return status;
+        /* With no process or descriptor to spare, the command can still replace this process. */
+        warner_say(warner, "running without a monitor: %s", error->text);
+        result->child = (struct child_exit){.wait_status = W_EXITCODE(exec_command(&exec), 0)};
+        return 0;
+    }
+
+    status = run_cgroup_enter(request, &run.cgroup, run.child.command, warner, error);
+    if (status == 0)
+        measure_command(&run, result);
+    run_cgroup_remove(&run.cgroup, warner);
+    run_child_dismiss(&run.child);
+    return status;
+}
