@@ -8,7 +8,6 @@
 enum {
     BLOCK_BYTES = SMALLER_TO_FUZZ(64 * 1024, 64),
     DECODED_BLOCK_BYTES = BLOCK_BYTES / 2 * 3,
-    REPLACEMENT_CHARACTER = 0xfffd,
 };
 
 /* Reads until `raw` is full or the input ends. */
@@ -16,7 +15,7 @@ static int read_block(struct line_reader *reader)
 {
     struct byte_source *source = &reader->source;
     while (reader->raw_length < BLOCK_BYTES && !reader->at_end) {
-        unsigned char *target = reader->raw + reader->raw_length;
+        char *target = reader->raw + reader->raw_length;
         size_t room = BLOCK_BYTES - reader->raw_length;
         ssize_t got = (ssize_t)MIN(room, source->memory.length);
         if (source->fd >= 0) {
@@ -34,41 +33,56 @@ static int read_block(struct line_reader *reader)
     return 0;
 }
 
-static void put_utf8(struct line_reader *reader, uint32_t code_point)
+/*
+ * glibc loads its UTF-16 converter with dlopen(), which the static build must avoid. UCS-2 is built
+ * in (glibc's iconv/gconv_builtin.h), and is UTF-16 without the surrogates.
+ */
+static int open_converter(struct line_reader *reader, enum text_encoding encoding)
 {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    reader->text[reader->end++] = (char)(leads[following] | code_point >> 6 * following);
-    while (following-- > 0)
-        reader->text[reader->end++] = (char)(0x80 | (code_point >> 6 * following & 0x3f));
+    reader->converter = iconv_open("UTF-8", encoding == ENCODING_UTF16_BE ? "UCS-2BE" : "UCS-2LE");
+    if ((intptr_t)reader->converter == -1)
+        return error_result(errno);
+    reader->encoding = encoding;
+    return 0;
 }
 
-static uint32_t utf16_unit(const struct line_reader *reader, size_t at)
+static uint32_t utf16_unit(const struct line_reader *reader, const char *bytes)
 {
-    bool big_endian = reader->encoding == ENCODING_UTF16_BE;
-    return (uint32_t)reader->raw[at + !big_endian] << 8 | reader->raw[at + big_endian];
+    bool is_big_endian = reader->encoding == ENCODING_UTF16_BE;
+    return (uint32_t)(uint8_t)bytes[!is_big_endian] << 8 | (uint8_t)bytes[is_big_endian];
 }
 
-/* A surrogate pair that the block's end divides is kept for the next block. */
+/* Writes a pair as UTF-8, and a lone surrogate as U+FFFD. Returns how many bytes it has read. */
+static size_t put_surrogates(const struct line_reader *reader, struct span in, char **out)
+{
+    uint32_t high = utf16_unit(reader, in.start) - 0xd800;
+    uint32_t low = in.length >= 4 ? utf16_unit(reader, in.start + 2) - 0xdc00 : UINT32_MAX;
+    if (high > 0x3ff || low > 0x3ff) {
+        *out = mempcpy(*out, "\ufffd", strlen("\ufffd"));
+        return 2;
+    }
+    uint32_t c = 0x10000 + (high << 10 | low);
+    const uint8_t utf8[] = {0xf0 | c >> 18, 0x80 | (c >> 12 & 63), 0x80 | (c >> 6 & 63),
+                            0x80 | (c & 63)};
+    *out = mempcpy(*out, utf8, sizeof utf8);
+    return 4;
+}
+
+/* Half a character at the block's end is kept for the next block. */
 static void decode_utf16(struct line_reader *reader)
 {
-    size_t at = 0;
-    for (; at + 2 <= reader->raw_length; at += 2) {
-        uint32_t unit = utf16_unit(reader, at);
-        bool leads = (unit & 0xfc00) == 0xd800;
-        bool has_next = at + 4 <= reader->raw_length;
-        if (leads && !has_next && !reader->at_end)
-            break;
-        if (leads && has_next && (utf16_unit(reader, at + 2) & 0xfc00) == 0xdc00) {
-            at += 2;
-            unit = 0x10000 + ((unit & 0x3ff) << 10 | (utf16_unit(reader, at) & 0x3ff));
-        } else if ((unit & 0xf800) == 0xd800) {
-            unit = REPLACEMENT_CHARACTER;
-        }
-        put_utf8(reader, unit);
+    char *in = reader->raw;
+    char *out = reader->text + reader->end;
+    const char *out_end = out + DECODED_BLOCK_BYTES;
+    size_t *left = &reader->raw_length;
+    while (iconv(reader->converter, &in, left, &out, &(size_t){out_end - out}) == (size_t)-1 &&
+           errno == EILSEQ && (*left >= 4 || reader->at_end)) {
+        size_t used = put_surrogates(reader, (struct span){in, *left}, &out);
+        in += used;
+        *left -= used;
     }
-    reader->raw_length -= at;
-    memmove(reader->raw, reader->raw + at, reader->raw_length);
+    reader->end = (size_t)(out - reader->text);
+    memmove(reader->raw, in, *left);
 }
 
 static void decode_block(struct line_reader *reader)
@@ -82,7 +96,7 @@ static void decode_block(struct line_reader *reader)
     reader->raw_length = 0;
 }
 
-/* Without a BOM, UTF-16 shows by the zero in each of its first two characters. */
+/* Without a BOM, UTF-16 is recognised by a zero byte in each of the first two characters. */
 static enum text_encoding guess_encoding(const unsigned char *bytes, size_t length)
 {
     if (length >= 2 && bytes[0] == 0xff && bytes[1] == 0xfe)
@@ -104,7 +118,9 @@ int line_reader_open(struct line_reader *reader, struct byte_source source, size
     int result = reader->text && reader->raw ? read_block(reader) : -ENOMEM;
     if (result < 0)
         return result;
-    reader->encoding = guess_encoding(reader->raw, reader->raw_length);
+    enum text_encoding encoding = guess_encoding((unsigned char *)reader->raw, reader->raw_length);
+    if (encoding != ENCODING_BYTES && (result = open_converter(reader, encoding)) < 0)
+        return result;
     decode_block(reader);
     bool only_returns =
         !memchr(reader->text, '\n', reader->end) && memchr(reader->text, '\r', reader->end);
@@ -158,6 +174,9 @@ int line_reader_next(struct line_reader *reader, struct span *line)
 
 void line_reader_free(struct line_reader *reader)
 {
+    if (reader->encoding != ENCODING_BYTES)
+        iconv_close(reader->converter);
+    reader->encoding = ENCODING_BYTES;
     free(reader->text);
     free(reader->raw);
     reader->text = NULL;

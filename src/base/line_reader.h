@@ -1,6 +1,8 @@
 /* Lines of text as people save it: UTF-8 or UTF-16, with or without a BOM, ended by LF or CR. */
 #pragma once
 
+#include <iconv.h>
+
 #include "base/text.h"
 
 /* A descriptor, or with `fd` -1 the bytes in `memory`. */
@@ -21,11 +23,12 @@ struct line_reader {
     struct byte_source source;
     size_t longest_line;
     enum text_encoding encoding;
+    iconv_t converter; /* open unless the encoding is ENCODING_BYTES */
     char line_end;
     bool at_end, skipping;
     char *text; /* decoded; unread from `start` to `end` */
     size_t start, end;
-    unsigned char *raw; /* not yet decoded */
+    char *raw; /* not yet decoded */
     size_t raw_length;
 };
 

@@ -2,6 +2,7 @@
 #include "base/line_reader.h"
 
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 
 #include "unit.h"
@@ -72,7 +73,40 @@ TEST(a_surrogate_pair_survives_at_any_offset)
         assert_true(span_skip_prefix(&line, "\U0001F600"));
     assert_int_equal(line.length, 0);
     line_reader_free(&reader);
+}
+
+TEST(utf16_gives_characters_of_every_length)
+{
+    const char *expected = "1[x\u00e9\u20ac\U0010ffff]";
+    assert_string_equal(lines_of(BYTES("\xff\xfex\0\xe9\0\xac\x20\xff\xdb\xff\xdf"), 20), expected);
+    assert_string_equal(lines_of(BYTES("\xfe\xff\0x\0\xe9\x20\xac\xdb\xff\xdf\xff"), 20), expected);
+}
+
+TEST(a_lone_surrogate_is_replaced_and_an_odd_byte_is_dropped)
+{
     assert_string_equal(lines_of(BYTES("\xff\xfe\x3d\xd8x\0"), 10), "1[\ufffdx]");
+    assert_string_equal(lines_of(BYTES("\xff\xfe\0\xde\0\xde"), 10), "1[\ufffd\ufffd]");
+    assert_string_equal(lines_of(BYTES("\xfe\xff\xd8\x3d\xd8\x3d\xde\0"), 20),
+                        "1[\ufffd\U0001F600]");
+    assert_string_equal(lines_of(BYTES("\xff\xfex\0\x3d\xd8y"), 20), "1[x\ufffd]");
+}
+
+static int is_gconv_module(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size, (void)context;
+    return strstr(object->dlpi_name, "/gconv/") != NULL;
+}
+
+/* The static build is copied to hosts whose modules belong to another glibc, or are missing. */
+TEST(utf16_loads_no_gconv_module)
+{
+    const struct span inputs[] = {BYTES("\xff\xfex\0"), BYTES("\xfe\xff\0x")};
+    for (size_t i = 0; i < ARRAY_LENGTH(inputs); i++) {
+        struct line_reader reader;
+        assert_int_equal(line_reader_open(&reader, (struct byte_source){-1, inputs[i]}, 10), 0);
+        assert_int_equal(dl_iterate_phdr(is_gconv_module, NULL), 0);
+        line_reader_free(&reader);
+    }
 }
 
 int main(void)
@@ -81,6 +115,9 @@ int main(void)
         cmocka_unit_test(every_ending_and_encoding_gives_the_same_lines),
         cmocka_unit_test(a_long_line_is_skipped_and_counted),
         cmocka_unit_test(a_surrogate_pair_survives_at_any_offset),
+        cmocka_unit_test(utf16_gives_characters_of_every_length),
+        cmocka_unit_test(a_lone_surrogate_is_replaced_and_an_odd_byte_is_dropped),
+        cmocka_unit_test(utf16_loads_no_gconv_module),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
