@@ -21,19 +21,30 @@ enum {
     STOP_CHECK_MS = 50,
 };
 
-void close_descriptors_from(int lowest)
+bool each_open_descriptor(int lowest, void (*visit)(int fd))
 {
-    if (syscall(SYS_close_range, lowest, ~0U, 0) == 0)
-        return;
-    /* Before Linux 5.9. The limit on descriptors can be a billion, so ask which ones are open. */
     AUTO_CLOSEDIR DIR *listing = opendir("/proc/self/fd");
-    for (int fd = lowest; !listing && fd < 4096; fd++)
-        close(fd);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         int64_t fd;
         if (parse_count(span_of(entry->d_name), &fd) == 0 && fd >= lowest && fd != dirfd(listing))
-            close((int)fd);
+            visit((int)fd);
     }
+    return listing != NULL;
+}
+
+static void close_descriptor(int fd)
+{
+    close(fd);
+}
+
+void close_descriptors_from(int lowest)
+{
+    /* close_range came with Linux 5.9. The limit can be a billion, too many to try one by one. */
+    if (syscall(SYS_close_range, lowest, ~0U, 0) == 0 ||
+        each_open_descriptor(lowest, close_descriptor))
+        return;
+    for (int fd = lowest; fd < 4096; fd++)
+        close(fd);
 }
 
 int detach_descriptors(int keep_fd)

@@ -27,5 +27,8 @@ void reap_brief_child(pid_t child);
 /* Waits until the child has written to `fd` or closed it. False if `wait_ms` passes first. */
 bool await_child_input(pid_t child, int fd, int64_t wait_ms);
 
+/* Visits the open descriptors from `lowest` on. False if /proc cannot list them. */
+bool each_open_descriptor(int lowest, void (*visit)(int fd));
+
 /* Closes every descriptor from `lowest` on. */
 void close_descriptors_from(int lowest);

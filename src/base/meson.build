@@ -1,6 +1,7 @@
 sources += files(
   'clock.c',
   'detach.c',
+  'directory.c',
   'error.c',
   'file.c',
   'line_reader.c',

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "cgroup/members.h"
 
@@ -90,15 +90,12 @@ static uint64_t hash_inner_cgroups(int dir_fd)
     struct stat status;
     if (fstat(dir_fd, &status) < 0 || status.st_nlink <= 2 || lseek(dir_fd, 0, SEEK_SET) < 0)
         return 0;
-    _Alignas(struct dirent64) char entries[2048];
+    char buffer[2048];
+    struct directory directory = {dir_fd, buffer, sizeof buffer};
     uint64_t hash = HASH_START;
-    for (long length; (length = syscall(SYS_getdents64, dir_fd, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < length;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            if (entry->d_type == DT_DIR)
-                hash = hash_bytes(hash, &entry->d_ino, sizeof entry->d_ino);
-            at += entry->d_reclen;
-        }
+    for (struct directory_entry entry; directory_next(&directory, &entry);) {
+        if (entry.type == DT_DIR)
+            hash = hash_bytes(hash, &entry.inode, sizeof entry.inode);
     }
     return hash;
 }

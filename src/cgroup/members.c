@@ -3,10 +3,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/syscall.h>
 
+#include "base/directory.h"
 #include "base/error.h"
 
 enum {
@@ -14,26 +12,10 @@ enum {
     MAX_DEPTH = 24,
 };
 
-/* What getdents64 returns. The C library's readdir() would allocate. */
-struct directory_entry {
-    uint64_t inode;
-    int64_t offset;
-    unsigned short size;
-    unsigned char type;
-    char name[];
-};
-
 /* ENODEV: the cgroup was removed while we held it. */
 static bool has_vanished(int code)
 {
     return code == ENOENT || code == ENODEV;
-}
-
-static bool may_be_child(const struct directory_entry *entry)
-{
-    const char *name = entry->name;
-    bool is_dots = name[0] == '.' && (!name[1] || (name[1] == '.' && !name[2]));
-    return !is_dots && (entry->type == DT_DIR || entry->type == DT_UNKNOWN);
 }
 
 /* Opens `name` afresh, so that the walk has its own position in the directory. */
@@ -45,19 +27,14 @@ static int walk(int parent_fd, const char *name, int depth, int (*visit)(void *,
         return has_vanished(errno) || errno == ENOTDIR ? 0 : error_result(errno);
     int result = visit(context, fd);
 
-    _Alignas(struct directory_entry) char entries[1024];
-    while (result == 0 && depth < MAX_DEPTH) {
-        long length = syscall(SYS_getdents64, fd, entries, sizeof entries);
-        if (length <= 0)
-            return length == 0 || has_vanished(errno) ? 0 : error_result(errno);
-        for (long at = 0; result == 0 && at < length;) {
-            const struct directory_entry *entry = (const void *)(entries + at);
-            if (may_be_child(entry))
-                result = walk(fd, entry->name, depth + 1, visit, context);
-            at += entry->size;
-        }
+    char buffer[1024];
+    struct directory directory = {fd, buffer, sizeof buffer};
+    struct directory_entry entry;
+    while (result == 0 && depth < MAX_DEPTH && directory_next(&directory, &entry)) {
+        if (entry.type == DT_DIR || entry.type == DT_UNKNOWN)
+            result = walk(fd, entry.name, depth + 1, visit, context);
     }
-    return result;
+    return result != 0 || has_vanished(-directory.result) ? result : directory.result;
 }
 
 int cgroup_each_dir(int dir_fd, int (*visit)(void *context, int dir_fd), void *context)

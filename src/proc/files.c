@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/file.h"
 
@@ -61,28 +61,19 @@ int proc_file_each_part(int proc_fd, pid_t pid, const char *name, char separator
     }
 }
 
-/* opendir() would take 32 KiB of heap. */
 static int each_numbered_entry(int dir_fd, int (*visit)(void *context, pid_t pid), void *context)
 {
-    _Alignas(struct dirent) char buffer[2048];
-    for (;;) {
-        long length = syscall(SYS_getdents64, dir_fd, buffer, sizeof buffer);
-        if (length < 0)
-            return errno == ENOENT ? -ESRCH : error_result(errno);
-        if (length == 0)
-            return 0;
-        unsigned short entry_length;
-        for (const char *entry = buffer; entry < buffer + length; entry += entry_length) {
-            memcpy(&entry_length, entry + offsetof(struct dirent, d_reclen), sizeof entry_length);
-            int64_t number;
-            if (parse_count(span_of(entry + offsetof(struct dirent, d_name)), &number) < 0 ||
-                number > INT_MAX)
-                continue;
-            int result = visit(context, (pid_t)number);
-            if (result != 0)
-                return result;
-        }
+    char buffer[2048];
+    struct directory directory = {dir_fd, buffer, sizeof buffer};
+    for (struct directory_entry entry; directory_next(&directory, &entry);) {
+        int64_t number;
+        if (parse_count(span_of(entry.name), &number) < 0 || number > INT_MAX)
+            continue;
+        int result = visit(context, (pid_t)number);
+        if (result != 0)
+            return result;
     }
+    return directory.result == -ENOENT ? -ESRCH : directory.result;
 }
 
 int proc_each_process(int proc_fd, int (*visit)(void *context, pid_t pid), void *context)

@@ -2,12 +2,11 @@
 #include "run/inheritance.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "base/number.h"
+#include "base/detach.h"
 
 /* As a shell has them. */
 enum {
@@ -70,12 +69,7 @@ static void release_if_pipe(int fd)
 
 void inheritance_release_pipes(void)
 {
-    AUTO_CLOSEDIR DIR *dir = opendir("/proc/self/fd");
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        int64_t fd;
-        if (parse_count(span_of(entry->d_name), &fd) == 0 && fd <= INT_MAX)
-            release_if_pipe((int)fd);
-    }
+    each_open_descriptor(STDIN_FILENO, release_if_pipe);
 }
 
 static void raise_unblocked(int signal)

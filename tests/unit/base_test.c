@@ -1,8 +1,10 @@
-/* Parsers, labels and text. */
+/* Parsers, labels, text and directories. */
+#include <fcntl.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/directory.h"
 #include "base/error.h"
 #include "unit.h"
 
@@ -138,6 +140,41 @@ TEST(a_long_path_does_not_push_the_cause_out)
     assert_non_null(strstr(error.text, "0: No space left on device"));
 }
 
+static int is_not_dots(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+TEST(a_listing_agrees_with_readdir_across_many_refills)
+{
+    struct dirent **expected;
+    int count = scandir("/proc/self", &expected, is_not_dots, NULL);
+    assert_true(count > 20);
+    AUTO_CLOSE int fd = open("/proc/self", O_RDONLY | O_DIRECTORY);
+    char buffer[100];
+    struct directory directory = {fd, buffer + 1, sizeof buffer - 1};
+    struct directory_entry entry;
+    for (int i = 0; i < count; i++) {
+        assert_true(directory_next(&directory, &entry));
+        assert_string_equal(entry.name, expected[i]->d_name);
+        assert_int_equal(entry.inode, expected[i]->d_ino);
+        assert_int_equal(entry.type, expected[i]->d_type);
+        free(expected[i]);
+    }
+    free(expected);
+    assert_false(directory_next(&directory, &entry));
+    assert_int_equal(directory.result, 0);
+}
+
+TEST(a_listing_that_fails_says_why)
+{
+    AUTO_CLOSE int fd = open("/dev/null", O_RDONLY);
+    char buffer[280];
+    struct directory directory = {fd, buffer, sizeof buffer};
+    assert_false(directory_next(&directory, &(struct directory_entry){0}));
+    assert_int_equal(directory.result, -ENOTDIR);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +187,8 @@ int main(void)
         cmocka_unit_test(text_is_cut_between_characters),
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(a_long_path_does_not_push_the_cause_out),
+        cmocka_unit_test(a_listing_agrees_with_readdir_across_many_refills),
+        cmocka_unit_test(a_listing_that_fails_says_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
