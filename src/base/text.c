@@ -157,23 +157,26 @@ size_t utf8_decode(struct span text, uint32_t *code_point)
     return length;
 }
 
-static bool steers_a_terminal(uint32_t c)
+size_t plain_character_length(struct span text)
 {
-    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
-           (c >= 0x2066 && c <= 0x2069);
+    uint32_t c = 0;
+    size_t length = utf8_decode(text, &c);
+    bool is_control = c < 0x20 || (c >= 0x7f && c < 0xa0);
+    bool changes_layout = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return is_control || changes_layout ? 0 : length;
 }
 
-const char *text_printable(char *buffer, size_t size, const char *text)
+const char *text_escape(char *buffer, size_t size, struct span text,
+                        size_t (*character_length)(struct span text))
 {
     static const char hex[] = "0123456789abcdef";
     size_t used = 0;
-    for (struct span rest = span_of(text); rest.length;) {
-        uint32_t c = 0;
-        size_t length = utf8_decode(rest, &c);
-        unsigned char byte = (unsigned char)rest.start[0];
+    while (text.length) {
+        size_t length = character_length(text);
+        unsigned char byte = (unsigned char)text.start[0];
         const char escape[] = {'\\', 'x', hex[byte >> 4], hex[byte & 15]};
-        struct span piece = {rest.start, length};
-        if (!length || steers_a_terminal(c)) {
+        struct span piece = {text.start, length};
+        if (!length) {
             piece = (struct span){escape, sizeof escape};
             length = 1;
         }
@@ -181,10 +184,15 @@ const char *text_printable(char *buffer, size_t size, const char *text)
             break;
         memcpy(buffer + used, piece.start, piece.length);
         used += piece.length;
-        rest = (struct span){rest.start + length, rest.length - length};
+        text = (struct span){text.start + length, text.length - length};
     }
     buffer[used] = '\0';
     return buffer;
+}
+
+const char *text_printable(char *buffer, size_t size, const char *text)
+{
+    return text_escape(buffer, size, span_of(text), plain_character_length);
 }
 
 bool text_expand(char *buffer, size_t size, const char *template, const char *letters,

@@ -39,9 +39,19 @@ size_t text_put_digits(char *buffer, uint64_t value);
 size_t utf8_decode(struct span text, uint32_t *code_point);
 
 /*
- * Copies `text` for a terminal or a log. Control characters, direction overrides and invalid
- * UTF-8 become \xNN, which takes up to four times the room. Returns `buffer`.
+ * The length of the character that starts `text`. It is 0 for a control character, a direction
+ * override or invalid UTF-8.
  */
+size_t plain_character_length(struct span text);
+
+/*
+ * Copies `text` with \xNN for each byte at which `character_length` returns 0, which takes up to
+ * four times the room. Returns `buffer`.
+ */
+const char *text_escape(char *buffer, size_t size, struct span text,
+                        size_t (*character_length)(struct span text));
+
+/* text_escape() with plain_character_length(), for a log or a message. */
 const char *text_printable(char *buffer, size_t size, const char *text);
 
 /*

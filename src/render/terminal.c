@@ -66,20 +66,6 @@ const char *terminal_style(const struct terminal *terminal, const char *style)
     return terminal->is_coloured ? style : "";
 }
 
-size_t plain_character_length(struct span text)
-{
-    if (text.length && text.start[0] >= ' ' && text.start[0] <= '~')
-        return 1;
-    uint32_t code_point;
-    char character[5] = {0};
-    char printable[5];
-    size_t length = utf8_decode(text, &code_point);
-    if (length < 2)
-        return 0;
-    memcpy(character, text.start, length);
-    return text_printable(printable, sizeof printable, character)[0] == '\\' ? 0 : length;
-}
-
 /* Takes one character off `rest`. Its width is negative if the locale does not know it. */
 static int take_character_width(struct span *rest)
 {
@@ -96,28 +82,22 @@ static size_t take_width(struct span *rest)
     return width < 0 ? 1 : (size_t)width;
 }
 
+static size_t ascii_character_length(struct span text)
+{
+    return plain_character_length(text) == 1;
+}
+
+static size_t known_character_length(struct span text)
+{
+    size_t length = plain_character_length(text);
+    return length > 1 && take_character_width(&text) < 0 ? 0 : length;
+}
+
 const char *terminal_escape(const struct terminal *terminal, char *buffer, size_t size,
                             struct span text)
 {
-    size_t used = 0;
-    while (text.length) {
-        size_t length = plain_character_length(text);
-        struct span piece = {text.start, length};
-        struct span probe = piece;
-        char escape[5];
-        if (!length || (length > 1 && (!terminal->is_utf8 || take_character_width(&probe) < 0))) {
-            TEXT_FORMAT(escape, "\\x%02x", (unsigned char)text.start[0]);
-            piece = span_of(escape);
-            length = 1;
-        }
-        if (used + piece.length >= size)
-            break;
-        memcpy(buffer + used, piece.start, piece.length);
-        used += piece.length;
-        text = (struct span){text.start + length, text.length - length};
-    }
-    buffer[used] = '\0';
-    return buffer;
+    return text_escape(buffer, size, text,
+                       terminal->is_utf8 ? known_character_length : ascii_character_length);
 }
 
 size_t terminal_text_width(struct span text)

@@ -24,9 +24,6 @@ struct terminal terminal_of(FILE *out);
 /* `style` if the terminal has colours, else "". */
 const char *terminal_style(const struct terminal *terminal, const char *style);
 
-/* The length of the character that starts `text`, or 0 if it is invalid or steers a terminal. */
-size_t plain_character_length(struct span text);
-
 /* Bytes that the terminal cannot show as text become \xNN. Returns `buffer`. */
 const char *terminal_escape(const struct terminal *terminal, char *buffer, size_t size,
                             struct span text);
