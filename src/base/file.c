@@ -1,12 +1,11 @@
-/* Whole reads and writes. */
+/* Whole reads and writes, and the folders that they need. */
 #include "base/file.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include "base/error.h"
+#include <sys/statvfs.h>
 
 ssize_t file_reread(int fd, char *buffer, size_t size)
 {
@@ -134,4 +133,29 @@ int file_make_directories(const char *path, mode_t mode)
         *slash = '/';
     }
     return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : error_result(errno);
+}
+
+int file_check_can_create_in(const char *path, struct error *error)
+{
+    char folder[PATH_MAX];
+    if (!TEXT_COPY(folder, path))
+        return error_system(error, ENAMETOOLONG, "cannot use it");
+    struct stat status;
+    while (stat(folder, &status) < 0) {
+        if (errno != ENOENT || strcmp(folder, ".") == 0)
+            return error_system(error, errno, "cannot reach %s", folder);
+        char *slash = strrchr(folder, '/');
+        if (slash)
+            slash[slash == folder] = '\0';
+        else
+            TEXT_COPY(folder, ".");
+    }
+    if (!S_ISDIR(status.st_mode))
+        return error_set(error, ENOTDIR, "%s is not a folder", folder);
+    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) < 0)
+        return error_system(error, errno, "cannot write in %s", folder);
+    struct statvfs space;
+    if (statvfs(folder, &space) == 0 && space.f_blocks > 0 && space.f_bavail == 0)
+        return error_system(error, ENOSPC, "cannot write in %s", folder);
+    return 0;
 }

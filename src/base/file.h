@@ -1,8 +1,9 @@
-/* Whole reads and writes. Each returns a negative errno on failure. */
+/* Whole reads and writes, and the folders that they need. A failure is a negative errno. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "base/error.h"
 #include "base/number.h"
 
 /* One pread from the start, terminated. Returns the length, or -EFBIG if it fills the buffer. */
@@ -28,3 +29,6 @@ int file_write_all_at(int fd, const void *bytes, size_t length, off_t offset);
 
 /* Like mkdir -p. */
 int file_make_directories(const char *path, mode_t mode);
+
+/* Checks that files can be created in a folder, which need not exist yet. Writes nothing. */
+int file_check_can_create_in(const char *path, struct error *error);

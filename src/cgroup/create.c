@@ -221,6 +221,18 @@ int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
     return result;
 }
 
+bool cgroup_can_make_under(const char *parent, const char *cgroup_root)
+{
+    struct cgroup_view view;
+    char path[PATH_MAX];
+    if (cgroup_view_read(&view, NULL) < 0 || cgroup_view_aim(&view, parent) < 0 ||
+        cgroup_view_locate(&view, &(struct cgroup_roots){.cgroup_root = cgroup_root}) < 0)
+        return false;
+    const struct cgroup_place *place = cgroup_view_place(&view, CONTROLLER_MEMORY);
+    return cgroup_place_file(place, cgroup_place_level(place), NULL, path) &&
+           faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
 const char *cgroup_made_path(const struct made_cgroup *made)
 {
     return made->path;

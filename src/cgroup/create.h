@@ -32,6 +32,9 @@ struct made_cgroup;
 int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
                 struct error *error);
 
+/* Whether the parent exists for the memory controller, and may be written. Changes nothing. */
+bool cgroup_can_make_under(const char *parent, const char *cgroup_root);
+
 /* As in /proc/PID/cgroup. */
 const char *cgroup_made_path(const struct made_cgroup *made);
 

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "import/cylc/profile.h"
+#include "spool/reader.h"
 
 enum {
     /* Cylc's Python takes seconds to start from a busy network file system. */
@@ -71,7 +72,7 @@ static int run_cylc(char *const arguments[], struct error *error)
     return 0;
 }
 
-int cylc_message_send(const struct job *job, struct error *error)
+static int send_figures(const struct job *job, struct error *error)
 {
     char *workflow = getenv("CYLC_WORKFLOW_ID");
     char *task_job = getenv("CYLC_TASK_JOB");
@@ -90,5 +91,16 @@ int cylc_message_send(const struct job *job, struct error *error)
     int result =
         run_cylc((char *[]){"cylc", "message", "--", workflow, task_job, message, NULL}, error);
     sigaction(SIGCHLD, &before, NULL);
+    return result;
+}
+
+int cylc_message_send(const char *folder, struct error *error)
+{
+    struct job_detail detail;
+    job_detail_clear(&detail);
+    int result = spool_read_path(folder, SPOOL_SUMMARY, &detail, error);
+    if (result == 0)
+        result = send_figures(&detail.job, error);
+    job_detail_free(&detail);
     return result;
 }

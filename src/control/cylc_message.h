@@ -1,7 +1,7 @@
 /* Sends a job's figures to Cylc, as Cylc's own profiler would. */
 #pragma once
 
-#include "model/job.h"
+#include "base/error.h"
 
 enum {
     CYLC_SEND_WAIT_MS = 15000,
@@ -9,5 +9,5 @@ enum {
     CYLC_MESSAGE_WAIT_MS = CYLC_SEND_WAIT_MS + CYLC_KILL_WAIT_MS + 1000, /* what a caller allows */
 };
 
-/* Runs `cylc message` for the task in the environment. */
-int cylc_message_send(const struct job *job, struct error *error);
+/* Runs `cylc message` with a job folder's figures, for the task that the environment names. */
+int cylc_message_send(const char *folder, struct error *error);

@@ -5,7 +5,6 @@
 #include "cli/message.h"
 #include "control/bounded.h"
 #include "control/cylc_message.h"
-#include "spool/reader.h"
 
 /* Leaves time to say that the monitor did not answer, before the command as a whole is cut off. */
 enum {
@@ -20,17 +19,6 @@ static const struct option_spec stop_options[] = {
     {"sysroot", "DIR", "as given to start"},
     {0},
 };
-
-static int tell_cylc(const char *path, struct error *error)
-{
-    struct job_detail detail;
-    job_detail_clear(&detail);
-    int result = spool_read_path(path, SPOOL_SUMMARY, &detail, error);
-    if (result == 0)
-        result = cylc_message_send(&detail.job, error);
-    job_detail_free(&detail);
-    return result;
-}
 
 /* Returns whether it was a failure. */
 static bool warn_of(int result, const struct error *error)
@@ -63,7 +51,7 @@ static int stop(const struct invocation *invocation)
     for (size_t i = 0; i < folders.count; i++)
         failed |= warn_of(stop_folder(&request, folders.paths[i], &error), &error);
     if (folders.count && option_given(invocation, "cylc-message"))
-        failed |= warn_of(tell_cylc(folders.paths[0], &error), &error);
+        failed |= warn_of(cylc_message_send(folders.paths[0], &error), &error);
     folder_list_free(&folders);
     return failed || invocation->setting_problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,14 +1,12 @@
 /* `doctor` on the set-up: the settings, the spool, the database and the installation. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 
+#include "base/file.h"
 #include "base/self.h"
 #include "base/user.h"
 #include "build_config.h"
 #include "cgroup/create.h"
-#include "cgroup/locate.h"
 #include "cli/commands/doctor/doctor.h"
 #include "store/store.h"
 
@@ -32,32 +30,6 @@ static void show_status(struct sheet *sheet, const char *subject, const char *pa
     sheet_line(sheet, subject, "%s: %s", path ? path : "-", status);
 }
 
-/* Whether files can be made in this folder, once it has been made itself. Writes nothing. */
-static int check_folder(const char *path, struct error *error)
-{
-    char folder[PATH_MAX];
-    if (!TEXT_COPY(folder, path))
-        return error_system(error, ENAMETOOLONG, "cannot use it");
-    struct stat status;
-    while (stat(folder, &status) < 0) {
-        if (errno != ENOENT || strcmp(folder, ".") == 0)
-            return error_system(error, errno, "cannot reach %s", folder);
-        char *slash = strrchr(folder, '/');
-        if (slash)
-            slash[slash == folder] = '\0';
-        else
-            TEXT_COPY(folder, ".");
-    }
-    if (!S_ISDIR(status.st_mode))
-        return error_set(error, ENOTDIR, "%s is not a folder", folder);
-    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) < 0)
-        return error_system(error, errno, "cannot write in %s", folder);
-    struct statvfs space;
-    if (statvfs(folder, &space) == 0 && space.f_blocks > 0 && space.f_bavail == 0)
-        return error_system(error, ENOSPC, "cannot write in %s", folder);
-    return 0;
-}
-
 static void check_spool(struct sheet *sheet, const char *template)
 {
     char user[LOGIN_NAME_MAX], path[PATH_MAX] = "";
@@ -69,7 +41,7 @@ static void check_spool(struct sheet *sheet, const char *template)
     else if (!text_expand(path, sizeof path, template, "u", (const char *[]){user}))
         result = error_system(&error, ENAMETOOLONG, "cannot use it");
     else
-        result = check_folder(path, &error);
+        result = file_check_can_create_in(path, &error);
 
     const char *good = access(path, F_OK) == 0 ? "can be written" : "the first job will make it";
     show_status(sheet, "spool", template ? path : NULL, result == 0, result ? error.text : good);
@@ -92,7 +64,7 @@ static int examine_database(const char *path, struct error *status)
     int result = store_open(&store, path, STORE_READ, status);
     if (result == -ENOENT) {
         error_format(status, "the first `jobmon load` will make it");
-        return check_folder(folder, status);
+        return file_check_can_create_in(folder, status);
     }
     if (result >= 0)
         result = store_count_jobs(store, NULL, &count, status);
@@ -101,7 +73,7 @@ static int examine_database(const char *path, struct error *status)
         return result;
     /* A site's users may only read it, which is no problem. */
     bool can_write =
-        faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 && !check_folder(folder, NULL);
+        faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 && !file_check_can_create_in(folder, NULL);
     error_format(status, "%jd job%s; %s", (intmax_t)count, count == 1 ? "" : "s",
                  can_write ? "can be read and loaded" : "can be read, but not loaded by you");
     return 0;
@@ -131,18 +103,6 @@ static void check_monitor(struct sheet *sheet)
                       "several times the memory.");
 }
 
-static bool can_create_under(const char *parent, const char *cgroup_root)
-{
-    struct cgroup_view view;
-    char path[PATH_MAX];
-    if (cgroup_view_read(&view, NULL) < 0 || cgroup_view_aim(&view, parent) < 0 ||
-        cgroup_view_locate(&view, &(struct cgroup_roots){.cgroup_root = cgroup_root}) < 0)
-        return false;
-    const struct cgroup_place *place = cgroup_view_place(&view, CONTROLLER_MEMORY);
-    return cgroup_place_file(place, cgroup_place_level(place), NULL, path) &&
-           faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
-}
-
 static void check_library(struct sheet *sheet, const struct settings *settings)
 {
     char list[512];
@@ -161,7 +121,7 @@ static void check_library(struct sheet *sheet, const struct settings *settings)
     if (!is_usable)
         sheet_problem(sheet, "use a build with libcgroup (-Dlibcgroup=enabled), or unset it",
                       "cgroup_parent has no effect: %s.", error.text);
-    else if (!can_create_under(settings->cgroup_parent, settings->cgroup_root))
+    else if (!cgroup_can_make_under(settings->cgroup_parent, settings->cgroup_root))
         sheet_problem(sheet,
                       "name a cgroup that is delegated to you, as Delegate=yes in a systemd "
                       "unit makes one",
