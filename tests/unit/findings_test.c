@@ -284,7 +284,7 @@ TEST(io_wait_with_and_without_the_kernels_figure)
     job.totals[METRIC_CPU] = HOUR_MS / 10;
     EXPECT("io-wait");
     job.nodes = job.nodes_seen = 4;
-    EXPECT("");
+    EXPECT("io-wait");
 
     job.totals[METRIC_IO_PRESSURE] = UNKNOWN;
     draw_io(100, 0.1);

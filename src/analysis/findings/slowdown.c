@@ -7,7 +7,7 @@ enum {
     NOTICEABLE_MS = 3 * SECOND_MS
 };
 
-/* Totals are sums over nodes, and wall time is not. */
+/* For a sum over nodes, to set it against wall time. Pressure is already one node's: the worst. */
 static int64_t per_node(const struct job *job, enum metric metric)
 {
     int64_t total = job->totals[metric];
@@ -55,7 +55,7 @@ bool find_memory_pressure(const struct job *job, const struct series *series,
                           struct finding *finding)
 {
     (void)series;
-    int64_t wait_ms = per_node(job, METRIC_MEMORY_PRESSURE);
+    int64_t wait_ms = job->totals[METRIC_MEMORY_PRESSURE];
     int64_t swap_bytes = job->totals[METRIC_SWAP];
     bool swapped = swap_bytes >= 8 * MIB && reaches_share(swap_bytes, 0.1, job->max_rss_bytes);
     bool is_full = source_is_monitor(job->memory_source) &&
@@ -119,7 +119,7 @@ bool find_io_wait(const struct job *job, const struct series *series, struct fin
     /* One task waiting costs nothing while the others keep every CPU busy. */
     if (job_cpu_efficiency(job) >= 0.7)
         return false;
-    int64_t wait_ms = per_node(job, METRIC_IO_PRESSURE);
+    int64_t wait_ms = job->totals[METRIC_IO_PRESSURE];
     bool is_measured = is_known(wait_ms);
     if (!is_measured)
         wait_ms = time_moving_data_ms(series);
