@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Of one job, which keeps its gravest. There may be any number of kinds. */
 enum {
-    FINDINGS_MAX = 12
+    FINDINGS_MAX = 16
 };
 
 struct finding {
@@ -16,12 +17,15 @@ struct finding {
     char remedy[300];   /* what to do */
 };
 
-/* What a site has changed about each kind, by its place in the table. Zeroed, nothing. */
+/* What a site has changed about one kind. Zeroed, nothing. */
+struct finding_setting {
+    bool is_disabled;
+    bool has_threshold;
+    double threshold;
+};
+
 struct finding_settings {
-    struct finding_setting {
-        bool is_disabled;
-        double threshold; /* 0: the default */
-    } kinds[FINDINGS_MAX];
+    struct finding_setting *kinds; /* by the kind's number; NULL if nothing was changed */
 };
 
 /* The gravest first. */

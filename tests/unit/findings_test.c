@@ -9,12 +9,15 @@ static struct job job;
 static struct series_point points[200];
 static struct series series = {points};
 static struct findings found;
+static struct finding_settings settings;
 
 /* A healthy Slurm job of an hour: one busy CPU, and half of its memory. */
 static void begin(void)
 {
     job_clear(&job);
     series.count = 0;
+    free(settings.kinds);
+    settings.kinds = calloc(finding_kind_count(), sizeof *settings.kinds);
     TEXT_COPY(job.scheduler, "slurm");
     job.state = STATE_SUCCEEDED;
     job.scope = SCOPE_JOB;
@@ -31,7 +34,7 @@ static void begin(void)
 static const char *kinds(void)
 {
     static char text[200];
-    findings_of_job(&job, &series, &(struct finding_settings){0}, &found);
+    findings_of_job(&job, &series, &settings, &found);
     text[0] = '\0';
     for (size_t i = 0; i < found.count; i++) {
         const struct finding *finding = &found.items[i];
@@ -325,6 +328,73 @@ TEST(only_a_request_can_be_idle)
     EXPECT("");
 }
 
+static struct finding_setting *setting_of(const char *name)
+{
+    size_t kind = 0;
+    while (strcmp(finding_kind_name(kind), name) != 0)
+        kind++;
+    return &settings.kinds[kind];
+}
+
+/* The job has the finding with the first threshold, and not with the second. */
+static void expect_between(const char *kind, double reported, double silent)
+{
+    *setting_of(kind) = (struct finding_setting){.has_threshold = true, .threshold = reported};
+    EXPECT(kind);
+    setting_of(kind)->threshold = silent;
+    EXPECT("");
+}
+
+TEST(each_threshold_moves_its_finding)
+{
+    begin();
+    draw_memory(leak);
+    expect_between("memory-growth", 1600, 1700);
+    begin();
+    job.max_rss_bytes = job.memory_limit_bytes;
+    job.totals[METRIC_MEMORY_PRESSURE] = HOUR_MS / 20;
+    expect_between("memory-pressure", 0.04, 0.06);
+    begin();
+    job.totals[METRIC_THROTTLED] = 3 * HOUR_MS;
+    expect_between("cpu-throttled", 3, 3.1);
+    begin();
+    job.totals[METRIC_CPU] = HOUR_MS / 10;
+    job.totals[METRIC_IO_PRESSURE] = HOUR_MS / 4;
+    expect_between("io-wait", 0.25, 0.26);
+    job.totals[METRIC_IO_PRESSURE] = UNKNOWN;
+    draw_io(80, 0.1);
+    expect_between("io-wait", 0.7, 0.9);
+    begin();
+    job.max_rss_bytes = 32 * GIB;
+    job.memory_limit_bytes = 64 * GIB;
+    expect_between("idle-memory", 0.5, 0.49);
+    begin();
+    job.cpus = 16;
+    expect_between("idle-cpus", 0.0625, 0);
+}
+
+TEST(a_job_that_steadily_uses_most_of_its_cpus_is_told_how_many_to_ask_for)
+{
+    begin();
+    job.cpus = 16;
+    job.totals[METRIC_CPU] = 12 * HOUR_MS;
+    *setting_of("idle-cpus") = (struct finding_setting){.has_threshold = true, .threshold = 0.8};
+    EXPECT("idle-cpus");
+    assert_non_null(strstr(found.items[0].remedy, "Ask for 12 CPUs"));
+}
+
+TEST(a_disabled_cause_still_explains_its_symptoms)
+{
+    begin();
+    job.cpus = 16;
+    job.totals[METRIC_THROTTLED] = HOUR_MS;
+    EXPECT("cpu-throttled");
+    setting_of("cpu-throttled")->is_disabled = true;
+    EXPECT("");
+    job.totals[METRIC_THROTTLED] = 0;
+    EXPECT("idle-cpus");
+}
+
 /* Folders are other people's files, so any figure may be absurd. The sanitizers watch this one. */
 TEST(absurd_figures_still_give_sentences)
 {
@@ -372,6 +442,9 @@ int main(void)
         cmocka_unit_test(memory_pressure_takes_a_cost_and_a_want_of_room),
         cmocka_unit_test(io_wait_with_and_without_the_kernels_figure),
         cmocka_unit_test(only_a_request_can_be_idle),
+        cmocka_unit_test(each_threshold_moves_its_finding),
+        cmocka_unit_test(a_job_that_steadily_uses_most_of_its_cpus_is_told_how_many_to_ask_for),
+        cmocka_unit_test(a_disabled_cause_still_explains_its_symptoms),
         cmocka_unit_test(absurd_figures_still_give_sentences),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

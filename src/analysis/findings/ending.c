@@ -66,8 +66,9 @@ static void explain_oom_limit(const struct job *job, struct finding *finding)
     }
 }
 
-bool find_oom(const struct job *job, const struct series *series, struct finding *finding)
+bool find_oom(const struct rule_input *input, struct finding *finding)
 {
+    const struct job *job = input->job;
     int64_t kills = job->totals[METRIC_OOM_KILLS];
     if (job->scope == SCOPE_SHARED) {
         if (job->state != STATE_OOM)
@@ -79,7 +80,7 @@ bool find_oom(const struct job *job, const struct series *series, struct finding
         return true;
     }
     if (kills <= 0 && job->state != STATE_OOM)
-        return suspect_oom(job, series, finding);
+        return suspect_oom(job, input->series, finding);
 
     if (kills > 0)
         EVIDENCE("The kernel killed %" PRId64 " of its processes for lack of memory.", kills);
@@ -98,9 +99,9 @@ bool find_oom(const struct job *job, const struct series *series, struct finding
     return true;
 }
 
-bool find_timeout(const struct job *job, const struct series *series, struct finding *finding)
+bool find_timeout(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     if (!job_ran_out_of_time(job))
         return false;
     EVIDENCE(job->state == STATE_TIMEOUT ? "It ran out of time" : "It probably ran out of time");
@@ -125,9 +126,9 @@ static const char *ending_signal_name(const struct job *job)
     return is_listed ? names[job->exit_status - 128] : NULL;
 }
 
-bool find_cancelled(const struct job *job, const struct series *series, struct finding *finding)
+bool find_cancelled(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     const char *signal_name = ending_signal_name(job);
     if (job->state == STATE_CANCELLED)
         EVIDENCE("It was cancelled");
@@ -145,9 +146,9 @@ bool find_cancelled(const struct job *job, const struct series *series, struct f
     return true;
 }
 
-bool find_lost(const struct job *job, const struct series *series, struct finding *finding)
+bool find_lost(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     if (job->state != STATE_LOST)
         return false;
     if (job->end_reason == END_FAILED_POLLS) {
@@ -177,9 +178,9 @@ static bool stall_lasted_to_end(const struct job *job)
     return stall_end_ms >= job->wall_ms - slack_ms;
 }
 
-bool find_stall(const struct job *job, const struct series *series, struct finding *finding)
+bool find_stall(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     if (job->stalls <= 0 && job->stalled_ms <= 0)
         return false;
     bool to_end = stall_lasted_to_end(job);

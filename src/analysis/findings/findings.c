@@ -8,7 +8,8 @@ struct finding_row {
     const char *title;
     finding_rule *applies;
     bool is_failure;
-    bool needs_own_figures;      /* so it says nothing where they hold other jobs' use too */
+    bool needs_own_figures; /* so it says nothing where they hold other jobs' use too */
+    struct finding_threshold threshold;
     const char *explained_by[3]; /* earlier kinds that make this one a mere symptom */
 };
 
@@ -21,25 +22,45 @@ static const struct finding_row rows[] = {
      .explained_by = {"oom", "timeout"}},
     {"lost", "lost", find_lost, .is_failure = true, .explained_by = {"oom", "timeout"}},
     {"stalled", "stalled", find_stall, .is_failure = true},
-    {"memory-growth", "memory growing", find_memory_growth, .needs_own_figures = true},
-    {"memory-pressure", "short of memory", find_memory_pressure, .needs_own_figures = true},
-    {"cpu-throttled", "CPU throttled", find_throttling, .needs_own_figures = true},
+    {"memory-growth", "memory growing", find_memory_growth, .needs_own_figures = true,
+     .threshold = {16, 1, 1048576, "the least rise, in MiB"}},
+    {"memory-pressure", "short of memory", find_memory_pressure, .needs_own_figures = true,
+     .threshold = {0.1, 0, 1, "the least share of its run that it waited for memory"}},
+    {"cpu-throttled", "CPU throttled", find_throttling, .needs_own_figures = true,
+     .threshold = {0.2, 0, 1000, "the least throttled time, summed over CPUs, over wall time"}},
     {"io-wait", "waiting for I/O", find_io_wait, .needs_own_figures = true,
+     .threshold = {0.4, 0, 1, "the least share of its run that it waited for I/O"},
      .explained_by = {"memory-pressure", "cpu-throttled"}},
     {"idle-cpus", "idle CPUs", find_idle_cpus, .needs_own_figures = true,
+     .threshold = {0.35, 0, 1, "the greatest share of its CPUs that it used"},
      .explained_by = {"memory-pressure", "cpu-throttled"}},
     {"idle-memory", "idle memory", find_idle_memory, .needs_own_figures = true,
+     .threshold = {0.25, 0, 1, "the greatest share of its memory limit that it used"},
      .explained_by = {"oom", "memory-growth", "memory-pressure"}},
 };
 // clang-format on
 
-_Static_assert(ARRAY_LENGTH(rows) <= FINDINGS_MAX, "raise FINDINGS_MAX");
-
-static bool is_explained(const struct finding_row *row, const struct findings *found)
+size_t finding_kind_count(void)
 {
+    return ARRAY_LENGTH(rows);
+}
+
+const char *finding_kind_name(size_t kind)
+{
+    return rows[kind].kind;
+}
+
+const struct finding_threshold *finding_kind_threshold(size_t kind)
+{
+    return &rows[kind].threshold;
+}
+
+static bool is_explained(size_t kind, const bool applies[])
+{
+    const struct finding_row *row = &rows[kind];
     for (size_t i = 0; i < ARRAY_LENGTH(row->explained_by) && row->explained_by[i]; i++) {
-        for (size_t k = 0; k < found->count; k++) {
-            if (strcmp(found->items[k].kind, row->explained_by[i]) == 0)
+        for (size_t cause = 0; cause < kind; cause++) {
+            if (applies[cause] && strcmp(rows[cause].kind, row->explained_by[i]) == 0)
                 return true;
         }
     }
@@ -50,17 +71,28 @@ void findings_of_job(const struct job *job, const struct series *series,
                      const struct finding_settings *settings, struct findings *findings)
 {
     static const struct series no_series;
+    static const struct finding_setting unchanged;
+    bool applies[ARRAY_LENGTH(rows)] = {false};
     findings->count = 0;
-    for (const struct finding_row *row = rows; row < rows + ARRAY_LENGTH(rows); row++) {
-        if (settings->kinds[row - rows].is_disabled ||
-            (row->needs_own_figures && job->scope == SCOPE_SHARED) || is_explained(row, findings))
+    for (size_t kind = 0; kind < ARRAY_LENGTH(rows) && findings->count < FINDINGS_MAX; kind++) {
+        const struct finding_row *row = &rows[kind];
+        if ((row->needs_own_figures && job->scope == SCOPE_SHARED) || is_explained(kind, applies))
             continue;
+        const struct finding_setting *setting =
+            settings->kinds ? &settings->kinds[kind] : &unchanged;
+        struct rule_input input = {
+            job,
+            series ? series : &no_series,
+            setting->has_threshold ? setting->threshold : row->threshold.by_default,
+        };
         struct finding *finding = &findings->items[findings->count];
         finding->kind = row->kind;
         finding->title = row->title;
         finding->is_failure = row->is_failure;
         finding->evidence[0] = finding->remedy[0] = '\0';
-        if (row->applies(job, series ? series : &no_series, finding))
+        /* A disabled cause still explains its symptoms, whose remedies would be wrong. */
+        applies[kind] = row->applies(&input, finding);
+        if (applies[kind] && !setting->is_disabled)
             findings->count++;
     }
 }

@@ -5,6 +5,17 @@
 #include "model/job_column.h"
 #include "model/series.h"
 
+/* The main figure of a kind, which a site may change. */
+struct finding_threshold {
+    double by_default, lowest, highest;
+    const char *meaning; /* NULL if the kind has no threshold */
+};
+
+/* Kinds are numbered from 0. */
+size_t finding_kind_count(void);
+const char *finding_kind_name(size_t kind);
+const struct finding_threshold *finding_kind_threshold(size_t kind);
+
 /* A healthy job has none. `series` may be NULL or empty, which leaves out those that need it. */
 void findings_of_job(const struct job *job, const struct series *series,
                      const struct finding_settings *settings, struct findings *findings);

@@ -67,7 +67,7 @@ static bool fill_windows(const struct series_point *points, size_t count, int64_
  * which a ramp that levels off fails, and if the floor rises too, which mere spikes fail.
  */
 static bool grows_steadily(const struct series_point *points, size_t count, int64_t from_ms,
-                           struct growth *growth)
+                           double least_rise_mib, struct growth *growth)
 {
     struct window windows[WINDOW_COUNT];
     if (!fill_windows(points, count, from_ms, windows))
@@ -76,7 +76,8 @@ static bool grows_steadily(const struct series_point *points, size_t count, int6
     const struct window *middle = &windows[WINDOW_COUNT / 2];
     const struct window *last = &windows[WINDOW_COUNT - 1];
     int64_t rise_bytes = last->highest_bytes - first->highest_bytes;
-    if (rise_bytes < 16 * MIB || last->lowest_bytes - windows[1].lowest_bytes < rise_bytes / 4)
+    if ((double)rise_bytes < least_rise_mib * MIB ||
+        last->lowest_bytes - windows[1].lowest_bytes < rise_bytes / 4)
         return false;
     for (size_t i = 1; i < WINDOW_COUNT; i++) {
         int64_t step_bytes = windows[i].highest_bytes - windows[i - 1].highest_bytes;
@@ -143,16 +144,19 @@ static void explain(const struct job *job, const struct growth *growth, int64_t 
            "growth is meant, a longer run needs a higher limit.");
 }
 
-bool find_memory_growth(const struct job *job, const struct series *series, struct finding *finding)
+bool find_memory_growth(const struct rule_input *input, struct finding *finding)
 {
+    const struct job *job = input->job;
+    const struct series *series = input->series;
     if (series->count < WINDOW_COUNT || series->points[series->count - 1].offset_ms < 0)
         return false;
     size_t count = count_before_exit(job, series);
     int64_t run_ms = series->points[count - 1].offset_ms;
     struct growth growth;
     /* The second half alone shows a leak that began late, or that follows a large start. */
-    if (run_ms < SHORTEST_RUN_MS || !(grows_steadily(series->points, count, 0, &growth) ||
-                                      grows_steadily(series->points, count, run_ms / 2, &growth)))
+    if (run_ms < SHORTEST_RUN_MS ||
+        !(grows_steadily(series->points, count, 0, input->threshold, &growth) ||
+          grows_steadily(series->points, count, run_ms / 2, input->threshold, &growth)))
         return false;
     int64_t left_ms = time_to_limit_ms(job, &growth);
     if (!matters(job, &growth, run_ms, left_ms))

@@ -22,10 +22,11 @@ static double busiest_cpus(const struct job *job, const struct series *series)
     return busiest;
 }
 
-bool find_idle_cpus(const struct job *job, const struct series *series, struct finding *finding)
+bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
 {
+    const struct job *job = input->job;
     double efficiency = job_cpu_efficiency(job);
-    if (!job_asked_for_cpus(job) || !shows_whole_need(job) || !(efficiency <= 0.35) ||
+    if (!job_asked_for_cpus(job) || !shows_whole_need(job) || !(efficiency <= input->threshold) ||
         reaches_share(job->stalled_ms, 0.5, job->wall_ms))
         return false;
     double used = efficiency * job->cpus;
@@ -34,14 +35,15 @@ bool find_idle_cpus(const struct job *job, const struct series *series, struct f
     if (job->cpus - fmax(used, 1) < 1.5 || idle_ms < (double)(2 * MINUTE_MS))
         return false;
 
-    double busiest = job->nodes_seen > 1 ? NAN : busiest_cpus(job, series);
+    double busiest = job->nodes_seen > 1 ? NAN : busiest_cpus(job, input->series);
     char at_busiest[60] = "";
     if (!isnan(busiest))
         TEXT_FORMAT(at_busiest, " (%.1f at its busiest)", fmax(busiest, used));
     EVIDENCE("It asked for %g CPUs and used %.1f on average%s, which left %s of CPU time idle.",
              job->cpus, used, at_busiest, format_duration((int64_t)fmin(idle_ms, 0x1p62)).text);
     double enough = fmax(ceil(fmax(busiest, used) - 0.1), 1);
-    if (enough > job->cpus * 0.7)
+    /* Its busiest moment needs most of its CPUs, and far more than its average. */
+    if (enough > job->cpus * 0.7 && enough > (used + job->cpus) / 2)
         REMEDY("It keeps them busy for only a part of its run. Move the rest "
                "into a job with fewer CPUs.");
     else
@@ -50,9 +52,9 @@ bool find_idle_cpus(const struct job *job, const struct series *series, struct f
     return true;
 }
 
-bool find_idle_memory(const struct job *job, const struct series *series, struct finding *finding)
+bool find_idle_memory(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     /* The peak may be yet to come, or on a node that nobody watched. */
     if (!job_is_in_batch_system(job) || !shows_whole_need(job) || job->state == STATE_RUNNING ||
         job->state == STATE_TIMEOUT || job->max_rss_bytes <= 0 || job->memory_limit_bytes <= 0 ||
@@ -61,7 +63,8 @@ bool find_idle_memory(const struct job *job, const struct series *series, struct
     int64_t used_bytes = add_known(job->max_rss_bytes, MAX(job->totals[METRIC_SWAP], 0));
     used_bytes = add_known(used_bytes, MAX(job->totals[METRIC_HUGETLB], 0));
     int64_t idle_bytes = job->memory_limit_bytes - used_bytes;
-    if (used_bytes > job->memory_limit_bytes / 4 || idle_bytes < 8 * GIB ||
+    if ((double)used_bytes > input->threshold * (double)job->memory_limit_bytes ||
+        idle_bytes < 8 * GIB ||
         (double)idle_bytes * (double)job->wall_ms < (double)(10 * GIB) * MINUTE_MS)
         return false;
     EVIDENCE("It asked for %s of memory and used %s at its peak%s.",

@@ -3,12 +3,17 @@
 
 #include "analysis/findings/findings.h"
 
+struct rule_input {
+    const struct job *job;
+    const struct series *series; /* never NULL */
+    double threshold;            /* the site's, or else its row's */
+};
+
 /*
  * A rule returns whether it applies, and then has written the evidence and the remedy. It may
- * change the title and is_failure that its row gave. `series` is never NULL.
+ * change the title and is_failure that its row gave.
  */
-typedef bool finding_rule(const struct job *job, const struct series *series,
-                          struct finding *finding);
+typedef bool finding_rule(const struct rule_input *input, struct finding *finding);
 
 /* Inside a rule: add to the evidence, and set the remedy. */
 #define EVIDENCE(...) text_append(finding->evidence, sizeof finding->evidence, __VA_ARGS__)

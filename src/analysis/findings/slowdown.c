@@ -24,13 +24,13 @@ static struct label share_of_run(const struct job *job, int64_t delay_ms)
     return format_percent(fmin((double)delay_ms / (double)job->wall_ms, 1));
 }
 
-bool find_throttling(const struct job *job, const struct series *series, struct finding *finding)
+bool find_throttling(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     int64_t throttled_ms = job->totals[METRIC_THROTTLED];
     int64_t cpu_ms = job->totals[METRIC_CPU];
     /* The kernel sums it over CPUs, so on many it is only large if it is large beside CPU time. */
-    if (!is_noticeable(job, per_node(job, METRIC_THROTTLED), 0.2) ||
+    if (!is_noticeable(job, per_node(job, METRIC_THROTTLED), input->threshold) ||
         !reaches_share(throttled_ms, 0.25, cpu_ms))
         return false;
     if (job->cpu_quota > 0)
@@ -51,10 +51,9 @@ static bool faults_often(const struct job *job, double per_second)
     return faults >= 500 && reaches_share(faults, per_second / SECOND_MS, job->wall_ms);
 }
 
-bool find_memory_pressure(const struct job *job, const struct series *series,
-                          struct finding *finding)
+bool find_memory_pressure(const struct rule_input *input, struct finding *finding)
 {
-    (void)series;
+    const struct job *job = input->job;
     int64_t wait_ms = job->totals[METRIC_MEMORY_PRESSURE];
     int64_t swap_bytes = job->totals[METRIC_SWAP];
     bool swapped = swap_bytes >= 8 * MIB && reaches_share(swap_bytes, 0.1, job->max_rss_bytes);
@@ -64,7 +63,7 @@ bool find_memory_pressure(const struct job *job, const struct series *series,
      * Files that stream through a full cache cause reclaim too, and idle pages are swapped out
      * without harm. So it takes both a want of room and a cost.
      */
-    bool paid = is_known(wait_ms) ? is_noticeable(job, wait_ms, 0.1)
+    bool paid = is_known(wait_ms) ? is_noticeable(job, wait_ms, input->threshold)
                                   : job->wall_ms >= NOTICEABLE_MS && faults_often(job, 50);
     if (!paid || !(swapped || is_full))
         return false;
@@ -114,16 +113,17 @@ static int64_t time_moving_data_ms(const struct series *series)
     return spans >= 2 ? total_ms : UNKNOWN;
 }
 
-bool find_io_wait(const struct job *job, const struct series *series, struct finding *finding)
+bool find_io_wait(const struct rule_input *input, struct finding *finding)
 {
+    const struct job *job = input->job;
     /* One task waiting costs nothing while the others keep every CPU busy. */
     if (job_cpu_efficiency(job) >= 0.7)
         return false;
     int64_t wait_ms = job->totals[METRIC_IO_PRESSURE];
     bool is_measured = is_known(wait_ms);
     if (!is_measured)
-        wait_ms = time_moving_data_ms(series);
-    if (!is_noticeable(job, wait_ms, is_measured ? 0.4 : 0.6))
+        wait_ms = time_moving_data_ms(input->series);
+    if (!is_noticeable(job, wait_ms, is_measured ? input->threshold : fmax(input->threshold, 0.6)))
         return false;
     EVIDENCE(is_measured ? "It waited for I/O for %s, %s of its run."
                          : "It probably waited for I/O: for %s, %s of its run, it moved data and "
