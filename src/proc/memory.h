@@ -1,7 +1,7 @@
 /* Sums a job's memory, reading again only the processes whose share can have changed. */
 #pragma once
 
-#include "proc/roster.h"
+#include "proc/table.h"
 
 /* Zeroed, nothing has been summed. */
 struct memory_sum {

@@ -1,7 +1,7 @@
 /* Finds a job's new processes, at a cost that follows the job rather than the machine. */
 #pragma once
 
-#include "proc/roster.h"
+#include "proc/table.h"
 
 /* Zeroed, it has yet to find the root. */
 struct search {

@@ -1,7 +1,7 @@
 /* Describes a job's processes and threads for people. */
 #pragma once
 
-#include "proc/roster.h"
+#include "proc/table.h"
 
 /* See proc_tree_snapshot(). */
 size_t snapshot_write(const struct roster *roster, bool with_command_lines, char *text,

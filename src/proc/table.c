@@ -1,5 +1,5 @@
 /* Keeps a job's processes up to date, and counts each one's use exactly once. */
-#include "proc/roster.h"
+#include "proc/table.h"
 
 #include <time.h>
 
