@@ -9,7 +9,7 @@
 
 int proc_file_open(int proc_fd, pid_t pid, const char *name);
 
-/* Reads a file of one record, such as stat. Terminates it, and returns its length. */
+/* Reads a short file, such as stat, in one call. Terminates it, and returns its length. */
 ssize_t proc_file_read(int proc_fd, pid_t pid, const char *name, char *buffer, size_t size);
 
 /* In the walks, a visitor's result other than 0 stops the walk and is returned. */

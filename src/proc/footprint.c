@@ -1,4 +1,4 @@
-/* The memory of one process: from smaps_rollup, else smaps, else status. */
+/* The memory of one process. The kernel's Documentation/filesystems/proc.rst has the fields. */
 #include "proc/footprint.h"
 
 #include <errno.h>
@@ -25,7 +25,7 @@ static int read_rollup(int proc_fd, pid_t pid, struct footprint *footprint)
     *footprint = (struct footprint){
         .bytes = anon_share + shmem_share,
         .swap_bytes = swap_share,
-        .exposed_bytes = MAX(anon, anon_share) - anon_share + shmem_share,
+        .uncertain_bytes = MAX(anon, anon_share) - anon_share + shmem_share,
     };
     return 0;
 }
@@ -58,8 +58,8 @@ static void end_mapping(struct smaps_walk *walk)
         counted = (int64_t)((double)walk->share * (double)walk->anon / (double)walk->resident);
     walk->sum.bytes = add_known(walk->sum.bytes, counted);
     walk->sum.swap_bytes = add_known(walk->sum.swap_bytes, walk->swap_share);
-    walk->sum.exposed_bytes =
-        add_known(walk->sum.exposed_bytes, walk->is_shmem ? counted : MAX(walk->anon - counted, 0));
+    walk->sum.uncertain_bytes = add_known(walk->sum.uncertain_bytes,
+                                          walk->is_shmem ? counted : MAX(walk->anon - counted, 0));
     walk->resident = walk->share = walk->anon = 0;
     walk->swap_share = UNKNOWN;
 }
@@ -96,7 +96,7 @@ static int read_smaps(int proc_fd, pid_t pid, struct footprint *footprint)
     return 0;
 }
 
-int footprint_read_roughly(int proc_fd, pid_t pid, struct footprint *footprint)
+int footprint_read_status(int proc_fd, pid_t pid, struct footprint *footprint)
 {
     int64_t anon, shmem, swap;
     const struct proc_field fields[] = {
@@ -131,7 +131,7 @@ static bool has_no_memory(int proc_fd, pid_t pid)
 int footprint_read(int proc_fd, const struct process *process, struct footprint *footprint)
 {
     pid_t pid = process->pid;
-    /* Once the main thread has left, only the others show the memory. */
+    /* Once the main thread has exited, only the other threads' files show the memory. */
     if (process->state == 'Z') {
         int other = proc_each_thread(proc_fd, pid, pick_other_thread, &pid);
         pid = other > 0 ? other : pid;
@@ -140,7 +140,7 @@ int footprint_read(int proc_fd, const struct process *process, struct footprint 
     if (is_unavailable(result))
         result = read_smaps(proc_fd, pid, footprint);
     if (is_unavailable(result))
-        result = footprint_read_roughly(proc_fd, pid, footprint);
+        result = footprint_read_status(proc_fd, pid, footprint);
     if (is_unavailable(result) && has_no_memory(proc_fd, pid)) {
         *footprint = (struct footprint){.swap_bytes = UNKNOWN};
         return 0;

@@ -12,7 +12,7 @@ int64_t identity_of_pid_namespace(void);
 /* Reads the real /proc. Returns -ESRCH if the process has ended, even if it is not yet reaped. */
 int identity_read_process(pid_t pid, struct process *process);
 
-/* Stands for a process in the name of a job folder. */
+/* A hash of the process's identity, for the name of a job folder. */
 uint64_t identity_anchor(int64_t boot, pid_t pid, int64_t start_ticks);
 
 /* A descriptor that becomes readable when the process ends. Negative errno before Linux 5.3. */

@@ -10,7 +10,7 @@ struct memory_sum {
     int64_t highest_resident_pages;
 };
 
-int memory_sum_update(struct memory_sum *sum, struct roster *roster, struct error *error);
+int memory_sum_update(struct memory_sum *sum, struct process_table *table, struct error *error);
 
-/* Whether the members have grown well past any size at which they were summed. */
-bool memory_sum_is_outgrown(const struct memory_sum *sum, const struct roster *roster);
+/* Whether the resident pages are well above those at any earlier sum. */
+bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table);

@@ -32,7 +32,7 @@ enum stat_field {
 };
 
 enum {
-    FLAG_EXITING = 0x4,              /* the kernel's PF_EXITING */
+    FLAG_EXITING = 0x4,              /* PF_EXITING in the kernel's include/linux/sched.h */
     FLAG_FORKED_WITHOUT_EXEC = 0x40, /* PF_FORKNOEXEC */
 };
 
@@ -94,7 +94,7 @@ int process_parse(struct span text, struct process *process)
         count++;
     if (count <= FIELD_START || fields[FIELD_STATE].length != 1)
         return -EINVAL;
-    /* The kernel says this of a process that was reaped while it wrote the line. */
+    /* A process that is reaped during the read has group -1 (the kernel's fs/proc/array.c). */
     if (span_equals(fields[FIELD_GROUP], "-1"))
         return -ESRCH;
 

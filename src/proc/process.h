@@ -9,7 +9,7 @@ struct process {
     pid_t pid, parent, group, session;
     char state;
     char name[16];
-    bool is_thread; /* not a main thread: /proc answers for these too, though it lists none */
+    bool is_thread;        /* not a main thread: /proc does not list it, but can open it */
     bool has_not_executed; /* forked, and still running its parent's program */
     bool ignores_children; /* the kernel reaps them, and adds their use to nobody's */
     bool is_exiting;

@@ -1,6 +1,7 @@
 /*
- * Anonymous and shared memory is faulted in a page at a time, and a file that is read through a
- * mapping 16 pages or more at a time. So a peak is memory if the faults just about account for it.
+ * Anonymous and shared memory is faulted in a page at a time. A mapped file is read 64 KiB or more
+ * at a time (fault_around_bytes in the kernel's mm/memory.c). So if there was about one fault for
+ * each page of ru_maxrss, the peak was not mapped files.
  */
 #include "proc/rusage_peak.h"
 

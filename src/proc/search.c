@@ -14,7 +14,7 @@ enum {
     PROBES_ALWAYS_ALLOWED = 64,
     /* Listing /proc costs about as much for each process as a probe does. */
     PROBES_BEFORE_LISTING = 512,
-    /* Pids can come full circle between two searches, so now and then a search is a full one. */
+    /* Pids can wrap around between two searches, so now and then every pid is searched. */
     FULL_SEARCH_GAP_MS = 30000,
     FULL_SEARCH_GAP_MS_PER_CPU_US = 10,
     YOUNG_ROOT_MS = 1000,
@@ -24,23 +24,23 @@ struct candidate {
     pid_t pid, parent;
 };
 
-struct hunt {
+struct search_pass {
     const struct search *search;
-    struct roster *roster;
+    struct process_table *table;
     /* Only pids after the first and up to the second are new. Both 0: any may be. */
     pid_t after_pid, last_pid;
     pid_t parent; /* whose threads are being visited */
-    /* Met before their parents, if those are members at all. */
+    /* Processes seen before their parent, which may yet turn out to be a member. */
     struct candidate *candidates;
     size_t candidate_count, candidate_capacity;
 };
 
-/* Returns 1 if it is a process and no member yet, else 0; or an error. */
-static int read_outsider(const struct roster *roster, pid_t pid, struct process *process)
+/* Returns 1 for a process that is not yet a member, 0 for any other pid, or an error. */
+static int read_nonmember(const struct process_table *table, pid_t pid, struct process *process)
 {
-    if (pid <= 0 || roster_find(roster, pid))
+    if (pid <= 0 || process_table_find(table, pid))
         return 0;
-    int result = process_read(roster->options.proc_fd, pid, process);
+    int result = process_read(table->options.proc_fd, pid, process);
     if (result == -ESRCH || result == -EACCES || result == -EPERM || result == -EINVAL)
         return 0;
     process->pid = pid;
@@ -49,64 +49,65 @@ static int read_outsider(const struct roster *roster, pid_t pid, struct process 
 
 static int add_listed(void *context, pid_t pid)
 {
-    struct roster *roster = context;
+    struct process_table *table = context;
     struct process process;
-    int result = read_outsider(roster, pid, &process);
-    return result <= 0 ? result : roster_add(roster, &process);
+    int result = read_nonmember(table, pid, &process);
+    return result <= 0 ? result : process_table_add(table, &process);
 }
 
 /*
- * A session is only ever inherited, so all in a member's session descend from it. A shell also
- * puts the rest of a pipeline in a member's group, but then the parent is in the same session.
+ * Finds orphans by their session or process group. Every process in a session that a member leads
+ * descends from that member. The same holds for a group, except that a shell also puts the rest of
+ * a pipeline there. Those have a parent in the same session, so they are left out.
  */
-static bool is_members_orphan(const struct roster *roster, const struct process *process)
+static bool is_members_orphan(const struct process_table *table, const struct process *process)
 {
-    if (roster->options.root_is_wrapper) /* it adopts them all */
+    if (table->options.root_is_wrapper) /* a subreaper, so no orphan leaves the tree */
         return false;
-    const struct member *leader = roster_find(roster, process->session);
+    const struct member *leader = process_table_find(table, process->session);
     if (leader && leader->process.session == process->session)
         return true;
-    leader = roster_find(roster, process->group);
+    leader = process_table_find(table, process->group);
     struct process parent;
     return leader && leader->process.group == process->group &&
-           process_read(roster->options.proc_fd, process->parent, &parent) == 0 &&
+           process_read(table->options.proc_fd, process->parent, &parent) == 0 &&
            parent.session != process->session;
 }
 
-static bool may_be_new(const struct hunt *hunt, pid_t pid)
+static bool may_be_new(const struct search_pass *pass, pid_t pid)
 {
-    if (hunt->after_pid < hunt->last_pid)
-        return pid > hunt->after_pid && pid <= hunt->last_pid;
-    return pid > hunt->after_pid || pid <= hunt->last_pid;
+    if (pass->after_pid < pass->last_pid)
+        return pid > pass->after_pid && pid <= pass->last_pid;
+    return pid > pass->after_pid || pid <= pass->last_pid;
 }
 
 static int consider(void *context, pid_t pid)
 {
-    struct hunt *hunt = context;
+    struct search_pass *pass = context;
     struct process process;
-    int result = may_be_new(hunt, pid) ? read_outsider(hunt->roster, pid, &process) : 0;
-    if (result <= 0 || process.start_ticks < hunt->search->root_start_ticks)
+    int result = may_be_new(pass, pid) ? read_nonmember(pass->table, pid, &process) : 0;
+    if (result <= 0 || process.start_ticks < pass->search->root_start_ticks)
         return MIN(result, 0);
-    if (roster_parent(hunt->roster, &process) || is_members_orphan(hunt->roster, &process))
-        return roster_add(hunt->roster, &process);
-    if (ARRAY_RESERVE(hunt->candidates, hunt->candidate_capacity, hunt->candidate_count + 1) < 0)
+    if (process_table_parent(pass->table, &process) || is_members_orphan(pass->table, &process))
+        return process_table_add(pass->table, &process);
+    if (ARRAY_RESERVE(pass->candidates, pass->candidate_capacity, pass->candidate_count + 1) < 0)
         return -ENOMEM;
-    hunt->candidates[hunt->candidate_count++] = (struct candidate){pid, process.parent};
+    pass->candidates[pass->candidate_count++] = (struct candidate){pid, process.parent};
     return 0;
 }
 
-static int reconsider_candidates(struct hunt *hunt)
+static int reconsider_candidates(struct search_pass *pass)
 {
-    for (size_t known = 0; known != hunt->roster->count;) {
-        known = hunt->roster->count;
-        for (size_t i = 0; i < hunt->candidate_count; i++) {
-            const struct candidate *candidate = &hunt->candidates[i];
+    for (size_t known = 0; known != pass->table->count;) {
+        known = pass->table->count;
+        for (size_t i = 0; i < pass->candidate_count; i++) {
+            const struct candidate *candidate = &pass->candidates[i];
             struct process process;
-            if (!roster_find(hunt->roster, candidate->parent))
+            if (!process_table_find(pass->table, candidate->parent))
                 continue;
-            int result = read_outsider(hunt->roster, candidate->pid, &process);
-            if (result > 0 && roster_parent(hunt->roster, &process))
-                result = roster_add(hunt->roster, &process);
+            int result = read_nonmember(pass->table, candidate->pid, &process);
+            if (result > 0 && process_table_parent(pass->table, &process))
+                result = process_table_add(pass->table, &process);
             if (result < 0)
                 return result;
         }
@@ -114,13 +115,13 @@ static int reconsider_candidates(struct hunt *hunt)
     return 0;
 }
 
-static int probe_new_pids(struct hunt *hunt)
+static int probe_new_pids(struct search_pass *pass)
 {
     int result = 0;
-    for (pid_t pid = hunt->after_pid; result == 0 && pid < hunt->last_pid;) {
+    for (pid_t pid = pass->after_pid; result == 0 && pid < pass->last_pid;) {
         /* Most are gone again, and a system call tells that far sooner than /proc does. */
         if (getpgid(++pid) >= 0 || errno != ESRCH)
-            result = consider(hunt, pid);
+            result = consider(pass, pid);
     }
     return result;
 }
@@ -135,39 +136,39 @@ static int visit_child(void *context, struct span text)
 
 static int add_children_of_thread(void *context, pid_t tid)
 {
-    const struct hunt *hunt = context;
+    const struct search_pass *pass = context;
     char name[32];
     TEXT_FORMAT(name, "task/%d/children", tid);
-    int result = proc_file_each_part(hunt->roster->options.proc_fd, hunt->parent, name, ' ',
-                                     visit_child, hunt->roster);
+    int result = proc_file_each_part(pass->table->options.proc_fd, pass->parent, name, ' ',
+                                     visit_child, pass->table);
     return result == -ESRCH ? 0 : result;
 }
 
-static int ask_parents(struct hunt *hunt)
+static int read_children_files(struct search_pass *pass)
 {
-    struct roster *roster = hunt->roster;
-    for (size_t i = 0; i < roster->count; i++) {
-        size_t known = roster->count;
-        hunt->parent = roster->members[i].process.pid;
-        int result = roster->members[i].process.threads > 1
-                         ? proc_each_thread(roster->options.proc_fd, hunt->parent,
-                                            add_children_of_thread, hunt)
-                         : add_children_of_thread(hunt, hunt->parent);
+    struct process_table *table = pass->table;
+    for (size_t i = 0; i < table->count; i++) {
+        size_t known = table->count;
+        pass->parent = table->members[i].process.pid;
+        int result = table->members[i].process.threads > 1
+                         ? proc_each_thread(table->options.proc_fd, pass->parent,
+                                            add_children_of_thread, pass)
+                         : add_children_of_thread(pass, pass->parent);
         if (result < 0 && result != -ESRCH && result != -EACCES && result != -EPERM)
             return result;
         /* Once pids have wrapped, a child can land before its parent: go back to it. */
-        if (roster->count > known && roster->members[i].process.pid != hunt->parent)
+        if (table->count > known && table->members[i].process.pid != pass->parent)
             i = SIZE_MAX;
     }
     return 0;
 }
 
 /* The pid that was given out last, or 0. loadavg has it too, but lxcfs fakes that file. */
-static pid_t read_latest_pid(const struct roster *roster)
+static pid_t read_latest_pid(const struct process_table *table)
 {
-    int proc_fd = roster->options.proc_fd;
+    int proc_fd = table->options.proc_fd;
     int64_t pid;
-    if (!roster->is_own_namespace)
+    if (!table->is_own_namespace)
         return 0;
     if (file_read_count_at(proc_fd, "sys/kernel/ns_last_pid", &pid) < 0) {
         char text[128];
@@ -179,41 +180,41 @@ static pid_t read_latest_pid(const struct roster *roster)
     return pid <= INT_MAX ? (pid_t)pid : 0;
 }
 
-static int64_t probes_worth_making(const struct search *search, const struct roster *roster)
+static int64_t probes_worth_making(const struct search *search, const struct process_table *table)
 {
     int64_t probes = search->kernel_lists_children ? PROBES_ALWAYS_ALLOWED : PROBES_BEFORE_LISTING;
-    for (size_t i = 0; i < roster->count; i++)
-        probes += PROBES_PER_THREAD * roster->members[i].process.threads;
+    for (size_t i = 0; i < table->count; i++)
+        probes += PROBES_PER_THREAD * table->members[i].process.threads;
     return probes;
 }
 
-static int hunt_descendants(struct hunt *hunt)
+static int find_descendants(struct search_pass *pass)
 {
-    int64_t new_pids = (int64_t)hunt->last_pid - hunt->after_pid;
-    if (hunt->last_pid && new_pids >= 0 &&
-        new_pids <= probes_worth_making(hunt->search, hunt->roster))
-        return probe_new_pids(hunt);
-    if (hunt->search->kernel_lists_children)
-        return ask_parents(hunt);
-    int result = proc_each_process(hunt->roster->options.proc_fd, consider, hunt);
-    return result < 0 ? result : reconsider_candidates(hunt);
+    int64_t new_pids = (int64_t)pass->last_pid - pass->after_pid;
+    if (pass->last_pid && new_pids >= 0 &&
+        new_pids <= probes_worth_making(pass->search, pass->table))
+        return probe_new_pids(pass);
+    if (pass->search->kernel_lists_children)
+        return read_children_files(pass);
+    int result = proc_each_process(pass->table->options.proc_fd, consider, pass);
+    return result < 0 ? result : reconsider_candidates(pass);
 }
 
-static int search_descendants(struct search *search, struct roster *roster)
+static int search_descendants(struct search *search, struct process_table *table)
 {
-    pid_t latest_pid = read_latest_pid(roster);
+    pid_t latest_pid = read_latest_pid(table);
     int64_t now_ms = clock_uptime_ms();
     bool is_full = !latest_pid || !search->earlier_pid || now_ms >= search->next_full_search_ms;
     int64_t began_us = is_full ? clock_own_cpu_us() : 0;
     /* A pid is given out a moment before /proc shows it, so each is tried in two searches. */
-    struct hunt hunt = {
+    struct search_pass pass = {
         .search = search,
-        .roster = roster,
+        .table = table,
         .after_pid = is_full ? 0 : search->earlier_pid,
         .last_pid = is_full ? 0 : latest_pid,
     };
-    int result = hunt_descendants(&hunt);
-    free(hunt.candidates);
+    int result = find_descendants(&pass);
+    free(pass.candidates);
     if (result < 0)
         return result;
     if (is_full) {
@@ -225,24 +226,26 @@ static int search_descendants(struct search *search, struct roster *roster)
     return 0;
 }
 
-static int find_root(struct search *search, struct roster *roster, struct error *error)
+static int find_root(struct search *search, struct process_table *table, struct error *error)
 {
-    pid_t pid = roster->options.root;
+    pid_t pid = table->options.root;
     struct process root;
-    int result = process_read(roster->options.proc_fd, pid, &root);
+    int result = process_read(table->options.proc_fd, pid, &root);
     if (result == -ESRCH)
         return 0;
     root.pid = pid;
-    if (result < 0 || (result = roster_add(roster, &root)) < 0)
+    if (result < 0 || (result = process_table_add(table, &root)) < 0)
         return error_system(error, result, "cannot read /proc/%d/stat", pid);
 
     char name[32];
     TEXT_FORMAT(name, "task/%d/children", pid);
-    AUTO_CLOSE int children_fd = proc_file_open(roster->options.proc_fd, pid, name);
+    AUTO_CLOSE int children_fd = proc_file_open(table->options.proc_fd, pid, name);
     search->kernel_lists_children = children_fd >= 0;
     search->has_root = true;
     search->root_start_ticks = root.start_ticks;
-    /* All that a young process has started has a later pid, which saves reading the machine's. */
+    /*
+     * A young root's descendants all have later pids, so the first search need not be a full one.
+     */
     int64_t now_ms = clock_uptime_ms();
     int64_t age_ms = now_ms - process_ticks_to_ms(root.start_ticks);
     if (age_ms >= 0 && age_ms < YOUNG_ROOT_MS) {
@@ -252,17 +255,17 @@ static int find_root(struct search *search, struct roster *roster, struct error 
     return 0;
 }
 
-int search_newcomers(struct search *search, struct roster *roster, struct error *error)
+int search_new_processes(struct search *search, struct process_table *table, struct error *error)
 {
-    const struct proc_tree_options *options = &roster->options;
+    const struct proc_tree_options *options = &table->options;
     int result = 0;
     if (options->each_member) {
-        result = options->each_member(options->members_fd, add_listed, roster);
+        result = options->each_member(options->members_fd, add_listed, table);
     } else {
-        if (!search->has_root && (result = find_root(search, roster, error)) < 0)
+        if (!search->has_root && (result = find_root(search, table, error)) < 0)
             return result;
-        if (roster->count > 0)
-            result = search_descendants(search, roster);
+        if (table->count > 0)
+            result = search_descendants(search, table);
     }
     return result < 0 ? error_system(error, result, "cannot list the job's processes") : 0;
 }

@@ -13,5 +13,5 @@ struct search {
     int64_t next_full_search_ms;
 };
 
-/* Adds the newcomers to a roster that has just been refreshed. */
-int search_newcomers(struct search *search, struct roster *roster, struct error *error);
+/* Adds the new processes, during a scan of the table. */
+int search_new_processes(struct search *search, struct process_table *table, struct error *error);

@@ -15,7 +15,7 @@ enum {
     COMMAND_LINE_MAX = 200,
 };
 
-struct page {
+struct output {
     char *text;
     size_t length, room;
     bool is_full;
@@ -29,7 +29,7 @@ struct entry {
 };
 
 /* One process at one moment. */
-struct portrait {
+struct process_snapshot {
     int proc_fd;
     pid_t pid;
     struct entry *entries;
@@ -39,68 +39,68 @@ struct portrait {
 };
 
 /* Names and command lines may hold anything, and must not forge lines. */
-static void put_line(struct page *page, const char *line)
+static void put_line(struct output *output, const char *line)
 {
     char printable[2 * LINE_SIZE];
     size_t length = strlen(text_printable(printable, sizeof printable, line));
-    page->is_full |= page->length + length + 1 > page->room;
-    if (page->is_full)
+    output->is_full |= output->length + length + 1 > output->room;
+    if (output->is_full)
         return;
-    memcpy(page->text + page->length, printable, length);
-    page->length += length;
-    page->text[page->length++] = '\n';
+    memcpy(output->text + output->length, printable, length);
+    output->length += length;
+    output->text[output->length++] = '\n';
 }
 
 static int add_thread(void *context, pid_t tid)
 {
-    struct portrait *portrait = context;
+    struct process_snapshot *snapshot = context;
     struct entry entry = {0};
-    if (thread_read(portrait->proc_fd, portrait->pid, tid, &entry.thread) < 0)
+    if (thread_read(snapshot->proc_fd, snapshot->pid, tid, &entry.thread) < 0)
         return 0;
-    if (portrait->count == THREADS_MAX ||
-        ARRAY_RESERVE(portrait->entries, portrait->capacity, portrait->count + 1) < 0)
+    if (snapshot->count == THREADS_MAX ||
+        ARRAY_RESERVE(snapshot->entries, snapshot->capacity, snapshot->count + 1) < 0)
         return -ENOMEM;
     char words[LINE_SIZE];
     thread_describe(&entry.thread, words, sizeof words);
     entry.wait = hash_bytes(HASH_START, words, strlen(words));
-    portrait->is_blocked |= entry.thread.state == 'D';
-    portrait->entries[portrait->count++] = entry;
+    snapshot->is_blocked |= entry.thread.state == 'D';
+    snapshot->entries[snapshot->count++] = entry;
     return 0;
 }
 
-static void read_command_line(struct portrait *portrait)
+static void read_command_line(struct process_snapshot *snapshot)
 {
-    AUTO_CLOSE int fd = proc_file_open(portrait->proc_fd, portrait->pid, "cmdline");
-    ssize_t length = fd < 0 ? 0 : read(fd, portrait->command_line, COMMAND_LINE_MAX);
+    AUTO_CLOSE int fd = proc_file_open(snapshot->proc_fd, snapshot->pid, "cmdline");
+    ssize_t length = fd < 0 ? 0 : read(fd, snapshot->command_line, COMMAND_LINE_MAX);
     for (ssize_t i = 0; i < length - 1; i++) {
-        if (!portrait->command_line[i])
-            portrait->command_line[i] = ' ';
+        if (!snapshot->command_line[i])
+            snapshot->command_line[i] = ' ';
     }
 }
 
-static void take_portrait(const struct roster *roster, const struct process *process,
-                          bool with_command_line, struct portrait *portrait)
+static void read_snapshot(const struct process_table *table, const struct process *process,
+                          bool with_command_line, struct process_snapshot *snapshot)
 {
-    *portrait = (struct portrait){
-        .proc_fd = roster->options.proc_fd,
+    *snapshot = (struct process_snapshot){
+        .proc_fd = table->options.proc_fd,
         .pid = process->pid,
-        .entries = portrait->entries,
-        .capacity = portrait->capacity,
+        .entries = snapshot->entries,
+        .capacity = snapshot->capacity,
     };
-    bool is_whole = proc_each_thread(portrait->proc_fd, process->pid, add_thread, portrait) == 0;
-    portrait->is_blocked |= process->state == 'D' || !is_whole;
-    if (with_command_line && !portrait->is_blocked)
-        read_command_line(portrait);
+    bool is_whole = proc_each_thread(snapshot->proc_fd, process->pid, add_thread, snapshot) == 0;
+    snapshot->is_blocked |= process->state == 'D' || !is_whole;
+    if (with_command_line && !snapshot->is_blocked)
+        read_command_line(snapshot);
 }
 
-/* Equal for processes that differ only in ids, addresses and CPU time. */
-static uint64_t likeness(const struct process *process, const struct portrait *portrait)
+/* A hash, never 0, that is equal for processes that differ only in ids, addresses and CPU time. */
+static uint64_t signature(const struct process *process, const struct process_snapshot *snapshot)
 {
     uint64_t sum = hash_bytes(HASH_START, process->name, strlen(process->name));
-    sum = hash_bytes(sum, portrait->command_line, strlen(portrait->command_line));
+    sum = hash_bytes(sum, snapshot->command_line, strlen(snapshot->command_line));
     sum = hash_bytes(sum, &process->state, sizeof process->state);
-    for (size_t i = 0; i < portrait->count; i++) {
-        const struct thread *thread = &portrait->entries[i].thread;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct thread *thread = &snapshot->entries[i].thread;
         uint64_t hash = hash_bytes(HASH_START, thread->name, strlen(thread->name));
         hash = hash_bytes(hash, thread->wait_channel, strlen(thread->wait_channel));
         hash = hash_bytes(hash, &thread->state, sizeof thread->state);
@@ -109,20 +109,20 @@ static uint64_t likeness(const struct process *process, const struct portrait *p
     return sum | 1;
 }
 
-static const struct entry *find_entry(const struct portrait *portrait, pid_t tid)
+static const struct entry *find_entry(const struct process_snapshot *snapshot, pid_t tid)
 {
-    for (size_t i = 0; i < portrait->count; i++) {
-        if (portrait->entries[i].thread.tid == tid)
-            return &portrait->entries[i];
+    for (size_t i = 0; i < snapshot->count; i++) {
+        if (snapshot->entries[i].thread.tid == tid)
+            return &snapshot->entries[i];
     }
     return NULL;
 }
 
-static bool waits_for_itself(const struct portrait *portrait, const struct entry *entry)
+static bool waits_for_itself(const struct process_snapshot *snapshot, const struct entry *entry)
 {
     const struct entry *next = entry;
     for (size_t steps = 0; next && steps < WAITS_LISTED; steps++) {
-        next = find_entry(portrait, next->lock_holder);
+        next = find_entry(snapshot, next->lock_holder);
         if (next == entry)
             return true;
     }
@@ -130,18 +130,18 @@ static bool waits_for_itself(const struct portrait *portrait, const struct entry
 }
 
 /* Lists the threads that wait as `first` does, those of one name together. */
-static void put_names(struct page *page, struct portrait *portrait, size_t first)
+static void put_names(struct output *output, struct process_snapshot *snapshot, size_t first)
 {
     char line[LINE_SIZE] = "  ";
     size_t names = 0, unnamed = 0;
-    for (size_t i = first; i < portrait->count; i++) {
-        const struct entry *entry = &portrait->entries[i];
-        if (entry->is_listed || entry->wait != portrait->entries[first].wait)
+    for (size_t i = first; i < snapshot->count; i++) {
+        const struct entry *entry = &snapshot->entries[i];
+        if (entry->is_listed || entry->wait != snapshot->entries[first].wait)
             continue;
         size_t count = 0;
         int64_t cpu_ms = 0;
-        for (struct entry *other = &portrait->entries[i];
-             other < portrait->entries + portrait->count; other++) {
+        for (struct entry *other = &snapshot->entries[i];
+             other < snapshot->entries + snapshot->count; other++) {
             if (other->wait == entry->wait && !strcmp(other->thread.name, entry->thread.name)) {
                 other->is_listed = true;
                 cpu_ms = add_known(cpu_ms, other->thread.cpu_ms);
@@ -160,67 +160,67 @@ static void put_names(struct page *page, struct portrait *portrait, size_t first
     }
     if (unnamed)
         text_append(line, sizeof line, " and %zu more", unnamed);
-    put_line(page, line);
+    put_line(output, line);
 }
 
-static void put_wait(struct page *page, struct portrait *portrait, size_t first)
+static void put_wait(struct output *output, struct process_snapshot *snapshot, size_t first)
 {
-    const struct entry *entry = &portrait->entries[first];
+    const struct entry *entry = &snapshot->entries[first];
     char line[LINE_SIZE] = "    ";
-    put_names(page, portrait, first);
+    put_names(output, snapshot, first);
     thread_describe(&entry->thread, line + strlen(line), sizeof line - strlen(line));
-    put_line(page, line);
-    const struct entry *holder = find_entry(portrait, entry->lock_holder);
+    put_line(output, line);
+    const struct entry *holder = find_entry(snapshot, entry->lock_holder);
     if (holder) {
         TEXT_FORMAT(line, "    the lock is held by %s (thread %d)%s", holder->thread.name,
-                    holder->thread.tid, waits_for_itself(portrait, holder) ? ": a deadlock" : "");
-        put_line(page, line);
+                    holder->thread.tid, waits_for_itself(snapshot, holder) ? ": a deadlock" : "");
+        put_line(output, line);
     }
 }
 
-static void put_threads(struct page *page, struct portrait *portrait)
+static void put_threads(struct output *output, struct process_snapshot *snapshot)
 {
-    for (size_t i = 0; i < portrait->count && !portrait->is_blocked; i++) {
-        struct entry *entry = &portrait->entries[i];
-        entry->lock_holder = thread_find_lock_holder(portrait->proc_fd, &entry->thread);
+    for (size_t i = 0; i < snapshot->count && !snapshot->is_blocked; i++) {
+        struct entry *entry = &snapshot->entries[i];
+        entry->lock_holder = thread_find_lock_holder(snapshot->proc_fd, &entry->thread);
     }
     /* Threads that wait for a held lock or in the kernel say the most, so they come first. */
     size_t waits = 0;
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < portrait->count && waits < WAITS_LISTED; i++) {
-            const struct entry *entry = &portrait->entries[i];
+        for (size_t i = 0; i < snapshot->count && waits < WAITS_LISTED; i++) {
+            const struct entry *entry = &snapshot->entries[i];
             if (!entry->is_listed && (pass || entry->lock_holder || entry->thread.state == 'D')) {
-                put_wait(page, portrait, i);
+                put_wait(output, snapshot, i);
                 waits++;
             }
         }
     }
-    /* A large pool has as many addresses as threads. Its names are still worth having. */
-    size_t first_left = portrait->count;
-    for (size_t i = portrait->count; i-- > 0;) {
-        portrait->entries[i].wait = portrait->entries[i].is_listed;
-        first_left = portrait->entries[i].is_listed ? first_left : i;
+    /* In a large thread pool, each thread waits at its own address. List the rest by name only. */
+    size_t first_left = snapshot->count;
+    for (size_t i = snapshot->count; i-- > 0;) {
+        snapshot->entries[i].wait = snapshot->entries[i].is_listed;
+        first_left = snapshot->entries[i].is_listed ? first_left : i;
     }
-    if (first_left < portrait->count) {
-        put_names(page, portrait, first_left);
-        put_line(page, "    in other waits, which are left out");
+    if (first_left < snapshot->count) {
+        put_names(output, snapshot, first_left);
+        put_line(output, "    in other waits, which are left out");
     }
 }
 
-/* Names the processes that are like member `first`, and clears their likeness. Returns how many. */
-static size_t put_heading(struct page *page, const struct roster *roster, uint64_t *likenesses,
-                          size_t first)
+/* Names the processes with the signature of member `first`, clears it, and returns their count. */
+static size_t put_heading(struct output *output, const struct process_table *table,
+                          uint64_t *signatures, size_t first)
 {
-    const struct process *process = &roster->members[first].process;
-    const uint64_t wanted = likenesses[first];
+    const struct process *process = &table->members[first].process;
+    const uint64_t wanted = signatures[first];
     char pids[PIDS_LISTED * 16] = "";
     size_t count = 0;
     int64_t ticks = 0;
-    for (size_t i = first; i < roster->count; i++) {
-        const struct process *other = &roster->members[i].process;
-        if (likenesses[i] != wanted)
+    for (size_t i = first; i < table->count; i++) {
+        const struct process *other = &table->members[i].process;
+        if (signatures[i] != wanted)
             continue;
-        likenesses[i] = 0;
+        signatures[i] = 0;
         ticks = add_known(ticks, other->user_ticks + other->system_ticks);
         if (count++ < PIDS_LISTED)
             text_append(pids, sizeof pids, "%s%d", count > 1 ? ", " : "", other->pid);
@@ -234,52 +234,53 @@ static size_t put_heading(struct page *page, const struct roster *roster, uint64
         TEXT_FORMAT(line, "%s: %zu processes alike (%s%s), state %c, CPU %s in all; the first:",
                     process->name, count, pids, count > PIDS_LISTED ? ", ..." : "", process->state,
                     cpu.text);
-    put_line(page, line);
+    put_line(output, line);
     return count;
 }
 
 /* Returns how many processes did not fit. */
-static size_t put_processes(struct page *page, const struct roster *roster, bool with_command_lines,
-                            uint64_t *likenesses)
+static size_t put_processes(struct output *output, const struct process_table *table,
+                            bool with_command_lines, uint64_t *signatures)
 {
-    struct portrait portrait = {0};
+    struct process_snapshot snapshot = {0};
     size_t left = 0;
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct member *member = &roster->members[i];
-        if (!roster_counts(roster, member))
+    for (size_t i = 0; i < table->count; i++) {
+        const struct member *member = &table->members[i];
+        if (!process_table_is_counted(table, member))
             continue;
-        take_portrait(roster, &member->process, with_command_lines, &portrait);
-        likenesses[i] = likeness(&member->process, &portrait);
+        read_snapshot(table, &member->process, with_command_lines, &snapshot);
+        signatures[i] = signature(&member->process, &snapshot);
         left++;
     }
     if (left == 0)
-        put_line(page, "None of the job's processes is visible.");
-    for (size_t i = 0; i < roster->count && !page->is_full; i++) {
-        if (!likenesses[i])
+        put_line(output, "None of the job's processes is visible.");
+    for (size_t i = 0; i < table->count && !output->is_full; i++) {
+        if (!signatures[i])
             continue;
-        size_t count = put_heading(page, roster, likenesses, i);
-        take_portrait(roster, &roster->members[i].process, with_command_lines, &portrait);
-        if (portrait.command_line[0]) {
+        size_t count = put_heading(output, table, signatures, i);
+        read_snapshot(table, &table->members[i].process, with_command_lines, &snapshot);
+        if (snapshot.command_line[0]) {
             char line[LINE_SIZE];
-            TEXT_FORMAT(line, "  command: %s", portrait.command_line);
-            put_line(page, line);
+            TEXT_FORMAT(line, "  command: %s", snapshot.command_line);
+            put_line(output, line);
         }
-        put_threads(page, &portrait);
-        left -= page->is_full ? 0 : count;
+        put_threads(output, &snapshot);
+        left -= output->is_full ? 0 : count;
     }
-    free(portrait.entries);
+    free(snapshot.entries);
     return left;
 }
 
-size_t snapshot_write(const struct roster *roster, bool with_command_lines, char *text, size_t size)
+size_t snapshot_write(const struct process_table *table, bool with_command_lines, char *text,
+                      size_t size)
 {
     if (size == 0)
         return 0;
-    struct page page = {.text = text, .room = size > CLOSING_ROOM ? size - CLOSING_ROOM : 0};
-    AUTO_FREE uint64_t *likenesses = calloc(roster->count + 1, sizeof *likenesses);
+    struct output output = {.text = text, .room = size > CLOSING_ROOM ? size - CLOSING_ROOM : 0};
+    AUTO_FREE uint64_t *signatures = calloc(table->count + 1, sizeof *signatures);
     size_t left =
-        likenesses ? put_processes(&page, roster, with_command_lines, likenesses) : roster->count;
-    text[page.length] = '\0';
+        signatures ? put_processes(&output, table, with_command_lines, signatures) : table->count;
+    text[output.length] = '\0';
     if (left)
         text_append(text, size, "Left out for lack of room, in whole or in part: %zu %s.\n", left,
                     left == 1 ? "process" : "processes");

@@ -4,5 +4,5 @@
 #include "proc/table.h"
 
 /* See proc_tree_snapshot(). */
-size_t snapshot_write(const struct roster *roster, bool with_command_lines, char *text,
+size_t snapshot_write(const struct process_table *table, bool with_command_lines, char *text,
                       size_t size);

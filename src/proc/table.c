@@ -7,17 +7,17 @@
 
 enum {
     /* A process that does not run can still lose pages to swap, so it is read now and then. */
-    ROUNDS_BETWEEN_IDLE_READS = 32,
-    /* malloc maps this much apart: unused pages cost nothing, and growth leaves no holes. */
+    SCANS_BETWEEN_IDLE_READS = 32,
+    /* malloc() uses mmap at this size, so unused pages cost nothing and growth leaves no holes. */
     FIRST_CAPACITY = 256 * KIB / sizeof(struct member),
 };
 
-static size_t position_of(const struct roster *roster, pid_t pid)
+static size_t position_of(const struct process_table *table, pid_t pid)
 {
     size_t low = 0;
-    for (size_t high = roster->count; low < high;) {
+    for (size_t high = table->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (roster->members[middle].process.pid < pid)
+        if (table->members[middle].process.pid < pid)
             low = middle + 1;
         else
             high = middle;
@@ -25,209 +25,210 @@ static size_t position_of(const struct roster *roster, pid_t pid)
     return low;
 }
 
-struct member *roster_find(const struct roster *roster, pid_t pid)
+struct member *process_table_find(const struct process_table *table, pid_t pid)
 {
-    size_t at = position_of(roster, pid);
-    return at < roster->count && roster->members[at].process.pid == pid ? &roster->members[at]
-                                                                        : NULL;
+    size_t at = position_of(table, pid);
+    return at < table->count && table->members[at].process.pid == pid ? &table->members[at] : NULL;
 }
 
-struct member *roster_parent(const struct roster *roster, const struct process *process)
+struct member *process_table_parent(const struct process_table *table,
+                                    const struct process *process)
 {
-    struct member *parent = roster_find(roster, process->parent);
+    struct member *parent = process_table_find(table, process->parent);
     return parent && parent->process.start_ticks <= process->start_ticks ? parent : NULL;
 }
 
-static bool is_root(const struct roster *roster, const struct member *member)
+static bool is_root(const struct process_table *table, const struct member *member)
 {
-    return member->process.pid == roster->options.root;
+    return member->process.pid == table->options.root;
 }
 
-static bool is_wrapper(const struct roster *roster, const struct member *member)
+static bool is_wrapper(const struct process_table *table, const struct member *member)
 {
-    return roster->options.root_is_wrapper && is_root(roster, member);
+    return table->options.root_is_wrapper && is_root(table, member);
 }
 
-bool roster_counts(const struct roster *roster, const struct member *member)
+bool process_table_is_counted(const struct process_table *table, const struct member *member)
 {
-    return !member->is_monitoring && !is_wrapper(roster, member) &&
+    return !member->belongs_to_monitor && !is_wrapper(table, member) &&
            !process_has_exited(&member->process);
 }
 
-/* The part of a tally into which reaped children go. */
-static int64_t inherited_use(const struct member *member, enum tally tally)
+/* The part of a counter to which the kernel adds reaped children. */
+static int64_t children_use(const struct member *member, enum process_counter counter)
 {
-    const int64_t values[TALLY_COUNT] = {
-        [TALLY_USER_TICKS] = member->process.children_user_ticks,
-        [TALLY_SYSTEM_TICKS] = member->process.children_system_ticks,
-        [TALLY_MAJOR_FAULTS] = member->process.children_major_faults,
-        [TALLY_DEVICE_READ_BYTES] = member->traffic.device_read_bytes,
-        [TALLY_DEVICE_WRITTEN_BYTES] = member->traffic.device_written_bytes,
+    const int64_t values[COUNTER_COUNT] = {
+        [COUNTER_USER_TICKS] = member->process.children_user_ticks,
+        [COUNTER_SYSTEM_TICKS] = member->process.children_system_ticks,
+        [COUNTER_MAJOR_FAULTS] = member->process.children_major_faults,
+        [COUNTER_DEVICE_READ_BYTES] = member->io.device_read_bytes,
+        [COUNTER_DEVICE_WRITTEN_BYTES] = member->io.device_written_bytes,
     };
-    return member->is_monitoring ? 0 : values[tally];
+    return member->belongs_to_monitor ? 0 : values[counter];
 }
 
-static int64_t whole_use(const struct roster *roster, const struct member *member, enum tally tally)
+static int64_t total_use(const struct process_table *table, const struct member *member,
+                         enum process_counter counter)
 {
-    const int64_t own[TALLY_COUNT] = {
-        [TALLY_USER_TICKS] = member->process.user_ticks,
-        [TALLY_SYSTEM_TICKS] = member->process.system_ticks,
-        [TALLY_MAJOR_FAULTS] = member->process.major_faults,
+    const int64_t own[COUNTER_COUNT] = {
+        [COUNTER_USER_TICKS] = member->process.user_ticks,
+        [COUNTER_SYSTEM_TICKS] = member->process.system_ticks,
+        [COUNTER_MAJOR_FAULTS] = member->process.major_faults,
     };
-    bool own_counts = !member->is_monitoring && !is_wrapper(roster, member);
-    return inherited_use(member, tally) + (own_counts ? own[tally] : 0);
+    bool own_counts = !member->belongs_to_monitor && !is_wrapper(table, member);
+    return children_use(member, counter) + (own_counts ? own[counter] : 0);
 }
 
-/* Only its owner may read the file, and nobody once it is a zombie. The last reading then stays. */
-static void read_traffic(struct roster *roster, struct member *member)
+/* /proc/PID/io is unreadable for another user or a zombie. The last reading then stays. */
+static void read_io(struct process_table *table, struct member *member)
 {
     const struct process *process = &member->process;
     struct traffic now;
-    if (!roster->wants_traffic || member->is_monitoring || member->traffic_is_current ||
-        traffic_read(roster->options.proc_fd, process->pid, is_wrapper(roster, member), &now) < 0)
+    if (!table->wants_io || member->belongs_to_monitor || member->io_is_current ||
+        traffic_read(table->options.proc_fd, process->pid, is_wrapper(table, member), &now) < 0)
         return;
-    int64_t startup_faults = process->children_minor_faults - member->faults_at_traffic;
-    /* A process may be met between its fork and its exec, so its first reads can come late. */
-    if (member->traffic.reads == 0)
+    int64_t startup_faults = process->children_minor_faults - member->faults_at_io;
+    /* A process first seen between fork and exec has yet to load its program. */
+    if (member->io.reads == 0)
         startup_faults += process->minor_faults;
-    roster->progress_bytes = add_known(
-        roster->progress_bytes, traffic_progress_bytes(&member->traffic, &now, startup_faults));
-    member->traffic = now;
-    member->traffic_is_current = true;
-    member->faults_at_traffic = process->children_minor_faults;
+    table->progress_bytes =
+        add_known(table->progress_bytes, traffic_progress_bytes(&member->io, &now, startup_faults));
+    member->io = now;
+    member->io_is_current = true;
+    member->faults_at_io = process->children_minor_faults;
 }
 
-static void update(struct roster *roster, struct member *member, const struct process *now)
+static void update(struct process_table *table, struct member *member, const struct process *now)
 {
     const struct member before = *member;
     bool has_faulted = now->minor_faults != before.process.minor_faults ||
                        now->major_faults != before.process.major_faults;
     member->footprint_is_stale |=
         has_faulted || now->resident_pages != before.process.resident_pages;
-    member->waits_yet_moves = has_faulted && before.process.state == 'D';
+    member->is_paging = has_faulted && before.process.state == 'D';
     member->has_footprint &= now->has_not_executed == before.process.has_not_executed;
     member->process = *now;
     member->process.pid = before.process.pid;
-    read_traffic(roster, member);
-    for (enum tally tally = 0; tally < TALLY_COUNT; tally++) {
-        int64_t growth = inherited_use(member, tally) - inherited_use(&before, tally);
-        struct account *account = &roster->accounts[tally];
-        account->taken_over = add_known(account->taken_over, MAX(growth, 0));
+    read_io(table, member);
+    for (enum process_counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        int64_t growth = children_use(member, counter) - children_use(&before, counter);
+        struct counter_sum *sum = &table->sums[counter];
+        sum->reaped_growth = add_known(sum->reaped_growth, MAX(growth, 0));
     }
 }
 
-static int64_t read_cpu_clock_ns(const struct roster *roster, pid_t pid)
+static int64_t read_cpu_clock_ns(const struct process_table *table, pid_t pid)
 {
     clockid_t clock;
     struct timespec time;
-    if (!roster->is_own_namespace || clock_getcpuclockid(pid, &clock) != 0 ||
+    if (!table->is_own_namespace || clock_getcpuclockid(pid, &clock) != 0 ||
         clock_gettime(clock, &time) != 0)
         return 0;
     return (int64_t)time.tv_sec * 1000 * 1000 * 1000 + time.tv_nsec;
 }
 
-/* Asking its CPU clock costs a tenth of reading its stat file, which changes only if it runs. */
-static bool has_stood_still(const struct roster *roster, const struct member *member,
-                            const struct member *parent, int64_t cpu_clock_ns)
+/* Reading a CPU clock costs a tenth of reading stat, which changes only if the process runs. */
+static bool has_not_run(const struct process_table *table, const struct member *member,
+                        const struct member *parent, int64_t cpu_clock_ns)
 {
     bool is_orphaned = parent && (parent->is_gone || process_has_exited(&parent->process));
-    bool is_due = (roster->round + (unsigned)member->process.pid) % ROUNDS_BETWEEN_IDLE_READS == 0;
+    bool is_due =
+        (table->scan_count + (unsigned)member->process.pid) % SCANS_BETWEEN_IDLE_READS == 0;
     return cpu_clock_ns && cpu_clock_ns == member->cpu_clock_ns && member->process.state == 'S' &&
            !is_orphaned && !is_due;
 }
 
-/* Parents come first: a child that was read, and then reaped, would be in both readings. */
-static int refresh_member(struct roster *roster, struct member *member, struct error *error)
+/* Reads the parent first. Otherwise a child reaped between the two reads would count twice. */
+static int refresh_member(struct process_table *table, struct member *member, struct error *error)
 {
     if (member->is_read)
         return 0;
     member->is_read = true;
-    struct member *parent = roster_parent(roster, &member->process);
-    int result = parent ? refresh_member(roster, parent, error) : 0;
+    struct member *parent = process_table_parent(table, &member->process);
+    int result = parent ? refresh_member(table, parent, error) : 0;
     if (result < 0)
         return result;
 
     struct process now = member->process;
-    int64_t cpu_clock_ns = read_cpu_clock_ns(roster, member->process.pid);
-    if (!has_stood_still(roster, member, parent, cpu_clock_ns)) {
-        result = process_read(roster->options.proc_fd, member->process.pid, &now);
+    int64_t cpu_clock_ns = read_cpu_clock_ns(table, member->process.pid);
+    if (!has_not_run(table, member, parent, cpu_clock_ns)) {
+        result = process_read(table->options.proc_fd, member->process.pid, &now);
         member->cpu_clock_ns = result == 0 ? cpu_clock_ns : 0;
-        member->traffic_is_current = false;
+        member->io_is_current = false;
     }
-    /* In state X, the parent is taking its counters over. */
+    /* In state X, its counters are being added to its parent's. */
     if (result == -ESRCH ||
         (result == 0 && (now.start_ticks != member->process.start_ticks || now.state == 'X')))
         member->is_gone = true;
     else if (result == 0)
-        update(roster, member, &now);
+        update(table, member, &now);
     else if (result != -EACCES && result != -EPERM) /* hidepid hides a setuid program */
         return error_system(error, result, "cannot read /proc/%d/stat", member->process.pid);
     return 0;
 }
 
-static bool may_pass_to_a_member(const struct roster *roster, const struct member *member)
+static bool may_be_reaped_by_member(const struct process_table *table, const struct member *member)
 {
-    const struct member *parent = roster_parent(roster, &member->process);
+    const struct member *parent = process_table_parent(table, &member->process);
     if (parent && !parent->is_gone)
         return !parent->process.ignores_children;
-    for (size_t steps = 0; parent && parent->is_gone && steps < roster->count; steps++)
-        parent = roster_parent(roster, &parent->process);
+    for (size_t steps = 0; parent && parent->is_gone && steps < table->count; steps++)
+        parent = process_table_parent(table, &parent->process);
     return parent != NULL;
 }
 
-static void drop_the_gone(struct roster *roster)
+static void drop_ended(struct process_table *table)
 {
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct member *member = &roster->members[i];
+    for (size_t i = 0; i < table->count; i++) {
+        const struct member *member = &table->members[i];
         if (!member->is_gone)
             continue;
-        bool is_owed = may_pass_to_a_member(roster, member);
-        for (enum tally tally = 0; tally < TALLY_COUNT; tally++) {
-            struct account *account = &roster->accounts[tally];
-            int64_t *entry = is_owed ? &account->newly_owed : &account->kept;
-            *entry = add_known(*entry, whole_use(roster, member, tally));
+        bool is_pending = may_be_reaped_by_member(table, member);
+        for (enum process_counter counter = 0; counter < COUNTER_COUNT; counter++) {
+            struct counter_sum *sum = &table->sums[counter];
+            int64_t *entry = is_pending ? &sum->newly_pending : &sum->unclaimed;
+            *entry = add_known(*entry, total_use(table, member, counter));
         }
-        roster->has_lost_members = true;
+        table->has_lost_members = true;
     }
     size_t count = 0;
-    for (size_t i = 0; i < roster->count; i++) {
-        if (!roster->members[i].is_gone)
-            roster->members[count++] = roster->members[i];
+    for (size_t i = 0; i < table->count; i++) {
+        if (!table->members[i].is_gone)
+            table->members[count++] = table->members[i];
     }
-    roster->count = count;
+    table->count = count;
 }
 
-int roster_refresh(struct roster *roster, bool with_traffic, struct error *error)
+int process_table_begin_scan(struct process_table *table, bool with_io, struct error *error)
 {
-    roster->wants_traffic = with_traffic;
-    roster->round++;
-    for (size_t i = 0; i < roster->count; i++)
-        roster->members[i].is_read = false;
-    for (size_t i = 0; i < roster->count; i++) {
-        int result = refresh_member(roster, &roster->members[i], error);
+    table->wants_io = with_io;
+    table->scan_count++;
+    for (size_t i = 0; i < table->count; i++)
+        table->members[i].is_read = false;
+    for (size_t i = 0; i < table->count; i++) {
+        int result = refresh_member(table, &table->members[i], error);
         if (result < 0)
             return result;
     }
-    drop_the_gone(roster);
+    drop_ended(table);
     return 0;
 }
 
-int roster_add(struct roster *roster, const struct process *process)
+int process_table_add(struct process_table *table, const struct process *process)
 {
-    if (roster_find(roster, process->pid))
+    if (process_table_find(table, process->pid))
         return 0;
-    if (ARRAY_RESERVE(roster->members, roster->capacity, MAX(roster->count + 1, FIRST_CAPACITY)) <
-        0)
+    if (ARRAY_RESERVE(table->members, table->capacity, MAX(table->count + 1, FIRST_CAPACITY)) < 0)
         return -ENOMEM;
     /* A fork makes the parent's private pages shared. */
-    struct member *parent = roster_parent(roster, process);
+    struct member *parent = process_table_parent(table, process);
     if (parent)
         parent->footprint_is_stale = true;
 
-    size_t at = position_of(roster, process->pid);
-    memmove(&roster->members[at + 1], &roster->members[at],
-            (roster->count++ - at) * sizeof *roster->members);
-    roster->members[at] = (struct member){
+    size_t at = position_of(table, process->pid);
+    memmove(&table->members[at + 1], &table->members[at],
+            (table->count++ - at) * sizeof *table->members);
+    table->members[at] = (struct member){
         .process = *process,
         .footprint.swap_bytes = UNKNOWN,
         .footprint_is_stale = true,
@@ -235,60 +236,60 @@ int roster_add(struct roster *roster, const struct process *process)
     return 0;
 }
 
-static bool leader_is_monitoring(const struct roster *roster, pid_t pid)
+static bool leader_belongs_to_monitor(const struct process_table *table, pid_t pid)
 {
-    const struct member *leader = roster_find(roster, pid);
-    return leader && leader->is_monitoring;
+    const struct member *leader = process_table_find(table, pid);
+    return leader && leader->belongs_to_monitor;
 }
 
-static bool serves_a_monitor(const struct roster *roster, const struct member *member)
+static bool descends_from_monitor(const struct process_table *table, const struct member *member)
 {
     const struct process *process = &member->process;
     if (strcmp(process->name, MONITOR_PROCESS_NAME) == 0)
         return true;
-    if (is_root(roster, member))
+    if (is_root(table, member))
         return false;
-    const struct member *parent = roster_parent(roster, process);
-    if (parent && !is_wrapper(roster, parent))
-        return parent->is_monitoring;
-    return leader_is_monitoring(roster, process->session) ||
-           leader_is_monitoring(roster, process->group);
+    const struct member *parent = process_table_parent(table, process);
+    if (parent && !is_wrapper(table, parent))
+        return parent->belongs_to_monitor;
+    return leader_belongs_to_monitor(table, process->session) ||
+           leader_belongs_to_monitor(table, process->group);
 }
 
-static void mark_monitors(struct roster *roster)
+static void mark_monitors(struct process_table *table)
 {
     for (bool has_marked = true; has_marked;) {
         has_marked = false;
-        for (size_t i = 0; i < roster->count; i++) {
-            struct member *member = &roster->members[i];
-            if (!member->is_monitoring && serves_a_monitor(roster, member))
-                has_marked = member->is_monitoring = true;
+        for (size_t i = 0; i < table->count; i++) {
+            struct member *member = &table->members[i];
+            if (!member->belongs_to_monitor && descends_from_monitor(table, member))
+                has_marked = member->belongs_to_monitor = true;
         }
     }
 }
 
-static void settle_account(struct roster *roster, enum tally tally)
+static void update_sum(struct process_table *table, enum process_counter counter)
 {
-    struct account *account = &roster->accounts[tally];
-    int64_t repaid = MIN(account->taken_over, account->owed);
-    account->kept = add_known(account->kept, account->owed - repaid);
-    account->owed = MAX(account->newly_owed - (account->taken_over - repaid), 0);
-    account->newly_owed = account->taken_over = 0;
+    struct counter_sum *sum = &table->sums[counter];
+    int64_t matched = MIN(sum->reaped_growth, sum->pending);
+    sum->unclaimed = add_known(sum->unclaimed, sum->pending - matched);
+    sum->pending = MAX(sum->newly_pending - (sum->reaped_growth - matched), 0);
+    sum->newly_pending = sum->reaped_growth = 0;
 
-    int64_t total = add_known(account->kept, account->owed);
-    for (size_t i = 0; i < roster->count; i++)
-        total = add_known(total, whole_use(roster, &roster->members[i], tally));
-    account->total = MAX(account->total, total);
+    int64_t total = add_known(sum->unclaimed, sum->pending);
+    for (size_t i = 0; i < table->count; i++)
+        total = add_known(total, total_use(table, &table->members[i], counter));
+    sum->total = MAX(sum->total, total);
 }
 
-void roster_settle(struct roster *roster)
+void process_table_finish_scan(struct process_table *table)
 {
-    mark_monitors(roster);
-    for (size_t i = 0; i < roster->count; i++) {
-        if (!roster->members[i].is_read)
-            read_traffic(roster, &roster->members[i]);
+    mark_monitors(table);
+    for (size_t i = 0; i < table->count; i++) {
+        if (!table->members[i].is_read)
+            read_io(table, &table->members[i]);
     }
-    enum tally end = roster->wants_traffic ? TALLY_COUNT : TALLY_DEVICE_READ_BYTES;
-    for (enum tally tally = 0; tally < end; tally++)
-        settle_account(roster, tally);
+    enum process_counter end = table->wants_io ? COUNTER_COUNT : COUNTER_DEVICE_READ_BYTES;
+    for (enum process_counter counter = 0; counter < end; counter++)
+        update_sum(table, counter);
 }

@@ -1,69 +1,72 @@
-/* The processes known to belong to a job, and the account of those that have ended. */
+/* A job's processes (its members), and their summed use, including that of those that ended. */
 #pragma once
 
 #include "proc/footprint.h"
 #include "proc/traffic.h"
 #include "proc/tree.h"
 
-enum tally {
-    TALLY_USER_TICKS,
-    TALLY_SYSTEM_TICKS,
-    TALLY_MAJOR_FAULTS,
-    TALLY_DEVICE_READ_BYTES, /* from here on, they need /proc/PID/io */
-    TALLY_DEVICE_WRITTEN_BYTES,
-    TALLY_COUNT,
+enum process_counter {
+    COUNTER_USER_TICKS,
+    COUNTER_SYSTEM_TICKS,
+    COUNTER_MAJOR_FAULTS,
+    COUNTER_DEVICE_READ_BYTES, /* this and the next come from /proc/PID/io */
+    COUNTER_DEVICE_WRITTEN_BYTES,
+    COUNTER_COUNT,
 };
 
 struct member {
     struct process process;
-    struct traffic traffic;
-    int64_t faults_at_traffic; /* its children's minor faults when `traffic` was read */
+    struct traffic io;
+    int64_t faults_at_io; /* its children's minor faults when `io` was read */
     struct footprint footprint;
     int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */
-    bool is_read;         /* in this round */
+    bool is_read;         /* in this scan */
     bool is_gone;
-    bool is_monitoring; /* a monitor, or what one started: never counted */
-    bool traffic_is_current;
-    bool has_footprint; /* an exact one, of the program that it runs now */
+    bool belongs_to_monitor; /* a monitor, or what one started: never counted */
+    bool io_is_current;
+    bool has_footprint; /* from smaps, and since its last exec */
     bool footprint_is_stale;
-    bool waits_yet_moves; /* in state D at the last two rounds, with page faults between them */
+    bool is_paging; /* in state D at the last scan, and has had page faults since */
 };
 
 /*
- * What an ended process used passes to its parent's counters when the parent reaps it, and is lost
- * to the kernel otherwise. So its last known use is owed, until the living members' counters have
- * grown by as much. What they have not taken over within two rounds is kept here for good.
+ * When a parent reaps a child, the kernel adds the child's use to the parent's counters
+ * (wait_task_zombie() in kernel/exit.c). If no member reaps it, that use would be lost. So an ended
+ * member's last reading is pending until the living members' counters have grown by as much. What
+ * is still pending after two scans is unclaimed, and stays in the total.
  */
-struct account {
-    int64_t taken_over; /* in this round */
-    int64_t newly_owed, owed, kept;
+struct counter_sum {
+    int64_t reaped_growth;          /* of the members' counters for reaped children, in this scan */
+    int64_t newly_pending, pending; /* from those that ended in this scan, and in the last */
+    int64_t unclaimed;
     int64_t total; /* never falls */
 };
 
-struct roster {
+struct process_table {
     struct proc_tree_options options;
     bool is_live;          /* the kernel's /proc, rather than a copy */
-    bool is_own_namespace; /* and system calls take its pids */
-    unsigned round;
+    bool is_own_namespace; /* and its pids are valid in our system calls */
+    unsigned scan_count;
     struct member *members; /* by pid */
     size_t count, capacity;
-    struct account accounts[TALLY_COUNT];
-    int64_t progress_bytes; /* UNKNOWN until some member's traffic could be read */
+    struct counter_sum sums[COUNTER_COUNT];
+    int64_t progress_bytes; /* UNKNOWN until some member's I/O could be read */
     bool has_lost_members;  /* since memory was last summed */
-    bool wants_traffic;     /* in this round */
+    bool wants_io;          /* in this scan */
 };
 
-/* A round is roster_refresh(), then roster_add() for each newcomer, then roster_settle(). */
+/* A scan begins, adds each new process, and finishes. */
 
 /* Reads each member again, and drops those that are gone. */
-int roster_refresh(struct roster *roster, bool with_traffic, struct error *error);
+int process_table_begin_scan(struct process_table *table, bool with_io, struct error *error);
 /* Pointers to members do not survive this. */
-int roster_add(struct roster *roster, const struct process *process);
-void roster_settle(struct roster *roster);
+int process_table_add(struct process_table *table, const struct process *process);
+void process_table_finish_scan(struct process_table *table);
 
-struct member *roster_find(const struct roster *roster, pid_t pid);
+struct member *process_table_find(const struct process_table *table, pid_t pid);
 /* The member that is this process's parent, or NULL. */
-struct member *roster_parent(const struct roster *roster, const struct process *process);
+struct member *process_table_parent(const struct process_table *table,
+                                    const struct process *process);
 
-/* Whether it is a living process of the job itself: no monitor, wrapper or zombie. */
-bool roster_counts(const struct roster *roster, const struct member *member);
+/* Whether it is a living process of the job itself, and not a monitor, wrapper or zombie. */
+bool process_table_is_counted(const struct process_table *table, const struct member *member);

@@ -112,7 +112,7 @@ static ssize_t read_thread_file(int proc_fd, pid_t pid, pid_t tid, const char *f
     return proc_file_read(proc_fd, pid, name, text, size);
 }
 
-/* "202 0x55d0 0x80 0x2 ...", or "running", or "-1 ..." outside a call. */
+/* "202 0x55d0 0x80 ...", "running", or "-1 ..." outside a call (the kernel's fs/proc/base.c). */
 static void parse_call(const char *text, struct thread *thread)
 {
     char *end;

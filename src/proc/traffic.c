@@ -1,4 +1,4 @@
-/* Reads /proc/PID/io, and tells work from idling. */
+/* Reads /proc/PID/io (the kernel's Documentation/filesystems/proc.rst, section 3.3). */
 #include "proc/traffic.h"
 
 #include <errno.h>
@@ -12,18 +12,18 @@ enum {
     STARTUP_BYTES_PER_FAULT = 128,
 };
 
-static int read_io_file(int proc_fd, pid_t pid, const char *name, struct traffic *traffic)
+static int read_io_file(int proc_fd, pid_t pid, const char *name, struct traffic *io)
 {
     const struct proc_field fields[] = {
-        {"rchar", &traffic->read_bytes},
-        {"wchar", &traffic->written_bytes},
-        {"syscr", &traffic->reads},
-        {"syscw", &traffic->writes},
-        {"read_bytes", &traffic->device_read_bytes},
-        {"write_bytes", &traffic->device_written_bytes},
+        {"rchar", &io->read_bytes},
+        {"wchar", &io->written_bytes},
+        {"syscr", &io->reads},
+        {"syscw", &io->writes},
+        {"read_bytes", &io->device_read_bytes},
+        {"write_bytes", &io->device_written_bytes},
     };
     int result = proc_fields_read(proc_fd, pid, name, fields, ARRAY_LENGTH(fields));
-    if (result == 0 && !is_known(traffic->read_bytes))
+    if (result == 0 && !is_known(io->read_bytes))
         result = -ENODATA;
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
         *fields[i].value = MAX(*fields[i].value, 0);
@@ -42,16 +42,16 @@ static struct traffic growth(const struct traffic *before, const struct traffic 
     };
 }
 
-int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *traffic)
+int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *io)
 {
-    int result = read_io_file(proc_fd, pid, "io", traffic);
+    int result = read_io_file(proc_fd, pid, "io", io);
     if (result < 0 || !children_only)
         return result;
     char name[32];
     struct traffic own;
     TEXT_FORMAT(name, "task/%d/io", pid);
     result = read_io_file(proc_fd, pid, name, &own);
-    *traffic = growth(&own, traffic);
+    *io = growth(&own, io);
     return result;
 }
 

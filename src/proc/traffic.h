@@ -11,7 +11,7 @@ struct traffic {
 };
 
 /* With `children_only`, what the main thread did itself is left out. */
-int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *traffic);
+int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *io);
 
 /*
  * The bytes between two readings that show work. `startup_faults` are the page faults of the

@@ -11,14 +11,14 @@
 #include "proc/snapshot.h"
 
 struct proc_tree {
-    struct roster roster;
+    struct process_table table;
     struct search search;
     struct memory_sum memory;
-    struct budget round_budget, memory_budget;
-    /* Only a success may be repeated in place of a new reading. */
-    bool has_round, has_memory;
-    bool owes_traffic; /* it was asked for while backing off */
-    bool has_met_a_process;
+    struct budget scan_budget, memory_budget;
+    /* While throttled, the last reading is repeated, but only if it succeeded. */
+    bool has_scan, has_memory;
+    bool io_is_due; /* a poll asked for I/O, and no scan has read it yet */
+    bool has_seen_a_process;
 };
 
 static bool shows_own_namespace(int proc_fd)
@@ -40,7 +40,7 @@ int proc_tree_open(struct proc_tree **tree, const struct proc_tree_options *opti
     if (!*tree)
         return error_no_memory(error);
     bool is_live = file_system.f_type == PROC_SUPER_MAGIC;
-    (*tree)->roster = (struct roster){
+    (*tree)->table = (struct process_table){
         .options = *options,
         .is_live = is_live,
         .is_own_namespace = is_live && shows_own_namespace(options->proc_fd),
@@ -52,30 +52,30 @@ int proc_tree_open(struct proc_tree **tree, const struct proc_tree_options *opti
 void proc_tree_close(struct proc_tree *tree)
 {
     if (tree)
-        free(tree->roster.members);
+        free(tree->table.members);
     free(tree);
 }
 
-static int take_round(struct proc_tree *tree, bool with_traffic, struct error *error)
+static int scan(struct proc_tree *tree, bool with_io, struct error *error)
 {
-    int result = roster_refresh(&tree->roster, with_traffic || tree->owes_traffic, error);
+    int result = process_table_begin_scan(&tree->table, with_io || tree->io_is_due, error);
     if (result == 0)
-        result = search_newcomers(&tree->search, &tree->roster, error);
-    tree->has_round = result == 0;
+        result = search_new_processes(&tree->search, &tree->table, error);
+    tree->has_scan = result == 0;
     if (result < 0)
         return result;
-    roster_settle(&tree->roster);
-    tree->owes_traffic = false;
-    tree->has_met_a_process |= tree->roster.count > 0;
+    process_table_finish_scan(&tree->table);
+    tree->io_is_due = false;
+    tree->has_seen_a_process |= tree->table.count > 0;
     return 0;
 }
 
-static int64_t count_tasks(const struct roster *roster)
+static int64_t count_tasks(const struct process_table *table)
 {
     int64_t tasks = 0;
-    for (size_t i = 0; i < roster->count; i++) {
-        if (roster_counts(roster, &roster->members[i]))
-            tasks += MAX(roster->members[i].process.threads, 1);
+    for (size_t i = 0; i < table->count; i++) {
+        if (process_table_is_counted(table, &table->members[i]))
+            tasks += MAX(table->members[i].process.threads, 1);
     }
     return tasks;
 }
@@ -83,47 +83,46 @@ static int64_t count_tasks(const struct roster *roster)
 static int read_within_budget(struct proc_tree *tree, unsigned wanted, struct error *error)
 {
     int64_t now_ms = clock_uptime_ms();
-    bool is_forced = wanted & PROC_WANT_FRESH || !tree->roster.is_live;
+    bool is_forced = wanted & PROC_WANT_FRESH || !tree->table.is_live;
     bool lacks_memory = wanted & PROC_WANT_MEMORY && !tree->has_memory;
-    tree->owes_traffic |= (wanted & PROC_WANT_EXTRAS) != 0;
-    if (!is_forced && tree->has_round && !lacks_memory &&
-        !budget_allows(&tree->round_budget, now_ms))
+    tree->io_is_due |= (wanted & PROC_WANT_EXTRAS) != 0;
+    if (!is_forced && tree->has_scan && !lacks_memory && !budget_allows(&tree->scan_budget, now_ms))
         return 0;
 
     int64_t began_us = clock_own_cpu_us();
-    int result = take_round(tree, false, error);
-    int64_t round_done_us = clock_own_cpu_us();
-    budget_spend(&tree->round_budget, now_ms, round_done_us - began_us);
+    int result = scan(tree, false, error);
+    int64_t scan_done_us = clock_own_cpu_us();
+    budget_spend(&tree->scan_budget, now_ms, scan_done_us - began_us);
     if (result < 0 || !(wanted & PROC_WANT_MEMORY))
         return result;
     if (!is_forced && !lacks_memory && !budget_allows(&tree->memory_budget, now_ms) &&
-        !memory_sum_is_outgrown(&tree->memory, &tree->roster))
+        !memory_sum_is_outdated(&tree->memory, &tree->table))
         return 0;
 
-    result = memory_sum_update(&tree->memory, &tree->roster, error);
+    result = memory_sum_update(&tree->memory, &tree->table, error);
     tree->has_memory = result == 0;
-    budget_spend(&tree->memory_budget, now_ms, clock_own_cpu_us() - round_done_us);
+    budget_spend(&tree->memory_budget, now_ms, clock_own_cpu_us() - scan_done_us);
     return result;
 }
 
-static void offer(struct sample *sample, enum metric metric, int64_t value)
+static void set_if_missing(struct sample *sample, enum metric metric, int64_t value)
 {
     if (!sample_has(sample, metric))
         sample_set(sample, metric, value);
 }
 
-static int64_t tally_us(const struct roster *roster, enum tally tally)
+static int64_t total_us(const struct process_table *table, enum process_counter counter)
 {
-    int64_t ticks = MIN(roster->accounts[tally].total, INT64_MAX / (2 * 1000 * 1000));
+    int64_t ticks = MIN(table->sums[counter].total, INT64_MAX / (2 * 1000 * 1000));
     return process_ticks_to_ms(ticks) * 1000;
 }
 
-/* With no process ever seen, the figures are unknown. That fails only a poll that needs them. */
-static int excuse_absence(const struct roster *roster, const struct sample *sample,
-                          struct error *error)
+/* No process was ever seen. That is an error unless the job has ended or has another source. */
+static int fail_if_unmeasured(const struct process_table *table, const struct sample *sample,
+                              struct error *error)
 {
-    pid_t root = roster->options.root;
-    bool has_ended = roster->is_own_namespace && root > 0 && getpgid(root) < 0 && errno == ESRCH;
+    pid_t root = table->options.root;
+    bool has_ended = table->is_own_namespace && root > 0 && getpgid(root) < 0 && errno == ESRCH;
     if (has_ended || sample_has(sample, METRIC_RSS) || sample_has(sample, METRIC_CPU))
         return 0;
     return error_set(error, ESRCH, "none of the job's processes is visible in /proc");
@@ -132,54 +131,55 @@ static int excuse_absence(const struct roster *roster, const struct sample *samp
 int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sample,
                      struct error *error)
 {
-    const struct roster *roster = &tree->roster;
+    const struct process_table *table = &tree->table;
     int result = read_within_budget(tree, wanted, error);
     if (result < 0)
         return result;
-    if (!tree->has_met_a_process)
-        return excuse_absence(roster, sample, error);
+    if (!tree->has_seen_a_process)
+        return fail_if_unmeasured(table, sample, error);
 
-    int64_t tasks = count_tasks(roster);
+    int64_t tasks = count_tasks(table);
     if (wanted & PROC_WANT_MEMORY && tasks > 0) {
-        offer(sample, METRIC_RSS, tree->memory.bytes);
-        offer(sample, METRIC_SWAP, tree->memory.swap_bytes);
+        set_if_missing(sample, METRIC_RSS, tree->memory.bytes);
+        set_if_missing(sample, METRIC_SWAP, tree->memory.swap_bytes);
     }
     if (wanted & PROC_WANT_CPU) {
-        int64_t user_us = tally_us(roster, TALLY_USER_TICKS);
-        int64_t system_us = tally_us(roster, TALLY_SYSTEM_TICKS);
-        offer(sample, METRIC_CPU, user_us + system_us);
-        offer(sample, METRIC_CPU_USER, user_us);
-        offer(sample, METRIC_CPU_SYSTEM, system_us);
+        int64_t user_us = total_us(table, COUNTER_USER_TICKS);
+        int64_t system_us = total_us(table, COUNTER_SYSTEM_TICKS);
+        set_if_missing(sample, METRIC_CPU, user_us + system_us);
+        set_if_missing(sample, METRIC_CPU_USER, user_us);
+        set_if_missing(sample, METRIC_CPU_SYSTEM, system_us);
     }
     if (wanted & PROC_WANT_EXTRAS) {
-        offer(sample, METRIC_TASKS, tasks);
-        offer(sample, METRIC_MAJOR_FAULTS, roster->accounts[TALLY_MAJOR_FAULTS].total);
+        set_if_missing(sample, METRIC_TASKS, tasks);
+        set_if_missing(sample, METRIC_MAJOR_FAULTS, table->sums[COUNTER_MAJOR_FAULTS].total);
     }
-    if (wanted & PROC_WANT_EXTRAS && is_known(roster->progress_bytes)) {
-        offer(sample, METRIC_IO_READ, roster->accounts[TALLY_DEVICE_READ_BYTES].total);
-        offer(sample, METRIC_IO_WRITE, roster->accounts[TALLY_DEVICE_WRITTEN_BYTES].total);
+    if (wanted & PROC_WANT_EXTRAS && is_known(table->progress_bytes)) {
+        set_if_missing(sample, METRIC_IO_READ, table->sums[COUNTER_DEVICE_READ_BYTES].total);
+        set_if_missing(sample, METRIC_IO_WRITE, table->sums[COUNTER_DEVICE_WRITTEN_BYTES].total);
     }
     return 0;
 }
 
 int proc_tree_activity(struct proc_tree *tree, struct proc_activity *activity)
 {
-    const struct roster *roster = &tree->roster;
+    const struct process_table *table = &tree->table;
     *activity = (struct proc_activity){.io_bytes = UNKNOWN};
-    int result = take_round(tree, true, NULL);
+    int result = scan(tree, true, NULL);
     if (result < 0)
         return result;
-    activity->io_bytes = roster->progress_bytes;
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct member *member = &roster->members[i];
-        activity->is_suspended |= roster_counts(roster, member) && member->process.state == 'T';
+    activity->io_bytes = table->progress_bytes;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct member *member = &table->members[i];
+        activity->is_suspended |=
+            process_table_is_counted(table, member) && member->process.state == 'T';
     }
     return 0;
 }
 
 size_t proc_tree_snapshot(struct proc_tree *tree, bool with_command_lines, char *text, size_t size)
 {
-    /* If this fails, the members from the last round are still worth describing. */
-    (void)take_round(tree, false, NULL);
-    return snapshot_write(&tree->roster, with_command_lines, text, size);
+    /* If this fails, the members from the last scan are still worth describing. */
+    (void)scan(tree, false, NULL);
+    return snapshot_write(&tree->table, with_command_lines, text, size);
 }
