@@ -41,7 +41,7 @@ static const char *const step_options[] = {
     "--gres=none",
     "--cpu-bind=none",
     "--mpi=none",
-    /* One node's end or failure is not the others'. */
+    /* A task that ends or fails on one node must not end the others. */
     "--wait=0",
     "--kill-on-bad-exit=0",
     "--no-kill",
@@ -84,7 +84,7 @@ static bool matches_any(const char *text, const char *const patterns[])
     return *patterns != NULL;
 }
 
-/* srun takes the job's shape from many variables, such as SLURM_NTASKS, that this step must not. */
+/* Drops variables such as SLURM_NTASKS, from which srun would size this step like the job. */
 static void add_environment(struct words *environment)
 {
     static const char *const slurms[] = {"SLURM_*", "SRUN_*", NULL};
@@ -105,7 +105,7 @@ static void add_watch_options(struct words *command, const struct given_option *
     add(command, "--pid=0");
     for (size_t i = 0; i < option_count; i++) {
         const struct given_option *option = &options[i];
-        /* A folder has one monitor, so each node's lies inside the one that was named. */
+        /* A folder takes one monitor, so each node gets a subfolder of the one that was named. */
         bool needs_host =
             strcmp(option->name, "dir") == 0 && option->value[0] && !strstr(option->value, "%h");
         if (!matches_any(option->name, local))

@@ -33,7 +33,7 @@ static _Noreturn void be_worker(int (*work)(void *), void *context, int message_
     message_fd = detach_descriptors(message_fd);
     dup2(message_fd, STDERR_FILENO);
     close(message_fd);
-    /* The status ends the messages, so that the parent need not wait for this process to go. */
+    /* Send the status after a NUL, so that the parent need not wait for this process to exit. */
     const char ending[] = {'\0', (char)work(context)};
     file_write_all(STDERR_FILENO, ending, sizeof ending);
     _exit(EXIT_SUCCESS);

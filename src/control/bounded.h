@@ -10,8 +10,8 @@ enum {
 
 /*
  * Runs `work` in a child, and passes on its messages. A hung file system or directory server can
- * block a process beyond any signal, so after `limit_ms` this returns without it. The child holds
- * none of the job's descriptors. Returns the work's exit status, or EXIT_FAILURE if it never came.
- * `name` is the command's, for warnings.
+ * block a process so that no signal ends it, so after `limit_ms` this returns and leaves the child
+ * behind. The child holds none of the job's descriptors. Returns the work's exit status, or
+ * EXIT_FAILURE if there was none. `name` is the command's, for warnings.
  */
 int run_bounded(const char *name, int (*work)(void *), void *context, int64_t limit_ms);

@@ -12,7 +12,6 @@
 #include "spool/reader.h"
 
 enum {
-    /* Cylc's Python takes seconds to start from a busy network file system. */
     WAIT_STEP_MS = 10,
 };
 

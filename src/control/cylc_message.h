@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 enum {
+    /* Cylc's Python takes seconds to start from a busy network file system. */
     CYLC_SEND_WAIT_MS = 15000,
     CYLC_KILL_WAIT_MS = 1000, /* for one that did not finish in that time */
     CYLC_MESSAGE_WAIT_MS = CYLC_SEND_WAIT_MS + CYLC_KILL_WAIT_MS + 1000, /* what a caller allows */

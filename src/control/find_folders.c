@@ -63,7 +63,7 @@ static int consider(struct search *search, const char *path, const char *wanted_
         (wanted_pid && (status.watched_pid != wanted_pid || status.boot != search->boot)) ||
         (wanted_id && (strcmp(job.job_id, wanted_id) != 0 || job.step[0])))
         return 0;
-    /* An earlier attempt that was killed never ended its record, and must keep its own state. */
+    /* A killed monitor leaves its record unfinished, so check that it is alive too. */
     bool is_running =
         job.end_reason == END_UNKNOWN &&
         identity_is_alive((pid_t)MIN(MAX(status.pid, 1), INT_MAX), status.start_ticks);
@@ -117,7 +117,7 @@ static int search_ancestors(struct search *search,
     return result;
 }
 
-/* A generated id is known only to its folder, so --dir is matched with any id in its place. */
+/* `stop` cannot know a generated id, so the %j in --dir matches any. */
 static int search_by_pattern(struct search *search, const struct process *watched)
 {
     glob_t folders;
@@ -145,7 +145,7 @@ static int search_by_id(struct search *search)
     return 0;
 }
 
-/* A new status for a folder that has one may be meant for a `jobmon start &` that is on its way. */
+/* Wait if no folder was found, or only one that has its status: `jobmon start &` may be slow. */
 static bool is_worth_waiting(const struct search *search)
 {
     return !search->running->count &&

@@ -25,7 +25,7 @@ static void keep_across_exec(int fd)
         fcntl(fd, F_SETFD, 0);
 }
 
-/* A socket holds the whole plan. A pipe may not, for a user who already has thousands. */
+/* A socket's buffer holds the whole plan. A pipe's shrinks once a user has thousands of pipes. */
 static int store_plan(const struct plan *plan)
 {
     int ends[2];
@@ -36,7 +36,7 @@ static int store_plan(const struct plan *plan)
     return file_write_all(writer, plan, sizeof *plan) == 0 ? take_fd(&reader) : -1;
 }
 
-/* With many modules loaded, a job's environment is larger than the whole monitor. */
+/* Drops a large environment, which can outweigh the whole monitor, unless on_stall needs it. */
 static char **environment_for(const struct plan *plan)
 {
     static char *none[] = {NULL};
@@ -46,8 +46,8 @@ static char **environment_for(const struct plan *plan)
     return plan->on_stall[0] || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : none;
 }
 
-/* Where the polling program cannot be run, this one polls itself. It is only larger. */
-static _Noreturn void hand_over(struct plan *plan)
+/* Execs the polling program. If that fails this process polls, which only takes more memory. */
+static _Noreturn void exec_monitor(struct plan *plan)
 {
     char path[PATH_MAX];
     char plan_fd_text[16];
@@ -83,10 +83,10 @@ static _Noreturn void be_detached_monitor(const struct monitor_request *request,
         _exit(EXIT_FAILURE);
     }
     plan.link_fd = link_fd;
-    hand_over(&plan);
+    exec_monitor(&plan);
 }
 
-/* The middle process exits at once, so that the monitor is nobody's child to wait for. */
+/* The middle process exits at once, so that the job's `wait` does not wait for the monitor. */
 static pid_t fork_twice(const struct monitor_request *request, int link_fd)
 {
     sigset_t before;
@@ -145,6 +145,6 @@ int monitor_become(const struct monitor_request *request, const struct warner *w
     close_fd(&stderr_fd);
     int result = plan_make(request, &plan, warner, error);
     if (result == 0)
-        hand_over(&plan);
+        exec_monitor(&plan);
     return result;
 }

@@ -24,21 +24,22 @@ enum {
     PROMPT_STOP_MS = 1000,
 };
 
-struct tenant {
+/* What a job folder says about its job and its monitor. */
+struct folder_state {
     struct job job;
     struct monitor_status status;
     struct outcome outcome;
 };
 
 /* Whether the record's pid means the same to this process as it did to the monitor. */
-static bool is_within_reach(const struct monitor_status *status)
+static bool shares_pid_namespace(const struct monitor_status *status)
 {
     return status->boot == identity_of_boot() &&
            status->pid_namespace == identity_of_pid_namespace() && status->pid > 1 &&
            status->pid <= INT_MAX && status->start_ticks > 0;
 }
 
-/* Unlike identity_is_alive(), this takes a process that cannot be read for a stranger. */
+/* Unlike identity_is_alive(), this is false for a process that cannot be read. */
 static bool is_the_monitor(const struct monitor_status *status)
 {
     struct process process;
@@ -49,35 +50,36 @@ static bool is_the_monitor(const struct monitor_status *status)
 
 static bool watched_is_gone(const struct monitor_status *status)
 {
-    return !is_within_reach(status) || (status->watched_pid > 0 && status->watched_pid <= INT_MAX &&
-                                        !identity_is_alive((pid_t)status->watched_pid, 0));
+    return !shares_pid_namespace(status) ||
+           (status->watched_pid > 0 && status->watched_pid <= INT_MAX &&
+            !identity_is_alive((pid_t)status->watched_pid, 0));
 }
 
-/* Whether a status given now might be meant for an attempt whose `jobmon start &` is on its way. */
-static bool may_be_an_earlier_attempt(const struct tenant *tenant)
+/* The folder may hold an earlier attempt, with `jobmon start &` still to replace it. */
+static bool may_be_an_earlier_attempt(const struct folder_state *state)
 {
-    const struct monitor_status *status = &tenant->status;
-    bool is_over = tenant->job.end_reason != END_UNKNOWN ||
-                   (is_within_reach(status) && !is_the_monitor(status));
-    return is_over && (is_known(tenant->outcome.exit_status) || watched_is_gone(status));
+    const struct monitor_status *status = &state->status;
+    bool is_over = state->job.end_reason != END_UNKNOWN ||
+                   (shares_pid_namespace(status) && !is_the_monitor(status));
+    return is_over && (is_known(state->outcome.exit_status) || watched_is_gone(status));
 }
 
-/* After `jobmon start &`, the record may be a moment away. Returns the folder's descriptor. */
-static int open_folder(const struct stop_request *request, const char *path, struct tenant *tenant,
-                       struct error *error)
+/* Waits briefly for the record, as after `jobmon start &`. Returns the folder's descriptor. */
+static int open_folder(const struct stop_request *request, const char *path,
+                       struct folder_state *state, struct error *error)
 {
     int64_t give_up_ms = clock_uptime_ms() + STARTING_WAIT_MS;
     for (;; poll(NULL, 0, CHECK_STEP_MS)) {
         bool may_wait = clock_uptime_ms() < give_up_ms;
         AUTO_CLOSE int dir_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         int result = dir_fd < 0 ? error_system(error, errno, "cannot open it")
-                                : record_read(dir_fd, &tenant->job, &tenant->status, error);
+                                : record_read(dir_fd, &state->job, &state->status, error);
         if (result < 0 && (!may_wait || (result != -ENOENT && result != -EAGAIN)))
             return error_wrap(error, result, "no monitor has written to %s", path);
-        if (result == 0 && outcome_read(dir_fd, &tenant->outcome, error) < 0)
-            tenant->outcome = NO_OUTCOME;
+        if (result == 0 && outcome_read(dir_fd, &state->outcome, error) < 0)
+            state->outcome = NO_OUTCOME;
         if (result == 0 && !(may_wait && request->dir && is_known(request->exit_status) &&
-                             may_be_an_earlier_attempt(tenant)))
+                             may_be_an_earlier_attempt(state)))
             return take_fd(&dir_fd);
     }
 }
@@ -88,7 +90,7 @@ static int send_signal(int pidfd, pid_t pid, int number)
                       : kill(pid, number);
 }
 
-/* -ESRCH if it is dead. The pidfd is opened before the check, so the pid cannot change hands. */
+/* -ESRCH if it is dead. The pidfd is opened before the check, so a reused pid is never hit. */
 static int end_monitor(const struct monitor_status *status, int64_t deadline_ms)
 {
     pid_t pid = (pid_t)status->pid;
@@ -107,19 +109,19 @@ static int end_monitor(const struct monitor_status *status, int64_t deadline_ms)
 }
 
 /* A monitor that was killed for memory could not count that kill, but its cgroup did. */
-static int64_t count_oom_kills(const struct stop_request *request, const struct tenant *tenant)
+static int64_t count_oom_kills(const struct stop_request *request, const struct folder_state *state)
 {
     static struct target target;
     static const struct tags no_tags;
     const struct target_request cgroup = {
         .source = CHOOSE_CGROUP,
-        .cgroup = tenant->job.cgroup,
+        .cgroup = state->job.cgroup,
         .cgroup_root = request->cgroup_root,
         .sysroot = request->sysroot,
         .tags = &no_tags,
     };
     struct error unused;
-    int64_t before = tenant->status.oom_kills_before;
+    int64_t before = state->status.oom_kills_before;
     if (!is_known(before) || cgroup.cgroup[0] != '/' ||
         target_find(&cgroup, &target, NULL, &unused) < 0)
         return UNKNOWN;
@@ -136,33 +138,34 @@ static int write_outcome(int dir_fd, const char *path, struct outcome *outcome, 
 }
 
 /* A script may correct its own status, as from a trap. Once it is gone, its status stands. */
-static int record_status(int dir_fd, const char *path, struct tenant *tenant, int64_t exit_status,
-                         struct error *error)
+static int record_status(int dir_fd, const char *path, struct folder_state *state,
+                         int64_t exit_status, struct error *error)
 {
-    int64_t recorded = tenant->outcome.exit_status;
+    int64_t recorded = state->outcome.exit_status;
     if (!is_known(exit_status) || exit_status == recorded)
         return 0;
-    if (is_known(recorded) && watched_is_gone(&tenant->status))
+    if (is_known(recorded) && watched_is_gone(&state->status))
         return error_set(error, EEXIST,
                          "%.600s holds an earlier attempt, which keeps its status of %d", path,
                          (int)MIN(recorded, INT_MAX));
-    tenant->outcome.exit_status = exit_status;
-    return write_outcome(dir_fd, path, &tenant->outcome, error);
+    state->outcome.exit_status = exit_status;
+    return write_outcome(dir_fd, path, &state->outcome, error);
 }
 
 /*
- * Whether this `stop` comes from a job that has gone on since its monitor ended. After `timeout 10
- * jobmon start`, for one, the monitor watched `timeout`. An epilog is younger than the monitor.
+ * Whether the job kept running after its monitor ended, as after `timeout 10 jobmon start`, where
+ * the monitor watches `timeout`. The caller's parent must be older than the monitor, which rules
+ * out an epilog.
  */
-static bool job_went_on(const struct stop_request *request, const struct tenant *tenant)
+static bool job_went_on(const struct stop_request *request, const struct folder_state *state)
 {
-    const struct monitor_status *status = &tenant->status;
+    const struct monitor_status *status = &state->status;
     struct process script;
-    if (tenant->job.end_reason == END_STOP || tenant->job.end_reason == END_CGROUP_REMOVED ||
-        !is_within_reach(status))
+    if (state->job.end_reason == END_STOP || state->job.end_reason == END_CGROUP_REMOVED ||
+        !shares_pid_namespace(status))
         return false;
-    if (tenant->job.end_reason != END_UNKNOWN && tenant->job.end_reason != END_FAILED_POLLS &&
-        clock_realtime_ms() - status->updated_ms < PROMPT_STOP_MS + tenant->job.wall_ms / 100)
+    if (state->job.end_reason != END_UNKNOWN && state->job.end_reason != END_FAILED_POLLS &&
+        clock_realtime_ms() - status->updated_ms < PROMPT_STOP_MS + state->job.wall_ms / 100)
         return false;
     if (!watched_is_gone(status))
         return true;
@@ -171,23 +174,23 @@ static bool job_went_on(const struct stop_request *request, const struct tenant 
            script.start_ticks <= status->start_ticks;
 }
 
-/* For a monitor that was not there to be stopped. */
+/* Records that the monitor was killed or ended before the job, and returns that as an error. */
 static int record_early_end(const struct stop_request *request, int dir_fd, const char *path,
-                            struct tenant *tenant, bool went_on, struct error *error)
+                            struct folder_state *state, bool went_on, struct error *error)
 {
-    bool was_killed = tenant->job.end_reason == END_UNKNOWN;
-    struct outcome *outcome = &tenant->outcome;
+    bool was_killed = state->job.end_reason == END_UNKNOWN;
+    struct outcome *outcome = &state->outcome;
     if (!was_killed && !went_on)
         return 0;
     if (went_on)
-        outcome->unmeasured_ms = MAX(clock_realtime_ms() - tenant->status.updated_ms, 0);
+        outcome->unmeasured_ms = MAX(clock_realtime_ms() - state->status.updated_ms, 0);
     if (was_killed)
-        outcome->oom_kills = MAX(outcome->oom_kills, count_oom_kills(request, tenant));
+        outcome->oom_kills = MAX(outcome->oom_kills, count_oom_kills(request, state));
     int result = write_outcome(dir_fd, path, outcome, error);
     if (result < 0)
         return result;
     const char *how = "had ended before the job";
-    if (tenant->job.end_reason == END_PROCESS_EXIT)
+    if (state->job.end_reason == END_PROCESS_EXIT)
         how = "had ended with the process that started it (see --pid)";
     return error_set(error, ESRCH, "the monitor of %.600s %s, so its figures may be low", path,
                      was_killed ? "had died" : how);
@@ -195,23 +198,23 @@ static int record_early_end(const struct stop_request *request, int dir_fd, cons
 
 int stop_folder(const struct stop_request *request, const char *path, struct error *error)
 {
-    struct tenant tenant;
-    AUTO_CLOSE int dir_fd = open_folder(request, path, &tenant, error);
+    struct folder_state state;
+    AUTO_CLOSE int dir_fd = open_folder(request, path, &state, error);
     if (dir_fd < 0)
         return dir_fd;
-    struct outcome earlier = tenant.outcome;
+    struct outcome earlier = state.outcome;
     /* The status goes first, since a scheduler may kill this command at any moment. */
-    int result = record_status(dir_fd, path, &tenant, request->exit_status, error);
-    bool is_running = tenant.job.end_reason == END_UNKNOWN;
-    if (is_running && !is_within_reach(&tenant.status)) {
-        if (result < 0 || !record_seems_live(&tenant.job, &tenant.status, clock_realtime_ms()))
+    int result = record_status(dir_fd, path, &state, request->exit_status, error);
+    bool is_running = state.job.end_reason == END_UNKNOWN;
+    if (is_running && !shares_pid_namespace(&state.status)) {
+        if (result < 0 || !record_seems_live(&state.job, &state.status, clock_realtime_ms()))
             return result;
         return error_set(error, EREMOTE,
                          "the monitor of %.500s is on %.100s, or in another container", path,
-                         tenant.job.host);
+                         state.job.host);
     }
 
-    int ending = is_running ? end_monitor(&tenant.status, request->deadline_ms) : -ESRCH;
+    int ending = is_running ? end_monitor(&state.status, request->deadline_ms) : -ESRCH;
     if (ending == -ETIMEDOUT)
         return error_set(error, ETIMEDOUT, "the monitor of %.600s did not answer in time", path);
     if (ending < 0 && ending != -ESRCH)
@@ -219,8 +222,8 @@ int stop_folder(const struct stop_request *request, const char *path, struct err
     if (ending == 0 || result < 0)
         return result;
     /* It may have ended by itself since its record was read. */
-    if (is_running && (result = record_read(dir_fd, &tenant.job, &tenant.status, error)) < 0)
+    if (is_running && (result = record_read(dir_fd, &state.job, &state.status, error)) < 0)
         return error_wrap(error, result, "%s", path);
-    bool went_on = !is_known(earlier.stopped_ms) && job_went_on(request, &tenant);
-    return record_early_end(request, dir_fd, path, &tenant, went_on, error);
+    bool went_on = !is_known(earlier.stopped_ms) && job_went_on(request, &state);
+    return record_early_end(request, dir_fd, path, &state, went_on, error);
 }

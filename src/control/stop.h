@@ -20,7 +20,7 @@ struct stop_request {
 
 enum {
     STOP_MAX_FOLDERS = 16,
-    /* After `jobmon start &`, the folder and its record may be a moment away. */
+    /* After `jobmon start &`, the folder and its record may not exist yet. */
     STARTING_WAIT_MS = 500,
 };
 

@@ -1,4 +1,4 @@
-/* Stands in for the command towards whoever started `run`. */
+/* Makes `run` behave like the command towards its own parent. */
 #include "run/child.h"
 
 #include <poll.h>
@@ -20,36 +20,36 @@ static int open_channel(int *near_fd, int *far_fd)
     return 0;
 }
 
-static int fork_keeper(struct run_child *child, struct keeper_brief brief)
+static int fork_keeper(struct run_child *child, struct keeper_setup setup)
 {
-    AUTO_CLOSE int notes_fd = -1;
+    AUTO_CLOSE int socket_fd = -1;
     AUTO_CLOSE int gate_fd = -1;
     sigset_t all;
     sigfillset(&all);
     if ((child->signals_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
-        open_channel(&child->notes_fd, &notes_fd) < 0 ||
+        open_channel(&child->socket_fd, &socket_fd) < 0 ||
         open_channel(&child->gate_fd, &gate_fd) < 0 || (child->keeper = fork()) < 0)
         return error_result(errno);
     if (child->keeper > 0)
         return 0;
-    close(child->notes_fd);
+    close(child->socket_fd);
     close(child->gate_fd);
-    brief.notes_fd = notes_fd;
-    brief.gate_fd = gate_fd;
-    brief.signals_fd = child->signals_fd;
-    keeper_main(&brief);
+    setup.socket_fd = socket_fd;
+    setup.gate_fd = gate_fd;
+    setup.signals_fd = child->signals_fd;
+    keeper_main(&setup);
 }
 
 int run_child_prepare(struct run_child *child, const struct command_exec *exec,
                       struct made_cgroup *cgroup, struct error *error)
 {
-    *child = (struct run_child){.notes_fd = -1, .gate_fd = -1, .signals_fd = -1};
-    int result = fork_keeper(child, (struct keeper_brief){exec, cgroup, getpid()});
-    struct note forked;
-    if (result == 0 && await_child_input(child->keeper, child->notes_fd, INT64_MAX))
-        result = note_receive(child->notes_fd, &forked) ? forked.value : -ECHILD;
+    *child = (struct run_child){.socket_fd = -1, .gate_fd = -1, .signals_fd = -1};
+    int result = fork_keeper(child, (struct keeper_setup){exec, cgroup, getpid()});
+    struct keeper_message forked;
+    if (result == 0 && await_child_input(child->keeper, child->socket_fd, INT64_MAX))
+        result = keeper_message_receive(child->socket_fd, &forked) ? forked.value : -ECHILD;
     if (result < 0) {
-        run_child_dismiss(child);
+        run_child_close(child);
         return error_system(error, result, "cannot start a process");
     }
     child->command = result;
@@ -62,51 +62,53 @@ static void report_signals(const struct run_child *child)
     struct signalfd_siginfo info;
     while (read(child->signals_fd, &info, sizeof info) == sizeof info) {
         pid_t sender = (pid_t)info.ssi_pid;
-        /* Our own children's news, the keeper's SIGCONT and our own SIGPIPE are not the command's.
-         */
+        /* Skip our own SIGCHLD and SIGPIPE, and the keeper's SIGCONT. */
         if ((info.ssi_signo == SIGCHLD && info.ssi_code > 0) || sender == child->keeper ||
             sender == getpid())
             continue;
         /* A SIGSTOP to the group has stopped the keeper too. */
         if (info.ssi_signo == SIGCONT)
             kill(child->keeper, SIGCONT);
-        struct note note = {NOTE_SIGNAL, (int)info.ssi_signo, sender, info.ssi_code == SI_QUEUE};
-        memcpy(&note.payload, &info.ssi_ptr, sizeof note.payload);
-        note_send(child->notes_fd, &note);
+        struct keeper_message message = {KEEPER_SIGNAL, (int)info.ssi_signo, sender,
+                                         info.ssi_code == SI_QUEUE};
+        memcpy(&message.payload, &info.ssi_ptr, sizeof message.payload);
+        keeper_message_send(child->socket_fd, &message);
     }
 }
 
 /* False if the keeper died first. */
-static bool await_end(const struct run_child *child, struct note *note)
+static bool await_end(const struct run_child *child, struct keeper_message *message)
 {
-    struct pollfd events[] = {{child->notes_fd, POLLIN}, {child->signals_fd, POLLIN}};
+    struct pollfd events[] = {{child->socket_fd, POLLIN}, {child->signals_fd, POLLIN}};
     for (;;) {
-        bool has_note = poll(events, ARRAY_LENGTH(events), -1) > 0 && events[0].revents;
+        bool has_message = poll(events, ARRAY_LENGTH(events), -1) > 0 && events[0].revents;
         report_signals(child);
-        if (!has_note)
+        if (!has_message)
             continue;
-        if (!note_receive(child->notes_fd, note))
+        if (!keeper_message_receive(child->socket_fd, message))
             return false;
-        if (note->kind == NOTE_ENDED)
+        if (message->kind == KEEPER_ENDED)
             return true;
-        if (note->kind == NOTE_PING)
-            note_send(child->notes_fd, &(struct note){NOTE_PONG, note->value});
-        if (note->kind == NOTE_STOPPED)
-            stop_by_signal(note->value);
+        if (message->kind == KEEPER_PING)
+            keeper_message_send(child->socket_fd,
+                                &(struct keeper_message){KEEPER_PONG, message->value});
+        if (message->kind == KEEPER_STOPPED)
+            stop_by_signal(message->value);
     }
 }
 
 void run_child_follow(struct run_child *child, struct child_exit *result)
 {
     char byte = 0;
-    struct note ended;
+    struct keeper_message ended;
     report_signals(child);
     int64_t started_ms = clock_uptime_ms();
     send(child->gate_fd, &byte, 1, MSG_NOSIGNAL);
     bool has_usage = await_end(child, &ended);
     /* The kernel kills the command when the keeper dies. */
     if (!has_usage)
-        ended = (struct note){.value = W_EXITCODE(0, SIGKILL), .ended_ms = clock_uptime_ms()};
+        ended =
+            (struct keeper_message){.value = W_EXITCODE(0, SIGKILL), .ended_ms = clock_uptime_ms()};
     *result = (struct child_exit){
         .wait_status = ended.value,
         .was_executed = recv(child->gate_fd, &byte, 1, MSG_DONTWAIT) != 1,
@@ -117,13 +119,13 @@ void run_child_follow(struct run_child *child, struct child_exit *result)
     };
 }
 
-void run_child_dismiss(struct run_child *child)
+void run_child_close(struct run_child *child)
 {
-    /* Reaping it hands the command's use on to whoever times `run`. */
+    /* Reaping it adds the command's use to ours, so that time(1) around `run` sees it. */
     if (child->keeper > 0 && kill(child->keeper, SIGKILL) == 0)
         waitpid(child->keeper, NULL, 0);
     child->keeper = 0;
-    close_fd(&child->notes_fd);
+    close_fd(&child->socket_fd);
     close_fd(&child->gate_fd);
     close_fd(&child->signals_fd);
 }

@@ -1,4 +1,4 @@
-/* Keeps, restores and lets go of what `run` inherits. */
+/* Saves and restores what `run` inherits, and stops or ends it as the command did. */
 #include "run/inheritance.h"
 
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 
 #include "base/detach.h"
 
-/* As a shell has them. */
+/* The statuses that a shell gives. */
 enum {
     EXIT_CANNOT_EXECUTE = 126,
     EXIT_NOT_FOUND = 127,
@@ -54,7 +54,7 @@ int exec_command(const struct command_exec *exec)
 static void release_if_pipe(int fd)
 {
     struct stat status;
-    /* All of run's own are close-on-exec, and no inherited one can be. */
+    /* Our own descriptors are all close-on-exec, and an inherited one cannot be. */
     if (fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) < 0 ||
         !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
         return;
@@ -86,14 +86,14 @@ void stop_by_signal(int signal)
 {
     sigset_t pending;
     sigaction(signal, &default_action, NULL);
-    /* The stop signal would wipe out a SIGCONT that has yet to be passed on. */
+    /* A stop signal would discard a pending SIGCONT, which has yet to be forwarded. */
     if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
         raise_unblocked(signal);
 }
 
 void die_by_signal(int signal)
 {
-    /* The limit alone does not stop a core that is piped to a program. */
+    /* A core that is piped to a program ignores the limit (the kernel's fs/coredump.c). */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_DUMPABLE, 0);
     sigaction(signal, &default_action, NULL);

@@ -1,4 +1,4 @@
-/* What `run` inherits and must hand to its command unchanged: signals' state and descriptors. */
+/* The signal state and the descriptors that `run` inherits and must pass on unchanged. */
 #pragma once
 
 #include <signal.h>
@@ -11,7 +11,7 @@ struct inheritance {
     struct sigaction on_child;
 };
 
-/* Blocks every signal, and stands in for closed standard descriptors until an exec. */
+/* Blocks every signal. Fills closed standard descriptors with /dev/null, until an exec. */
 void inheritance_take(struct inheritance *inheritance);
 
 struct command_exec {
@@ -24,7 +24,7 @@ struct command_exec {
 int exec_command(const struct command_exec *exec);
 
 /*
- * Lets go of inherited pipes and sockets but stderr, so that the far end notices when the command
+ * Closes inherited pipes and sockets except stderr, so that the far end notices when the command
  * closes them. Files stay open, since closing one would drop this process's locks on it.
  */
 void inheritance_release_pipes(void);

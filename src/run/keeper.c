@@ -1,4 +1,4 @@
-/* The keeper: starts the command, reaps it and its orphans, and gives it each signal once. */
+/* The keeper: starts the command, reaps it and its orphans, and forwards each signal once. */
 #include "run/keeper.h"
 
 #include <fcntl.h>
@@ -12,67 +12,68 @@
 #include "base/clock.h"
 #include "proc/process.h"
 
-#define KEEPER_NAME "job-keeper"
+#define KEEPER_PROCESS_NAME "job-keeper"
 
 enum {
-    /* Time for one sender to reach each process of a group or a job. */
+    /* Long enough for a sender that signals the processes of a job one by one. */
     PING_DELAY_MS = 20,
 };
 
-struct sighting {
-    bool is_seen;
-    bool is_shared; /* `run` got it too, or the kernel sent it to the group */
+/* A signal that the keeper itself received, until it is known whether `run` got it too. */
+struct received_signal {
+    bool is_pending;
+    bool went_to_group; /* `run` got it too, or the kernel sent it to the group */
     pid_t sender;
 };
 
 struct keeper {
-    const struct keeper_brief *brief;
+    const struct keeper_setup *setup;
     pid_t command; /* 0 once it has been reaped */
     struct rusage largest;
-    struct sighting sightings[NSIG];
+    struct received_signal received[NSIG];
     bool has_passed_a_stop;
     bool must_wake_run; /* it stopped because the command did, and the command has gone on */
     bool is_stopped;
-    int serial;         /* counts what a ping has to settle */
+    int serial;         /* grows with each event, so that a stale pong is ignored */
     int64_t ping_at_ms; /* or UNKNOWN */
 };
 
-void note_send(int fd, const struct note *note)
+void keeper_message_send(int fd, const struct keeper_message *message)
 {
-    send(fd, note, sizeof *note, MSG_NOSIGNAL);
+    send(fd, message, sizeof *message, MSG_NOSIGNAL);
 }
 
-bool note_receive(int fd, struct note *note)
+bool keeper_message_receive(int fd, struct keeper_message *message)
 {
     ssize_t length;
-    while ((length = recv(fd, note, sizeof *note, 0)) < 0 && errno == EINTR) {
+    while ((length = recv(fd, message, sizeof *message, 0)) < 0 && errno == EINTR) {
     }
-    return length == sizeof *note;
+    return length == sizeof *message;
 }
 
-/* Signals stay pending while it waits, and strike before the exec as they would have after it. */
-static noreturn void become_command(const struct keeper_brief *brief, pid_t keeper)
+/* Signals stay blocked while it waits. Pending ones are delivered just before the exec. */
+static noreturn void become_command(const struct keeper_setup *setup, pid_t keeper)
 {
     char byte = 0;
-    close(brief->notes_fd);
+    close(setup->socket_fd);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != keeper || recv(brief->gate_fd, &byte, 1, 0) != 1)
+    if (getppid() != keeper || recv(setup->gate_fd, &byte, 1, 0) != 1)
         _exit(EXIT_FAILURE);
-    int status = exec_command(brief->exec);
-    send(brief->gate_fd, &byte, 1, MSG_NOSIGNAL);
+    int status = exec_command(setup->exec);
+    send(setup->gate_fd, &byte, 1, MSG_NOSIGNAL);
     _exit(status);
 }
 
-/* If `pkill jobmon` hit the keeper too, that would pass for a signal to the whole group. */
-static void take_own_name(char **command)
+/* `pkill jobmon` must miss the keeper, or it would look like a signal to the whole group. */
+static void rename_process(char **command)
 {
     while (command[1])
         command++;
     char *start = program_invocation_name;
     size_t size = (size_t)(strchr(command[0], '\0') - start) + 1;
     memset(start, 0, size);
-    text_copy(start, size, KEEPER_NAME);
-    prctl(PR_SET_NAME, KEEPER_NAME);
+    text_copy(start, size, KEEPER_PROCESS_NAME);
+    prctl(PR_SET_NAME, KEEPER_PROCESS_NAME);
 }
 
 static bool is_stop_signal(int signal)
@@ -87,59 +88,62 @@ static void ping_soon(struct keeper *keeper)
         keeper->ping_at_ms = clock_uptime_ms() + PING_DELAY_MS;
 }
 
-/* A stop and a SIGCONT cancel each other, so `run` may never report the earlier one. */
-static void cancel_opposites(struct keeper *keeper, int signal)
+/*
+ * SIGCONT discards a pending stop signal, and the reverse (prepare_signal() in the kernel's
+ * kernel/signal.c). `run` may thus never report the earlier one, which must not be forwarded.
+ */
+static void settle_opposite_signals(struct keeper *keeper, int signal)
 {
     for (int other = 1; other < NSIG; other++) {
         if ((signal == SIGCONT && is_stop_signal(other)) ||
             (other == SIGCONT && is_stop_signal(signal)))
-            keeper->sightings[other].is_shared = true;
+            keeper->received[other].went_to_group = true;
     }
 }
 
-static void take_sightings(struct keeper *keeper)
+static void read_signals(struct keeper *keeper)
 {
     struct signalfd_siginfo info;
-    while (read(keeper->brief->signals_fd, &info, sizeof info) == sizeof info) {
+    while (read(keeper->setup->signals_fd, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
-        if ((signal == SIGCHLD && info.ssi_code > 0) || (pid_t)info.ssi_pid == keeper->brief->run)
+        if ((signal == SIGCHLD && info.ssi_code > 0) || (pid_t)info.ssi_pid == keeper->setup->run)
             continue;
-        cancel_opposites(keeper, signal);
-        keeper->sightings[signal] =
-            (struct sighting){true, info.ssi_code == SI_KERNEL, (pid_t)info.ssi_pid};
+        settle_opposite_signals(keeper, signal);
+        keeper->received[signal] =
+            (struct received_signal){true, info.ssi_code == SI_KERNEL, (pid_t)info.ssi_pid};
         ping_soon(keeper);
     }
 }
 
-static void pass_signal(struct keeper *keeper, pid_t target, const struct note *note)
+static void pass_signal(struct keeper *keeper, pid_t target, const struct keeper_message *message)
 {
     if (!keeper->command)
         return;
-    if (note->is_queued && target > 0)
-        sigqueue(target, note->value, note->payload);
+    if (message->is_queued && target > 0)
+        sigqueue(target, message->value, message->payload);
     else
-        kill(target, note->value);
-    if (note->value == SIGCONT || is_stop_signal(note->value))
-        keeper->has_passed_a_stop = note->value != SIGCONT;
+        kill(target, message->value);
+    if (message->value == SIGCONT || is_stop_signal(message->value))
+        keeper->has_passed_a_stop = message->value != SIGCONT;
 }
 
-static void handle_signal_to_run(struct keeper *keeper, const struct note *note)
+static void handle_signal_to_run(struct keeper *keeper, const struct keeper_message *message)
 {
-    struct sighting *sighting = &keeper->sightings[note->value];
-    cancel_opposites(keeper, note->value);
-    if (!sighting->is_seen || sighting->sender != note->sender) {
-        pass_signal(keeper, keeper->command, note);
+    struct received_signal *received = &keeper->received[message->value];
+    settle_opposite_signals(keeper, message->value);
+    if (!received->is_pending || received->sender != message->sender) {
+        pass_signal(keeper, keeper->command, message);
         return;
     }
-    sighting->is_shared = true;
-    /* Without `run`, a command that makes itself a group leader would have led this very group. */
-    if (getpgrp() == keeper->brief->run && getpgid(keeper->command) == keeper->command)
-        pass_signal(keeper, -keeper->command, note);
-    else if (note->value == SIGCONT && (keeper->has_passed_a_stop || keeper->is_stopped))
-        pass_signal(keeper, keeper->command, note);
+    received->went_to_group = true;
+    /* The command has started its own group. Without `run` it would lead the signalled one. */
+    if (getpgrp() == keeper->setup->run && getpgid(keeper->command) == keeper->command)
+        pass_signal(keeper, -keeper->command, message);
+    else if (message->value == SIGCONT && (keeper->has_passed_a_stop || keeper->is_stopped))
+        pass_signal(keeper, keeper->command, message);
 }
 
-/* What `run` has not reported by now was sent to the keeper alone, in place of the command. */
+/* A signal that `run` has not reported by now went to the keeper alone, so it is forwarded. */
 static void handle_pong(struct keeper *keeper, int serial)
 {
     if (serial != keeper->serial)
@@ -147,14 +151,14 @@ static void handle_pong(struct keeper *keeper, int serial)
     keeper->must_wake_run = false;
     keeper->ping_at_ms = UNKNOWN;
     for (int signal = 1; signal < NSIG; signal++) {
-        struct sighting *sighting = &keeper->sightings[signal];
-        if (sighting->is_seen && !sighting->is_shared)
-            pass_signal(keeper, keeper->command, &(struct note){.value = signal});
-        sighting->is_seen = false;
+        struct received_signal *received = &keeper->received[signal];
+        if (received->is_pending && !received->went_to_group)
+            pass_signal(keeper, keeper->command, &(struct keeper_message){.value = signal});
+        received->is_pending = false;
     }
 }
 
-/* A needless SIGCONT would cancel a stop signal on its way, or swallow someone else's SIGCONT. */
+/* A needless SIGCONT would discard a pending stop signal, or merge with someone else's SIGCONT. */
 static bool may_be_stopped(pid_t pid)
 {
     AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -162,25 +166,26 @@ static bool may_be_stopped(pid_t pid)
     return process_read(proc_fd, pid, &process) < 0 || process.state == 'T';
 }
 
-/* `run` may be just about to stop itself, so it is looked at again and again until it answers. */
+/* `run` may be about to stop itself, so the ping is repeated until it answers. */
 static void ping(struct keeper *keeper)
 {
-    const struct note note = {NOTE_PING, keeper->serial};
+    const struct keeper_message message = {KEEPER_PING, keeper->serial};
     bool is_sent =
-        send(keeper->brief->notes_fd, &note, sizeof note, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
-    if (keeper->must_wake_run && may_be_stopped(keeper->brief->run))
-        kill(keeper->brief->run, SIGCONT);
+        send(keeper->setup->socket_fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+    if (keeper->must_wake_run && may_be_stopped(keeper->setup->run))
+        kill(keeper->setup->run, SIGCONT);
     keeper->ping_at_ms =
         keeper->must_wake_run || !is_sent ? clock_uptime_ms() + PING_DELAY_MS : UNKNOWN;
 }
 
-static void follow_command(struct keeper *keeper, int status)
+static void track_stops(struct keeper *keeper, int status)
 {
     bool was_stopped = keeper->is_stopped;
     keeper->is_stopped = WIFSTOPPED(status);
     if (keeper->is_stopped) {
         keeper->must_wake_run = false;
-        note_send(keeper->brief->notes_fd, &(struct note){NOTE_STOPPED, WSTOPSIG(status)});
+        keeper_message_send(keeper->setup->socket_fd,
+                            &(struct keeper_message){KEEPER_STOPPED, WSTOPSIG(status)});
     } else if (was_stopped) {
         keeper->must_wake_run = true;
         ping_soon(keeper);
@@ -189,7 +194,7 @@ static void follow_command(struct keeper *keeper, int status)
 
 static void reap(struct keeper *keeper)
 {
-    struct note ended = {NOTE_ENDED, .ended_ms = UNKNOWN};
+    struct keeper_message ended = {KEEPER_ENDED, .ended_ms = UNKNOWN};
     struct rusage usage;
     int status;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
@@ -198,7 +203,7 @@ static void reap(struct keeper *keeper)
             keeper->largest = usage;
         if (pid != keeper->command)
             continue;
-        follow_command(keeper, status);
+        track_stops(keeper, status);
         if (has_ended) {
             ended.value = status;
             ended.ended_ms = clock_uptime_ms();
@@ -208,57 +213,61 @@ static void reap(struct keeper *keeper)
     if (is_known(ended.ended_ms)) {
         getrusage(RUSAGE_CHILDREN, &ended.usage);
         ended.largest = keeper->largest;
-        note_send(keeper->brief->notes_fd, &ended);
+        keeper_message_send(keeper->setup->socket_fd, &ended);
     }
 }
 
 /* Returns when `run` is gone. Otherwise `run` kills the keeper once it has no more use for it. */
 static void serve(struct keeper *keeper)
 {
-    struct pollfd events[] = {{keeper->brief->notes_fd, POLLIN},
-                              {keeper->brief->signals_fd, POLLIN}};
+    struct pollfd events[] = {{keeper->setup->socket_fd, POLLIN},
+                              {keeper->setup->signals_fd, POLLIN}};
     for (;;) {
         int64_t wait_ms =
             is_known(keeper->ping_at_ms) ? MAX(keeper->ping_at_ms - clock_uptime_ms(), 0) : -1;
-        bool has_note = poll(events, ARRAY_LENGTH(events), (int)wait_ms) > 0 && events[0].revents;
-        struct note note;
-        if (has_note && !note_receive(events[0].fd, &note))
+        bool has_message =
+            poll(events, ARRAY_LENGTH(events), (int)wait_ms) > 0 && events[0].revents;
+        struct keeper_message message;
+        if (has_message && !keeper_message_receive(events[0].fd, &message))
             return;
-        take_sightings(keeper);
-        if (has_note && note.kind == NOTE_SIGNAL)
-            handle_signal_to_run(keeper, &note);
-        if (has_note && note.kind == NOTE_PONG)
-            handle_pong(keeper, note.value);
+        read_signals(keeper);
+        if (has_message && message.kind == KEEPER_SIGNAL)
+            handle_signal_to_run(keeper, &message);
+        if (has_message && message.kind == KEEPER_PONG)
+            handle_pong(keeper, message.value);
         reap(keeper);
         if (is_known(keeper->ping_at_ms) && clock_uptime_ms() >= keeper->ping_at_ms)
             ping(keeper);
     }
 }
 
-void keeper_main(const struct keeper_brief *brief)
+void keeper_main(const struct keeper_setup *setup)
 {
-    struct keeper keeper = {.brief = brief, .ping_at_ms = UNKNOWN};
+    struct keeper keeper = {.setup = setup, .ping_at_ms = UNKNOWN};
     pid_t self = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     keeper.command = fork();
     if (keeper.command == 0)
-        become_command(brief, self);
+        become_command(setup, self);
     if (keeper.command < 0) {
-        note_send(brief->notes_fd, &(struct note){NOTE_FORKED, error_result(errno)});
+        keeper_message_send(setup->socket_fd,
+                            &(struct keeper_message){KEEPER_FORKED, error_result(errno)});
         _exit(EXIT_FAILURE);
     }
-    take_own_name(brief->exec->words);
-    /* The command may have missed what came before its fork, so `run` must pass that on. */
-    take_sightings(&keeper);
-    memset(keeper.sightings, 0, sizeof keeper.sightings);
-    note_send(brief->notes_fd, &(struct note){NOTE_FORKED, keeper.command});
-    close(brief->gate_fd);
+    rename_process(setup->exec->words);
+    /*
+     * The command missed any signal from before its fork. Forget those, so `run`'s are forwarded.
+     */
+    read_signals(&keeper);
+    memset(keeper.received, 0, sizeof keeper.received);
+    keeper_message_send(setup->socket_fd, &(struct keeper_message){KEEPER_FORKED, keeper.command});
+    close(setup->gate_fd);
     inheritance_release_pipes();
     close(STDERR_FILENO);
 
     serve(&keeper);
     if (keeper.command)
         kill(keeper.command, SIGKILL);
-    cgroup_unmake(brief->cgroup, NULL);
+    cgroup_unmake(setup->cgroup, NULL);
     _exit(EXIT_FAILURE);
 }

@@ -1,10 +1,11 @@
 /*
- * The keeper stands between `run` and the command:  run -> keeper -> command.
+ * The keeper is the process between `run` and the command:  run -> keeper -> command.
  *
- * It is a fresh subreaper, so that its children's use is the command's alone: a shell may exec
- * `run`, which then inherits the shell's children and their CPU time. It shares the command's
- * process group, so it can tell a signal that the command has too from one that only `run` got.
- * And it outlives a SIGKILL of `run`, to end the command and remove its cgroup.
+ * - It is a new subreaper, so the use of its children is the command's alone. `run` cannot serve: a
+ *   shell may exec it, and it then inherits the shell's children and their CPU time.
+ * - It is in the command's process group. A signal that both it and `run` receive went to the group
+ *   and has reached the command. A signal that only one of them receives is forwarded.
+ * - It outlives a SIGKILL of `run`, to kill the command and remove its cgroup.
  */
 #pragma once
 
@@ -13,41 +14,41 @@
 #include "cgroup/create.h"
 #include "run/inheritance.h"
 
-enum note_kind {
+enum keeper_message_kind {
     /* From the keeper. */
-    NOTE_FORKED,  /* value: the command's pid, or a negative errno */
-    NOTE_STOPPED, /* value: the signal */
-    NOTE_ENDED,   /* value: the wait status */
-    NOTE_PING,
+    KEEPER_FORKED,  /* value: the command's pid, or a negative errno */
+    KEEPER_STOPPED, /* value: the signal */
+    KEEPER_ENDED,   /* value: the wait status */
+    KEEPER_PING,    /* value: a serial number */
     /* From `run`. */
-    NOTE_SIGNAL, /* value: the signal */
-    NOTE_PONG,   /* value: the ping's; every signal that came before it has been reported */
+    KEEPER_SIGNAL, /* value: the signal */
+    KEEPER_PONG,   /* value: the ping's; every signal that came before it has been reported */
 };
 
-struct note {
-    enum note_kind kind;
+struct keeper_message {
+    enum keeper_message_kind kind;
     int value;
-    /* NOTE_SIGNAL */
+    /* KEEPER_SIGNAL */
     pid_t sender;
     bool is_queued;
     union sigval payload;
-    /* NOTE_ENDED */
+    /* KEEPER_ENDED */
     int64_t ended_ms;      /* on clock_uptime_ms() */
     struct rusage usage;   /* of all that the keeper has reaped */
     struct rusage largest; /* of the one with the highest ru_maxrss */
 };
 
-struct keeper_brief {
+struct keeper_setup {
     const struct command_exec *exec;
     struct made_cgroup *cgroup; /* or NULL */
     pid_t run;
-    int notes_fd;
+    int socket_fd;
     int gate_fd;    /* the command waits for a byte here, and answers with one if its exec fails */
-    int signals_fd; /* a signalfd, which gives each process its own signals */
+    int signals_fd; /* a signalfd; after the fork, each process reads its own signals */
 };
 
-noreturn void keeper_main(const struct keeper_brief *brief);
+noreturn void keeper_main(const struct keeper_setup *setup);
 
-void note_send(int fd, const struct note *note);
+void keeper_message_send(int fd, const struct keeper_message *message);
 /* False at the end: the other side is gone. */
-bool note_receive(int fd, struct note *note);
+bool keeper_message_receive(int fd, struct keeper_message *message);

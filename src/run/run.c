@@ -91,29 +91,29 @@ static void summarize_outcome(const struct run *run, const struct command_outcom
     }
 }
 
-struct late_status {
+struct status_to_record {
     struct stop_request request;
     const char *dir;
 };
 
-static void record_late_status(void *context)
+static void record_status(void *context)
 {
-    const struct late_status *late = context;
+    const struct status_to_record *pending = context;
     struct error unused;
-    stop_folder(&late->request, late->dir, &unused);
+    stop_folder(&pending->request, pending->dir, &unused);
 }
 
 /* The OOM killer may take the monitor too. The status is then recorded as `stop` does it. */
 static void record_status_without_monitor(const struct run *run, int64_t exit_status)
 {
-    struct late_status late = {
+    struct status_to_record pending = {
         .request = {.cgroup_root = run->monitor.target.cgroup_root,
                     .sysroot = run->monitor.target.sysroot,
                     .exit_status = exit_status},
         .dir = run->link.dir,
     };
-    if (late.dir[0])
-        call_detached(record_late_status, &late, FINISH_TIMEOUT_MS);
+    if (pending.dir[0])
+        call_detached(record_status, &pending, FINISH_TIMEOUT_MS);
 }
 
 static void finish_monitor(struct run *run, const struct command_outcome *outcome,
@@ -171,6 +171,6 @@ int run_monitored(const struct run_request *request, struct run_result *result,
     if (status == 0)
         measure_command(&run, result);
     run_cgroup_remove(&run.cgroup, warner);
-    run_child_dismiss(&run.child);
+    run_child_close(&run.child);
     return status;
 }

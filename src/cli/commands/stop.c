@@ -31,7 +31,7 @@ static bool warn_of(int result, const struct error *error)
 static int stop(const struct invocation *invocation)
 {
     struct stop_request request = {
-        /* The process that waits for this one may be the script itself, after an exec. */
+        /* The search starts at the bounding parent, which is the script itself after an exec. */
         .caller = getppid(),
         .dir = option_filled(invocation, "dir"),
         .spool_dir = invocation->settings.spool_dir,

@@ -13,7 +13,7 @@
 enum {
     TEXT_SIZE = 16384,
     LINE_SIZE = 1024,
-    /* A smaller gap is the program's own code. */
+    /* A smaller difference between two peaks may be just the program's code. */
     NOTABLE_GAP_BYTES = 16 * MIB,
 };
 
@@ -110,7 +110,7 @@ static void add_findings(char *text, const struct job *job, const struct finding
     }
 }
 
-static void add_pointer(char *text, const char *dir)
+static void add_show_hint(char *text, const char *dir)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@";
@@ -135,6 +135,6 @@ void run_summary_print(const struct run_result *result, const struct finding_set
         add_line(text, "  scope", "a shared cgroup: these figures include other processes");
     add_findings(text, job, settings);
     if (result->summary.dir[0])
-        add_pointer(text, result->summary.dir);
+        add_show_hint(text, result->summary.dir);
     file_write_all(STDERR_FILENO, text, strlen(text));
 }
