@@ -12,14 +12,15 @@
 int detach_descriptors(int keep_fd);
 
 /*
- * Calls `work` in a child, and waits for it `wait_ms` at most. Of the caller's descriptors the
- * child has only stderr, and only if that is a regular file, on which nobody waits for an end.
+ * Calls `work` in a child, and waits for it `wait_ms` at most. The child keeps none of the caller's
+ * descriptors except stderr, and that only if it is a regular file: a pipe's reader would wait for
+ * the child to close it.
  */
 void call_detached(void (*work)(void *context), void *context, int wait_ms);
 
 /*
- * A SIGSTOP to the process group can catch a child during its fork or its setsid(), where the later
- * SIGCONT misses it. So these two continue a child that they find stopped.
+ * A SIGSTOP to the process group can stop a child just as it leaves the group, and the group's
+ * SIGCONT then misses it. So the next two functions continue a child that they find stopped.
  */
 
 /* Waits for a child that is about to exit. */

@@ -165,7 +165,7 @@ int line_reader_next(struct line_reader *reader, struct span *line)
         while (length && start[length - 1] == '\r')
             length--;
         *line = (struct span){start, length};
-        /* Files that were joined have a BOM in the middle too. */
+        /* Concatenated files have a BOM in the middle too. */
         if (length && start[0] == '\xef')
             span_skip_prefix(line, "\xef\xbb\xbf");
         return 1;

@@ -6,8 +6,10 @@
 
 #include "base/text.h"
 
-/* An integer that nobody measured. It is below every real value, so MAX() skips it. For doubles,
- * unknown is NAN. */
+/*
+ * An integer that was not measured. It is below every real value, so MAX() skips it. For doubles,
+ * unknown is NAN.
+ */
 #define UNKNOWN INT64_MIN
 
 #define KIB INT64_C(1024)
@@ -23,7 +25,7 @@ static inline bool is_known(int64_t value)
     return value != UNKNOWN;
 }
 
-/* The sum of those that are known, held at INT64_MAX. */
+/* The sum of those that are known. It saturates at INT64_MAX. */
 int64_t add_known(int64_t a, int64_t b);
 
 /* The parsers return 0, -EINVAL for the wrong form or -ERANGE, and ignore the locale. */

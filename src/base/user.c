@@ -73,8 +73,8 @@ static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t si
 }
 #endif
 
-/* getpwuid() has many ways to say "no such user". These say that it could not look. */
-static bool may_pass(int code)
+/* getpwuid() has many codes for "no such user". These mean that the look-up itself failed. */
+static bool is_transient(int code)
 {
     return code == EIO || code == ENOMEM || code == EMFILE || code == ENFILE;
 }
@@ -90,7 +90,7 @@ int user_name(uid_t uid, char *name, size_t size)
         last_uid = uid;
         errno = 0;
         bool is_found = look_up(uid, ACCOUNT_NAME, last_name, sizeof last_name);
-        result = !is_found && may_pass(errno) ? -errno : 0;
+        result = !is_found && is_transient(errno) ? -errno : 0;
         if (!is_found && !(variable && variable[0] && TEXT_COPY(last_name, variable)))
             TEXT_FORMAT(last_name, "%u", uid);
     }

@@ -24,19 +24,20 @@ enum {
     REMOVAL_PAUSE_US = 10000,
 };
 
-/* The parent in one hierarchy. */
-struct site {
+/* A hierarchy in which the cgroup is made. */
+struct hierarchy {
     enum controller controller;
     int version;
-    char dir[PATH_MAX];
-    char origin[PATH_MAX]; /* the directory of the caller's own cgroup there, or "" */
+    char parent_dir[PATH_MAX];
+    char caller_dir[PATH_MAX]; /* of the caller's own cgroup, or "" */
 };
 
 struct made_cgroup {
     char path[PATH_MAX];
     char name[64];
     struct library_group group;
-    struct site sites[LIBRARY_CONTROLLERS_MAX]; /* one for each of the group's controllers */
+    struct hierarchy
+        hierarchies[LIBRARY_CONTROLLERS_MAX]; /* one for each of the group's controllers */
 };
 
 static int write_in(const char *dir, const char *file, const char *text)
@@ -62,37 +63,41 @@ static const char *controller_name(enum controller controller, int version)
 }
 
 /* Checks that a cgroup with this controller can be made in the parent, and on v2 enables it. */
-static int prepare_site(const struct cgroup_place *place, struct site *site, struct error *error)
+static int prepare_parent(const struct cgroup_place *place, struct hierarchy *hierarchy,
+                          struct error *error)
 {
-    const char *name = controller_name(site->controller, place->version);
+    const char *name = controller_name(hierarchy->controller, place->version);
     struct statfs file_system;
-    site->version = place->version;
-    if (!place->exists || !cgroup_place_file(place, cgroup_place_level(place), NULL, site->dir))
+    hierarchy->version = place->version;
+    if (!place->exists ||
+        !cgroup_place_file(place, cgroup_place_level(place), NULL, hierarchy->parent_dir))
         return error_set(error, ENOENT, "it does not exist for the %s controller", name);
-    if (statfs(site->dir, &file_system) < 0 ||
+    if (statfs(hierarchy->parent_dir, &file_system) < 0 ||
         file_system.f_type != (place->version == 1 ? CGROUP_SUPER_MAGIC : CGROUP2_SUPER_MAGIC))
-        return error_set(error, ENOTDIR, "%s is no cgroup", site->dir);
+        return error_set(error, ENOTDIR, "%s is no cgroup", hierarchy->parent_dir);
     if (place->top_level != 0)
         return error_set(error, ENOTSUP, "libcgroup needs the whole hierarchy to be mounted");
-    if (access(site->dir, W_OK | X_OK) < 0)
-        return error_system(error, errno, "%s is not delegated to this user", site->dir);
+    if (access(hierarchy->parent_dir, W_OK | X_OK) < 0)
+        return error_system(error, errno, "%s is not delegated to this user",
+                            hierarchy->parent_dir);
     if (place->version == 1)
         return 0;
 
+    /* "No Internal Process Constraint" in the kernel's Documentation/admin-guide/cgroup-v2.rst. */
     if (holds_processes(place))
         return error_set(error, EBUSY,
                          "it holds processes, so cgroup v2 gives its children no "
                          "controllers; move them to a cgroup below it");
     char change[16];
     TEXT_FORMAT(change, "+%s", name);
-    int result = write_in(site->dir, "cgroup.subtree_control", change);
+    int result = write_in(hierarchy->parent_dir, "cgroup.subtree_control", change);
     if (result == -ENOENT)
         return error_set(error, ENOENT, "the %s controller is not delegated to it", name);
     return result < 0 ? error_system(error, result, "cannot enable the %s controller", name) : 0;
 }
 
-static int choose_sites(const struct cgroup_request *request, struct made_cgroup *made,
-                        struct error *error)
+static int choose_hierarchies(const struct cgroup_request *request, struct made_cgroup *made,
+                              struct error *error)
 {
     const struct cgroup_roots roots = {.cgroup_root = request->cgroup_root};
     AUTO_FREE struct cgroup_view *own = malloc(2 * sizeof *own);
@@ -107,7 +112,7 @@ static int choose_sites(const struct cgroup_request *request, struct made_cgroup
         (result = cgroup_view_locate(parent, &roots)) < 0)
         return error_system(error, result, "cannot find the cgroup mounts");
 
-    /* The first has the last word on why there is no site at all. */
+    /* If no hierarchy can be used, the error is the first controller's. */
     static const enum controller wanted[LIBRARY_CONTROLLERS_MAX] = {
         CONTROLLER_MEMORY, CONTROLLER_CPU, CONTROLLER_CPUACCT, CONTROLLER_IO, CONTROLLER_PIDS};
     for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++) {
@@ -115,30 +120,30 @@ static int choose_sites(const struct cgroup_request *request, struct made_cgroup
         bool is_limited =
             (wanted[i] == CONTROLLER_MEMORY && is_known(request->limits.memory_bytes)) ||
             (wanted[i] == CONTROLLER_CPU && !isnan(request->limits.cpus));
-        /* The cpu controller changes how time is shared out, and v2 counts time without it. */
+        /* Enable cpu only for a limit: it changes scheduling, and v2 counts CPU time without it. */
         if ((wanted[i] == CONTROLLER_CPU && !is_limited) ||
             (wanted[i] == CONTROLLER_CPUACCT && place->version != 1))
             continue;
-        struct site *site = &made->sites[made->group.controller_count];
-        site->controller = wanted[i];
-        result = prepare_site(place, site, i == 0 || is_limited ? error : NULL);
+        struct hierarchy *hierarchy = &made->hierarchies[made->group.controller_count];
+        hierarchy->controller = wanted[i];
+        result = prepare_parent(place, hierarchy, i == 0 || is_limited ? error : NULL);
         if (result < 0 && is_limited)
             return result;
         if (result < 0)
             continue;
-        const struct cgroup_place *origin = place->version == 1 ? &own->v1[wanted[i]] : &own->v2;
-        if (!cgroup_place_file(origin, cgroup_place_level(origin), NULL, site->origin))
-            site->origin[0] = '\0';
+        const struct cgroup_place *caller = place->version == 1 ? &own->v1[wanted[i]] : &own->v2;
+        if (!cgroup_place_file(caller, cgroup_place_level(caller), NULL, hierarchy->caller_dir))
+            hierarchy->caller_dir[0] = '\0';
         made->group.controllers[made->group.controller_count++] =
-            controller_name(wanted[i], site->version);
+            controller_name(wanted[i], hierarchy->version);
     }
     return made->group.controller_count ? 0 : -ENOENT;
 }
 
 /* Removes the empty cgroups of runs that were killed together with their keeper. */
-static void sweep(const struct site *site)
+static void remove_stale_cgroups(const struct hierarchy *hierarchy)
 {
-    AUTO_CLOSEDIR DIR *dir = opendir(site->dir);
+    AUTO_CLOSEDIR DIR *dir = opendir(hierarchy->parent_dir);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         struct span rest = span_of(entry->d_name), digits;
         int64_t pid;
@@ -149,9 +154,10 @@ static void sweep(const struct site *site)
     }
 }
 
-static bool dir_at(const struct made_cgroup *made, const struct site *site, char dir[PATH_MAX])
+static bool dir_at(const struct made_cgroup *made, const struct hierarchy *hierarchy,
+                   char dir[PATH_MAX])
 {
-    return text_format(dir, PATH_MAX, "%s/%s", site->dir, made->name);
+    return text_format(dir, PATH_MAX, "%s/%s", hierarchy->parent_dir, made->name);
 }
 
 static int create(const struct made_cgroup *made, struct error *error)
@@ -163,7 +169,7 @@ static int create(const struct made_cgroup *made, struct error *error)
     int result = library_create(&made->group, error);
     for (size_t i = 0; i < made->group.controller_count; i++) {
         char dir[PATH_MAX];
-        if (!dir_at(made, &made->sites[i], dir))
+        if (!dir_at(made, &made->hierarchies[i], dir))
             return error_system(error, ENAMETOOLONG, "cannot make a cgroup");
         if (result < 0 && mkdir(dir, 0755) < 0 && errno != EEXIST)
             return error_system(error, errno, "cannot make %s", dir);
@@ -173,16 +179,16 @@ static int create(const struct made_cgroup *made, struct error *error)
     return 0;
 }
 
-static int set_limit(const struct made_cgroup *made, const struct site *site,
+static int set_limit(const struct made_cgroup *made, const struct hierarchy *hierarchy,
                      const struct cgroup_request *request, struct error *error)
 {
     char value[48];
     const char *file;
-    bool is_v1 = site->version == 1;
-    if (site->controller == CONTROLLER_MEMORY && is_known(request->limits.memory_bytes)) {
+    bool is_v1 = hierarchy->version == 1;
+    if (hierarchy->controller == CONTROLLER_MEMORY && is_known(request->limits.memory_bytes)) {
         file = is_v1 ? "memory.limit_in_bytes" : "memory.max";
         TEXT_FORMAT(value, "%" PRId64, request->limits.memory_bytes);
-    } else if (site->controller == CONTROLLER_CPU) {
+    } else if (hierarchy->controller == CONTROLLER_CPU) {
         /* A new cgroup's period is CPU_PERIOD_US on both versions. */
         file = is_v1 ? "cpu.cfs_quota_us" : "cpu.max";
         TEXT_FORMAT(value, "%" PRId64, (int64_t)(request->limits.cpus * CPU_PERIOD_US + 0.5));
@@ -190,7 +196,7 @@ static int set_limit(const struct made_cgroup *made, const struct site *site,
         return 0;
     }
     int result =
-        library_set(made->path, cgroup_controller_name(site->controller), file, value, error);
+        library_set(made->path, cgroup_controller_name(hierarchy->controller), file, value, error);
     return result < 0 ? error_wrap(error, result, "cannot set %s to %s", file, value) : 0;
 }
 
@@ -206,16 +212,16 @@ int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
     fresh->group.path = fresh->path;
     TEXT_FORMAT(fresh->name, NAME_PREFIX "%d-%" PRId64, getpid(), clock_uptime_ms());
     result = TEXT_FORMAT(fresh->path, "%s/%s", request->parent, fresh->name)
-                 ? choose_sites(request, fresh, error)
+                 ? choose_hierarchies(request, fresh, error)
                  : error_system(error, ENAMETOOLONG, "cannot name a cgroup");
     if (result == 0)
         result = create(fresh, error);
     for (size_t i = 0; result == 0 && i < fresh->group.controller_count; i++) {
-        sweep(&fresh->sites[i]);
-        result = set_limit(fresh, &fresh->sites[i], request, error);
+        remove_stale_cgroups(&fresh->hierarchies[i]);
+        result = set_limit(fresh, &fresh->hierarchies[i], request, error);
     }
     if (result < 0)
-        cgroup_unmake(fresh, NULL);
+        cgroup_made_remove(fresh, NULL);
     else
         *made = fresh;
     return result;
@@ -241,7 +247,7 @@ const char *cgroup_made_path(const struct made_cgroup *made)
 int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error)
 {
     int result = library_attach(&made->group, pid, error);
-    if (result < 0 && made->sites[0].version == 2)
+    if (result < 0 && made->hierarchies[0].version == 2)
         return error_wrap(error, result,
                           "cannot enter it (on cgroup v2, a user must already be inside the "
                           "delegated tree)");
@@ -250,47 +256,48 @@ int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error)
 
 static int move_out(void *context, pid_t pid)
 {
-    const struct site *site = context;
+    const struct hierarchy *hierarchy = context;
     char number[16];
     TEXT_FORMAT(number, "%d", pid);
-    if (pid > 0 && (!site->origin[0] || write_in(site->origin, "cgroup.procs", number) < 0))
-        write_in(site->dir, "cgroup.procs", number);
+    if (pid > 0 &&
+        (!hierarchy->caller_dir[0] || write_in(hierarchy->caller_dir, "cgroup.procs", number) < 0))
+        write_in(hierarchy->parent_dir, "cgroup.procs", number);
     return 0;
 }
 
 /* Returns whether the cgroup is still there in any hierarchy. */
-static bool empty_out(struct made_cgroup *made)
+static bool move_processes_out(struct made_cgroup *made)
 {
     bool exists = false;
     for (size_t i = 0; i < made->group.controller_count; i++) {
         char dir[PATH_MAX];
-        if (!dir_at(made, &made->sites[i], dir))
+        if (!dir_at(made, &made->hierarchies[i], dir))
             continue;
         AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (fd >= 0)
-            cgroup_each_pid(fd, move_out, &made->sites[i]);
+            cgroup_each_pid(fd, move_out, &made->hierarchies[i]);
         exists |= fd >= 0;
     }
     return exists;
 }
 
-/* libcgroup opens the parent's list of processes first, and gives up where it may not. */
+/* libcgroup fails if it may not open the parent's list of processes. Then use rmdir(). */
 static void remove_dirs(const struct made_cgroup *made)
 {
     if (library_delete(&made->group, NULL) == 0)
         return;
     for (size_t i = 0; i < made->group.controller_count; i++) {
         char dir[PATH_MAX];
-        if (dir_at(made, &made->sites[i], dir))
+        if (dir_at(made, &made->hierarchies[i], dir))
             rmdir(dir);
     }
 }
 
-int cgroup_unmake(struct made_cgroup *made, struct error *error)
+int cgroup_made_remove(struct made_cgroup *made, struct error *error)
 {
     AUTO_FREE struct made_cgroup *owned = made;
     int64_t deadline_ms = clock_uptime_ms() + REMOVAL_TIMEOUT_MS;
-    for (int tries = 0; owned && empty_out(owned); tries++) {
+    for (int tries = 0; owned && move_processes_out(owned); tries++) {
         if (tries > 1 && clock_uptime_ms() > deadline_ms)
             return error_set(error, EBUSY,
                              "cannot remove the cgroup %s: processes in it cannot be moved; a "
@@ -303,7 +310,7 @@ int cgroup_unmake(struct made_cgroup *made, struct error *error)
     return 0;
 }
 
-struct span cgroup_made_part(const char *path)
+struct span cgroup_made_ancestor(const char *path)
 {
     struct span part = {path, 0};
     for (const char *name = path; (name = strstr(name, "/" NAME_PREFIX));) {

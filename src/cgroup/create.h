@@ -44,10 +44,10 @@ int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error);
  * Removes it and frees `made`, which may be NULL. Processes still in it live on, in the caller's
  * cgroup or else in the parent.
  */
-int cgroup_unmake(struct made_cgroup *made, struct error *error);
+int cgroup_made_remove(struct made_cgroup *made, struct error *error);
 
-/* The part of `path` that is a cgroup which cgroup_make() made; empty if there is none. */
-struct span cgroup_made_part(const char *path);
+/* The deepest cgroup in `path` that cgroup_make() made, as a prefix of it; or an empty span. */
+struct span cgroup_made_ancestor(const char *path);
 
 /* The enabled controllers that libcgroup knows, separated by spaces; or -ENOTSUP. */
 int cgroup_library_controllers(char *list, size_t size, struct error *error);

@@ -1,4 +1,8 @@
-/* What happens to a cgroup between polls. */
+/*
+ * OOM kills and freezing. The kernel describes the events of v1 in
+ * Documentation/admin-guide/cgroup-v1/memory.rst ("Memory thresholds" and "OOM Control"), and those
+ * of v2 under memory.events in Documentation/admin-guide/cgroup-v2.rst.
+ */
 #include "cgroup/events.h"
 
 #include <fcntl.h>
@@ -10,9 +14,9 @@
 #include "base/file.h"
 #include "cgroup/members.h"
 
-/* From v1's signal to its count of the kill: well under a millisecond, unless the node is busy. */
+/* v1 notifies before it counts the kill. The gap is under 1 ms, unless the node is busy. */
 enum {
-    OOM_ALARM_MS = 1000
+    OOM_KILL_DELAY_MS = 1000
 };
 
 static int64_t read_counter(int dir_fd, const char *file, const struct metric_source *source)
@@ -53,7 +57,7 @@ static int request_event(int event_fd, int dir_fd, const char *file, const char 
     return file_write_all(control_fd, request, strlen(request));
 }
 
-/* A cgroup that has just been removed is no reason to leave the others out. */
+/* Ignores a failure, so that one removed cgroup does not end the walk. */
 static int subscribe(void *event_fd, int dir_fd)
 {
     request_event(*(int *)event_fd, dir_fd, "memory.oom_control", "");
@@ -88,6 +92,7 @@ bool cgroup_event_has_fired(int event_fd)
 static uint64_t hash_inner_cgroups(int dir_fd)
 {
     struct stat status;
+    /* A cgroup has two links, and one more for each child (the kernel's fs/kernfs/inode.c). */
     if (fstat(dir_fd, &status) < 0 || status.st_nlink <= 2 || lseek(dir_fd, 0, SEEK_SET) < 0)
         return 0;
     char buffer[2048];
@@ -100,7 +105,10 @@ static uint64_t hash_inner_cgroups(int dir_fd)
     return hash;
 }
 
-/* A step's own limit signals only that step. Closing an eventfd ends its subscriptions. */
+/*
+ * An OOM at a step's limit notifies only that step, so subscribe to each. Closing an eventfd ends
+ * its subscriptions.
+ */
 static void follow_inner_cgroups(struct oom_watch *watch)
 {
     uint64_t cgroups = hash_inner_cgroups(watch->memory.fd);
@@ -188,9 +196,12 @@ static void update_v2(struct oom_watch *watch, const struct sample *sample)
     watch->own_ooms = own_ooms;
 }
 
-static enum oom_limit take_v1_signals(const struct oom_watch *watch)
+static enum oom_limit read_v1_notifications(const struct oom_watch *watch)
 {
-    /* The kernel signals from the top down, so read from the bottom up. */
+    /*
+     * The kernel notifies from the top down (mem_cgroup_oom_notify() in mm/memcontrol.c), so read
+     * from the bottom up.
+     */
     bool inner = cgroup_event_has_fired(watch->inner_fd);
     bool own = cgroup_event_has_fired(watch->own_fd);
     if (cgroup_event_has_fired(watch->above_fd))
@@ -203,34 +214,38 @@ static enum oom_limit take_v1_signals(const struct oom_watch *watch)
 static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
                       int64_t now_ms)
 {
-    enum oom_limit signal = look != OOM_LOOK_ROUTINE ? take_v1_signals(watch) : OOM_LIMIT_UNKNOWN;
+    enum oom_limit notified =
+        look != OOM_LOOK_ROUTINE ? read_v1_notifications(watch) : OOM_LIMIT_UNKNOWN;
     uint64_t inner_cgroups = watch->inner_cgroups;
     if (watch->own_fd >= 0)
         follow_inner_cgroups(watch);
-    /* Removing a step's cgroup signals too. Such a signal counts only if a kill bears it out. */
-    bool may_be_removal = signal == OOM_LIMIT_INNER && inner_cgroups != watch->inner_cgroups;
-    if (signal != OOM_LIMIT_UNKNOWN && (signal != OOM_LIMIT_INNER || !watch->signal))
-        watch->signal = signal;
-    if (signal != OOM_LIMIT_UNKNOWN && !may_be_removal)
-        watch->alarm_until_ms = now_ms + OOM_ALARM_MS;
-    if (watch->alarm_until_ms == 0 && look == OOM_LOOK_ROUTINE &&
+    /* Removing a step's cgroup notifies too, so that counts only if a kill follows. */
+    bool may_be_removal = notified == OOM_LIMIT_INNER && inner_cgroups != watch->inner_cgroups;
+    if (notified != OOM_LIMIT_UNKNOWN && (notified != OOM_LIMIT_INNER || !watch->signal))
+        watch->signal = notified;
+    if (notified != OOM_LIMIT_UNKNOWN && !may_be_removal)
+        watch->expect_kill_until_ms = now_ms + OOM_KILL_DELAY_MS;
+    if (watch->expect_kill_until_ms == 0 && look == OOM_LOOK_ROUTINE &&
         sample_get(sample, METRIC_OOM_KILLS) <= watch->counter)
         return false;
 
     if (count_kills(watch, cgroup_oom_kills(watch->memory))) {
-        /* The machine's own OOM killer signals nobody. */
-        bool would_have_signalled = watch->own_fd >= 0 && now_ms > 0;
-        enum oom_limit unsignalled = would_have_signalled ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
-        watch->limit = watch->signal != OOM_LIMIT_UNKNOWN ? watch->signal : unsignalled;
-    } else if (now_ms < watch->alarm_until_ms && look != OOM_LOOK_LAST) {
+        /* A kill without a notification came from the machine's OOM killer. */
+        bool was_subscribed = watch->own_fd >= 0 && now_ms > 0;
+        enum oom_limit otherwise = was_subscribed ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
+        watch->limit = watch->signal != OOM_LIMIT_UNKNOWN ? watch->signal : otherwise;
+    } else if (now_ms < watch->expect_kill_until_ms && look != OOM_LOOK_LAST) {
         return true;
     } else if (watch->signal == OOM_LIMIT_JOB && watch->kills <= 0) {
-        /* The job's limit can only kill in the job. Its cgroup is gone, or Linux is before 4.13. */
+        /*
+         * The job's limit can only kill in the job, so a kill went uncounted: the victim's cgroup
+         * is gone, or Linux is older than 4.13.
+         */
         watch->kills = 1;
         watch->limit = OOM_LIMIT_JOB;
     }
     watch->signal = OOM_LIMIT_UNKNOWN;
-    watch->alarm_until_ms = 0;
+    watch->expect_kill_until_ms = 0;
     return false;
 }
 

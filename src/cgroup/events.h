@@ -9,14 +9,17 @@
 struct oom_watch {
     struct cgroup_dir memory;
     int events_fd; /* v2: memory.events, which the counters hold */
-    /* v1: eventfds. An OOM signals its cgroup and all below it, so three tell where it was. */
+    /*
+     * v1: eventfds on the parent, the job's cgroup and those below it. An OOM notifies its cgroup
+     * and all below, so the highest that fired tells whose limit it was.
+     */
     int above_fd, own_fd, inner_fd;
     uint64_t inner_cgroups; /* a hash of those that inner_fd listens to */
     int64_t counter;        /* the kernel's kills, when last read */
     int64_t limit_ooms;
     int64_t own_ooms;
-    enum oom_limit signal;  /* v1 signals before it kills: the limit that is running out now */
-    int64_t alarm_until_ms; /* how long to keep looking for that kill */
+    enum oom_limit signal;        /* v1: the limit that was notified, until the kill is counted */
+    int64_t expect_kill_until_ms; /* when to give up on that kill */
 
     int64_t kills;        /* since the watch began, or UNKNOWN */
     enum oom_limit limit; /* of the latest kill */
@@ -37,7 +40,7 @@ enum {
     OOM_WATCH_FDS = 2
 };
 
-/* What to wait on. On v2 it also wakes when the limit only squeezes the page cache. */
+/* What to poll. On v2 it also wakes when the limit only causes reclaim. */
 void oom_watch_poll_fds(const struct oom_watch *watch, struct pollfd fds[OOM_WATCH_FDS]);
 
 enum oom_look {
@@ -46,13 +49,13 @@ enum oom_look {
     OOM_LOOK_LAST,    /* the same, with no look to follow */
 };
 
-/* Takes each sample, at a time above 0. Returns true if it wants another soon. */
+/* Call it with each sample, and `now_ms` above 0. Returns true if it needs another soon. */
 bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
                       int64_t now_ms);
 
 /* v1: an eventfd that fires when the cgroup's charge crosses this level, either way; or -1. */
 int cgroup_listen_for_charge(int dir_fd, int64_t charged_bytes);
-/* Resets it, too. Takes -1. */
+/* Also resets the eventfd. False for -1. */
 bool cgroup_event_has_fired(int event_fd);
 
 /* The kernel's count of OOM kills in and below a cgroup, or UNKNOWN. */

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cgroup/tables.h"
 
-/* v1 spells "no limit" as the highest number, rounded down to a page of any size. */
+/* v1 shows no limit as 2^63 less one page (PAGE_COUNTER_MAX in include/linux/page_counter.h). */
 #define LOWEST_NO_LIMIT_BYTES (INT64_C(1) << 62)
 
 struct setting {

@@ -33,7 +33,7 @@ const char *cgroup_controller_name(enum controller controller)
     return controllers[controller].name;
 }
 
-/* Leaves the long buffers untouched, since each fresh page costs start-up time. */
+/* Does not clear the long buffers, since each page that is touched costs start-up time. */
 static void set_place(struct cgroup_place *place, int version, struct span path)
 {
     place->version = span_copy(place->path, sizeof place->path, path) ? version : 0;
@@ -84,7 +84,7 @@ int cgroup_view_aim(struct cgroup_view *view, const char *path)
     char clean[PATH_MAX];
     if (!cgroup_path_normalize(span_of(path), clean))
         return -ENAMETOOLONG;
-    struct span aim = span_of(clean[0] ? clean : "/");
+    struct span new_path = span_of(clean[0] ? clean : "/");
 
     /* A captured tree may come without a table, and then any hierarchy may be there. */
     bool has_table = view->v2.version != 0;
@@ -92,9 +92,9 @@ int cgroup_view_aim(struct cgroup_view *view, const char *path)
         has_table = has_table || view->v1[c].version != 0;
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         if (view->v1[c].version || (!has_table && controllers[c].folders[0]))
-            set_place(&view->v1[c], 1, aim);
+            set_place(&view->v1[c], 1, new_path);
     }
-    set_place(&view->v2, 2, aim);
+    set_place(&view->v2, 2, new_path);
     return 0;
 }
 
@@ -125,6 +125,10 @@ bool cgroup_place_has(const struct cgroup_place *place, size_t level, const char
     return cgroup_place_file(place, level, file, path) && access(path, F_OK) == 0;
 }
 
+/*
+ * Only the true root has release_agent on v1 (the kernel's kernel/cgroup/cgroup-v1.c), and only it
+ * lacks cgroup.type on v2 (kernel/cgroup/cgroup.c).
+ */
 bool cgroup_place_is_machine(const struct cgroup_place *place)
 {
     if (cgroup_place_level(place) != 0)
@@ -137,10 +141,12 @@ bool cgroup_place_is_machine(const struct cgroup_place *place)
 }
 
 /*
- * Offers a mount that shows the cgroup `root` at BASE + POINT. The first one under which the cgroup
- * exists wins. Failing that the first that covers it stays, since it may show the job's directory.
+ * Tries a mount that shows the cgroup `root` at BASE + POINT. The first mount in which the cgroup
+ * exists is chosen. Failing that, the first whose root contains it is kept, since the job's
+ * directory higher up may still exist.
  */
-static void offer(struct cgroup_place *place, const char *root, const char *base, const char *point)
+static void try_mount(struct cgroup_place *place, const char *root, const char *base,
+                      const char *point)
 {
     if (!place->version || place->exists ||
         !cgroup_path_is_within(span_of(place->path), span_of(root)))
@@ -156,7 +162,7 @@ static void offer(struct cgroup_place *place, const char *root, const char *base
     }
 }
 
-static void offer_usual_mounts(struct cgroup_view *view, const char *base)
+static void try_usual_mounts(struct cgroup_view *view, const char *base)
 {
     char folder[PATH_MAX];
     bool has_v1 = false;
@@ -165,12 +171,12 @@ static void offer_usual_mounts(struct cgroup_view *view, const char *base)
             const char *name = controllers[c].folders[i];
             if (name && TEXT_FORMAT(folder, "%s/%s/", base, name) && access(folder, F_OK) == 0) {
                 folder[strlen(folder) - 1] = '\0';
-                offer(&view->v1[c], "/", folder, "");
+                try_mount(&view->v1[c], "/", folder, "");
                 has_v1 = true;
             }
         }
     }
-    offer(&view->v2, "/", base, has_v1 ? "/unified" : "");
+    try_mount(&view->v2, "/", base, has_v1 ? "/unified" : "");
 }
 
 static bool is_complete(const struct cgroup_view *view)
@@ -182,9 +188,9 @@ static bool is_complete(const struct cgroup_view *view)
     return !view->v2.version || view->v2.exists;
 }
 
-/* Offers each mount that lies in `prefix`, as if that were `base`. */
-static int offer_listed_mounts(struct cgroup_view *view, const char *sysroot, const char *prefix,
-                               const char *base)
+/* Tries each mount below `prefix`, with `prefix` replaced by `base`. */
+static int try_listed_mounts(struct cgroup_view *view, const char *sysroot, const char *prefix,
+                             const char *base)
 {
     AUTO_CLOSE int fd = open_own_table(sysroot, "mountinfo");
     if (fd < 0)
@@ -206,10 +212,10 @@ static int offer_listed_mounts(struct cgroup_view *view, const char *sysroot, co
             continue;
         const char *point = mount.point + strlen(prefix);
         if (mount.version == 2)
-            offer(&view->v2, mount.root, base, point);
+            try_mount(&view->v2, mount.root, base, point);
         for (enum controller c = 0; mount.version == 1 && c < CONTROLLER_COUNT; c++) {
             if (cgroup_list_has(mount.options, controllers[c].name))
-                offer(&view->v1[c], mount.root, base, point);
+                try_mount(&view->v1[c], mount.root, base, point);
         }
     }
     return 0;
@@ -224,18 +230,17 @@ int cgroup_view_locate(struct cgroup_view *view, const struct cgroup_roots *root
         return -ENAMETOOLONG;
 
     if (!roots->cgroup_root) {
-        int result = offer_listed_mounts(view, sysroot, "", sysroot);
+        int result = try_listed_mounts(view, sysroot, "", sysroot);
         if (result == -ENOENT)
-            offer_usual_mounts(view, base);
+            try_usual_mounts(view, base);
         return result == -ENOENT ? 0 : result;
     }
 
     if (sysroot[0] && access(base, F_OK) < 0)
         TEXT_COPY(base, roots->cgroup_root);
-    offer_usual_mounts(view, base);
+    try_usual_mounts(view, base);
     /* In a container, each folder may show only a part of its hierarchy. */
-    int result =
-        is_complete(view) ? 0 : offer_listed_mounts(view, sysroot, CGROUP_USUAL_ROOT, base);
+    int result = is_complete(view) ? 0 : try_listed_mounts(view, sysroot, CGROUP_USUAL_ROOT, base);
     return result == -ENOENT ? 0 : result;
 }
 

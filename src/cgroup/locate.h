@@ -5,15 +5,19 @@
 
 #include "model/metric.h"
 
-/* One cgroup of one hierarchy. A level is the cgroup or an ancestor: so many bytes of `path`. */
+/*
+ * One cgroup in one hierarchy. A "level" names the cgroup or one of its ancestors, by the length of
+ * that prefix of `path`.
+ */
 struct cgroup_place {
     int version; /* 1 or 2; 0 if there is no such hierarchy */
     bool exists;
-    size_t top_level;     /* what the mount point shows; 0 is "/" */
+    size_t top_level;     /* the cgroup at the mount point; 0 is "/" */
     char path[PATH_MAX];  /* as in /proc/PID/cgroup */
     char mount[PATH_MAX]; /* "" if no mount shows this cgroup */
 };
 
+/* A process's cgroup in every hierarchy. */
 struct cgroup_view {
     struct cgroup_place v1[CONTROLLER_COUNT];
     struct cgroup_place v2;
@@ -25,7 +29,7 @@ struct cgroup_roots {
     const char *cgroup_root;
 };
 
-/* The kernel's name for it, on v1 where the two differ. */
+/* The kernel's name for the controller. Where v1 and v2 differ, it is v1's. */
 const char *cgroup_controller_name(enum controller controller);
 
 /* Takes the paths from the text of /proc/PID/cgroup. */

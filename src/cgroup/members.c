@@ -53,7 +53,7 @@ static int visit_listed(int fd, const struct pid_visitor *visitor)
     int64_t pid = -1; /* a number may straddle two reads */
     for (;;) {
         ssize_t length = read(fd, text, sizeof text);
-        /* EOPNOTSUPP: a threaded cgroup, whose processes its parent has listed. */
+        /* EOPNOTSUPP: a threaded cgroup. Its thread root lists the processes. */
         if (length < 0)
             return has_vanished(errno) || errno == EOPNOTSUPP ? 0 : error_result(errno);
         if (length == 0)

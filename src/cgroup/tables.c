@@ -23,7 +23,7 @@ static bool is_octal_escape(const char *text, size_t length)
            text[2] <= '7' && text[3] >= '0' && text[3] <= '7';
 }
 
-/* mountinfo writes a space, tab, newline or backslash as \NNN. */
+/* mountinfo writes a space, tab, newline or backslash as \NNN (Linux's fs/proc_namespace.c). */
 static bool decode_path(struct span field, char path[PATH_MAX])
 {
     size_t length = 0;

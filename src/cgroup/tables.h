@@ -31,7 +31,7 @@ bool cgroup_list_has(struct span list, const char *name);
 /* Drops "." and extra slashes, so that the root becomes "". False if it is too long. */
 bool cgroup_path_normalize(struct span path, char normal[PATH_MAX]);
 
-/* Whether `path` is the cgroup `top` or lies below it. A way down through ".." does not. */
+/* Whether `path` is the cgroup `top` or lies below it. False if ".." follows `top`. */
 bool cgroup_path_is_within(struct span path, struct span top);
 
 /* How many CPUs a list such as 0-3,8 names, or UNKNOWN. */

@@ -32,7 +32,7 @@ static bool locale_is_utf8(void)
         if (!wants_utf8 || !setlocale(LC_CTYPE, "C.UTF-8"))
             return false;
     }
-    /* glibc can name a codeset that it failed to load, and libsmartcols then loops for ever. */
+    /* glibc can report a codeset that it failed to load, which makes libsmartcols loop for ever. */
     wchar_t block = 0;
     if (mbrtowc(&block, "█", strlen("█"), &(mbstate_t){0}) == strlen("█") && block == 0x2588)
         return true;

@@ -37,7 +37,7 @@ static int check_stays_in_job(const char *parent, struct error *error)
         if (scheduler_is_batch(job.scheduler) && would_leave(parent, job.path))
             return error_set(error, EXDEV, "that would take the command out of its %s job",
                              job.scheduler->title);
-        if (would_leave(parent, cgroup_made_part(place->path)))
+        if (would_leave(parent, cgroup_made_ancestor(place->path)))
             return error_set(error, EXDEV, "that would take the command out of the run around it");
     }
     return 0;
@@ -94,7 +94,7 @@ int run_cgroup_enter(const struct run_request *request, struct made_cgroup **mad
 void run_cgroup_remove(struct made_cgroup **made, const struct warner *warner)
 {
     struct error error;
-    if (cgroup_unmake(*made, &error) < 0)
+    if (cgroup_made_remove(*made, &error) < 0)
         warner_say(warner, "%s", error.text);
     *made = NULL;
 }

@@ -268,6 +268,6 @@ void keeper_main(const struct keeper_setup *setup)
     serve(&keeper);
     if (keeper.command)
         kill(keeper.command, SIGKILL);
-    cgroup_unmake(setup->cgroup, NULL);
+    cgroup_made_remove(setup->cgroup, NULL);
     _exit(EXIT_FAILURE);
 }

@@ -25,7 +25,7 @@ static int run(const struct invocation *invocation)
     struct sheet sheet;
     sheet_begin(&sheet, option_text(invocation, "format", "table"));
     bool can_measure = doctor_examine_job(&sheet, &request.target);
-    doctor_examine_setup(&sheet, &invocation->settings);
+    doctor_check_setup(&sheet, &invocation->settings);
     if (sheet_end(&sheet) < 0)
         return say_failure(&sheet.error);
     bool is_refused = sheet.problem_count > 0 && option_given(invocation, "strict");

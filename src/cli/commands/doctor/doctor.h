@@ -1,4 +1,4 @@
-/* The parts of `doctor`'s examination. */
+/* The two halves of `doctor`'s checks. */
 #pragma once
 
 #include "cli/commands/doctor/sheet.h"
@@ -9,4 +9,4 @@
 bool doctor_examine_job(struct sheet *sheet, const struct target_request *request);
 
 /* The settings, the spool, the database and this installation. */
-void doctor_examine_setup(struct sheet *sheet, const struct settings *settings);
+void doctor_check_setup(struct sheet *sheet, const struct settings *settings);

@@ -50,8 +50,8 @@ static void check_spool(struct sheet *sheet, const char *template)
                       "Jobs cannot be recorded in the spool: %s.", error.text);
 }
 
-/* Leaves the outcome in `status`, good or bad. */
-static int examine_database(const char *path, struct error *status)
+/* Describes the database in `status`, on success too. */
+static int describe_database(const char *path, struct error *status)
 {
     if (!path)
         return error_set(status, ENOENT, "there is no home folder to keep it in");
@@ -82,7 +82,7 @@ static int examine_database(const char *path, struct error *status)
 static void check_database(struct sheet *sheet, const char *path)
 {
     struct error status;
-    int result = examine_database(path, &status);
+    int result = describe_database(path, &status);
     show_status(sheet, "database", path, result == 0, status.text);
     if (result < 0)
         sheet_problem(sheet,
@@ -129,7 +129,7 @@ static void check_library(struct sheet *sheet, const struct settings *settings)
                       settings->cgroup_parent);
 }
 
-void doctor_examine_setup(struct sheet *sheet, const struct settings *settings)
+void doctor_check_setup(struct sheet *sheet, const struct settings *settings)
 {
     show_settings(sheet, settings);
     sheet_heading(sheet, "Set-up");

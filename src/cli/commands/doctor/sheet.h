@@ -1,4 +1,7 @@
-/* Where `doctor` writes: lines for people, or facts for programs. Each form ignores the other's. */
+/*
+ * The output of `doctor`. Each check writes both lines of text and typed facts. The table format
+ * prints only the lines, and CSV and JSON only the facts.
+ */
 #pragma once
 
 #include <jansson.h>
