@@ -36,8 +36,7 @@ struct made_cgroup {
     char path[PATH_MAX];
     char name[64];
     struct library_group group;
-    struct hierarchy
-        hierarchies[LIBRARY_CONTROLLERS_MAX]; /* one for each of the group's controllers */
+    struct hierarchy hierarchies[LIBRARY_CONTROLLERS_MAX]; /* one for each controller */
 };
 
 static int write_in(const char *dir, const char *file, const char *text)

@@ -98,6 +98,9 @@ load helpers
     run jobmon run --cgroup-parent /no/such/cgroup --cpu-limit 50% -- touch ran
     assert_status 1
     assert_matches "$output" 'cannot apply the limit.*(does not exist|libcgroup)'
+    run jobmon run --cgroup-parent /no/such/../cgroup --cpu-limit 50% -- touch ran
+    assert_status 1
+    assert_contains "$output" "cannot hold '..'"
     local bad
     for bad in --cpu-limit=0 --cpu-limit=x --cpu-limit=-1 --memory-limit=512 --memory-limit=lots; do
         run jobmon run "$bad" -- touch ran

@@ -61,6 +61,17 @@ TEST(names_and_paths_match_whole)
     assert_false(cgroup_path_is_within(span_of("/"), span_of("/..")));
 }
 
+TEST(a_normal_path_has_no_dots_or_extra_slashes)
+{
+    char path[PATH_MAX], long_name[PATH_MAX];
+    assert_true(cgroup_path_normalize(span_of("a//./b/"), path));
+    assert_string_equal(path, "/a/b");
+    assert_true(cgroup_path_normalize(span_of("/"), path));
+    assert_string_equal(path, "");
+    memset(long_name, 'x', sizeof long_name);
+    assert_false(cgroup_path_normalize((struct span){long_name, PATH_MAX - 1}, path));
+}
+
 TEST(cpu_lists_are_counted)
 {
     assert_int_equal(cgroup_count_cpus(span_of("0-3,8,10-11\n")), 7);
@@ -108,6 +119,7 @@ int main(void)
         cmocka_unit_test(a_mount_is_read_whatever_its_tags_and_source),
         cmocka_unit_test(other_mounts_and_broken_lines_are_passed_over),
         cmocka_unit_test(names_and_paths_match_whole),
+        cmocka_unit_test(a_normal_path_has_no_dots_or_extra_slashes),
         cmocka_unit_test(cpu_lists_are_counted),
         ON_A_MACHINE(every_pid_below_a_cgroup_is_visited_each_time),
     };
