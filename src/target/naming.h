@@ -1,4 +1,4 @@
-/* What a job is called, where no scheduler says or the user knows better. */
+/* A job's id and name, where the scheduler gives none or the user overrides them. */
 #pragma once
 
 #include "target/survey.h"

@@ -19,8 +19,8 @@ struct family {
     pid_t pid, group;
     pid_t ancestors[MAX_GENERATIONS];
     size_t ancestor_count;
-    pid_t known_descendant; /* siblings come in a row, and share a parent */
-    struct company *company;
+    pid_t known_descendant; /* saves a walk: siblings are usually listed together */
+    struct occupants *occupants;
 };
 
 static void find_ancestors(struct family *family)
@@ -49,7 +49,7 @@ static bool is_descendant(struct family *family, struct process process)
     return false;
 }
 
-static bool is_family(struct family *family, const struct process *process)
+static bool is_relative(struct family *family, const struct process *process)
 {
     if (process->pid == family->pid || (family->group > 0 && process->group == family->group))
         return true;
@@ -66,8 +66,8 @@ static bool is_jobmon(const struct family *family, const struct process *process
            strcmp(process->name, "jobmon") == 0 || (family->is_live && process->pid == getpid());
 }
 
-/* False if it has ended. Under hidepid, /proc shows no more of another user's process than that. */
-static bool describe(const struct family *family, pid_t pid, struct process *process)
+/* False if it has ended. hidepid hides other users' processes, so ask getpgid() too. */
+static bool read_process(const struct family *family, pid_t pid, struct process *process)
 {
     if (pid > 0 && process_read(family->proc_fd, pid, process) == 0)
         return true;
@@ -75,25 +75,26 @@ static bool describe(const struct family *family, pid_t pid, struct process *pro
     return pid == 0 || (family->is_live && (process->group >= 0 || errno != ESRCH));
 }
 
-static int meet(void *context, pid_t pid)
+static int visit_process(void *context, pid_t pid)
 {
     struct family *family = context;
     struct process process;
-    if (!describe(family, pid, &process) || is_jobmon(family, &process))
+    if (!read_process(family, pid, &process) || is_jobmon(family, &process))
         return 0;
-    if (pid > 0 && is_family(family, &process)) {
-        family->company->has_family = true;
+    if (pid > 0 && is_relative(family, &process)) {
+        family->occupants->has_relative = true;
         return 0;
     }
-    family->company->has_stranger = true;
-    family->company->stranger = pid;
+    family->occupants->has_stranger = true;
+    family->occupants->stranger = pid;
     return 1;
 }
 
-int company_survey(int dir_fd, int proc_fd, bool is_live, pid_t pid, struct company *company)
+int occupants_find(int dir_fd, int proc_fd, bool is_live, pid_t pid, struct occupants *occupants)
 {
-    *company = (struct company){0};
-    struct family family = {.proc_fd = proc_fd, .is_live = is_live, .pid = pid, .company = company};
+    *occupants = (struct occupants){0};
+    struct family family = {
+        .proc_fd = proc_fd, .is_live = is_live, .pid = pid, .occupants = occupants};
     find_ancestors(&family);
-    return MIN(cgroup_each_pid(dir_fd, meet, &family), 0);
+    return MIN(cgroup_each_pid(dir_fd, visit_process, &family), 0);
 }

@@ -1,17 +1,21 @@
-/* Who else is in a cgroup that no scheduler vouches for. */
+/*
+ * Finds out whether a cgroup that no scheduler made holds only one job. A relative of a process is
+ * the process itself, an ancestor, a descendant or a member of its process group. Any other process
+ * but jobmon is a stranger.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct company {
+struct occupants {
     bool has_stranger;
-    pid_t stranger;  /* the first that was found; 0 if it is in another pid namespace */
-    bool has_family; /* the process itself, or an ancestor, descendant or member of its group */
+    pid_t stranger; /* the first that was found; 0 if it is in another pid namespace */
+    bool has_relative;
 };
 
 /*
- * Looks in and below a cgroup, from the point of view of `pid`, and stops at the first stranger. So
- * its cost follows the job's size. `is_live` is false for a captured /proc.
+ * Compares the processes in and below a cgroup with `pid`. It stops at the first stranger, so its
+ * cost follows the size of the job. `is_live` is false for a captured /proc.
  */
-int company_survey(int dir_fd, int proc_fd, bool is_live, pid_t pid, struct company *company);
+int occupants_find(int dir_fd, int proc_fd, bool is_live, pid_t pid, struct occupants *occupants);

@@ -54,9 +54,9 @@ static void mark_shared(struct site *site, const char *shared_with)
     site->shared_with = shared_with;
 }
 
-/* As far as the path tells. `job` is the directory that any controller has. */
-static struct site judge_path(const struct cgroup_place *place, const struct job_dir *job,
-                              const struct target_request *request)
+/* Decides what the path alone can show. `job` is the job directory found in any hierarchy. */
+static struct site classify_by_path(const struct cgroup_place *place, const struct job_dir *job,
+                                    const struct target_request *request)
 {
     struct site site = {.place = place, .verdict = VERDICT_MISSING};
     if (!place->version)
@@ -92,23 +92,24 @@ static bool is_other_process_named(const struct target_request *request)
            !request->sysroot && request->source == CHOOSE_AUTO;
 }
 
-static void judge_company(struct site *site, const struct target_request *request, int proc_fd)
+static void classify_by_occupants(struct site *site, const struct target_request *request,
+                                  int proc_fd)
 {
-    bool is_vouched_for = site->verdict == VERDICT_CONTAINER;
-    if (is_vouched_for ? !is_other_process_named(request) : site->verdict != VERDICT_UNCHECKED)
+    bool is_container = site->verdict == VERDICT_CONTAINER;
+    if (is_container ? !is_other_process_named(request) : site->verdict != VERDICT_UNCHECKED)
         return;
     AUTO_CLOSE int fd = site_open(site);
-    struct company company;
-    if (fd < 0 || company_survey(fd, proc_fd, !request->sysroot, request_first_process(request),
-                                 &company) < 0)
+    struct occupants occupants;
+    if (fd < 0 || occupants_find(fd, proc_fd, !request->sysroot, request_first_process(request),
+                                 &occupants) < 0)
         return;
 
     /* A supervisor may give the monitor a cgroup of its own, whose use is no job's. */
-    if (is_other_process_named(request) && !company.has_family && !company.has_stranger)
+    if (is_other_process_named(request) && !occupants.has_relative && !occupants.has_stranger)
         site->verdict = VERDICT_ELSEWHERE;
-    else if (!is_vouched_for)
-        site->verdict = company.has_stranger ? VERDICT_STRANGERS : VERDICT_PRIVATE;
-    site->stranger = company.stranger;
+    else if (!is_container)
+        site->verdict = occupants.has_stranger ? VERDICT_STRANGERS : VERDICT_PRIVATE;
+    site->stranger = occupants.stranger;
 }
 
 static bool has_same_path(const struct site *site, const struct site *other)
@@ -131,15 +132,15 @@ void survey_judge(struct survey *survey, const struct target_request *request, i
             *site = site[-1];
             continue;
         }
-        *site = judge_path(place, &survey->dir, request);
+        *site = classify_by_path(place, &survey->dir, request);
         if (site == memory || site == cpu) {
             if (reads_cgroups)
-                judge_company(site, request, proc_fd);
+                classify_by_occupants(site, request, proc_fd);
         } else if (site->verdict == VERDICT_UNCHECKED || site->verdict == VERDICT_CONTAINER) {
-            /* The lesser controllers follow the two that matter, and cost no search. */
-            const struct site *model = has_same_path(site, memory) ? memory : cpu;
-            if (has_same_path(site, model) && site_is_visible(model)) {
-                *site = *model;
+            /* Other controllers reuse memory's or cpuacct's result, to save a search. */
+            const struct site *leader = has_same_path(site, memory) ? memory : cpu;
+            if (has_same_path(site, leader) && site_is_visible(leader)) {
+                *site = *leader;
                 site->place = place;
             }
         }

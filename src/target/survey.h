@@ -1,4 +1,4 @@
-/* The evidence behind a target: for each controller, whose cgroup it is. `doctor` explains it. */
+/* How a target was chosen: for each controller, whose cgroup it is. `doctor` prints this. */
 #pragma once
 
 #include "cgroup/locate.h"
@@ -11,7 +11,7 @@ enum verdict {
     VERDICT_SHARED,    /* by its name, or because it lies outside the scheduler's directory */
     VERDICT_STRANGERS, /* it holds other processes than the job's */
     VERDICT_ELSEWHERE, /* the process that --pid names is not in it */
-    VERDICT_UNCHECKED, /* nothing vouches for it, and nothing needs it */
+    VERDICT_UNCHECKED, /* the path does not tell, and its processes were not checked */
     /* The rest are the job's own. */
     VERDICT_PRIVATE,   /* it holds no strangers */
     VERDICT_CONTAINER, /* a container or a transient unit */
@@ -23,7 +23,7 @@ struct site {
     const struct cgroup_place *place;
     enum verdict verdict;
     size_t level;            /* the directory that stands for the job */
-    size_t limit_level;      /* the highest whose limits are the job's */
+    size_t limit_level;      /* the highest level whose limits count as the job's */
     const char *shared_with; /* VERDICT_SHARED: in words */
     pid_t stranger;          /* VERDICT_STRANGERS */
 };
@@ -49,7 +49,7 @@ static inline bool site_is_own(const struct site *site)
 /* Returns an open directory, or a negative errno. */
 int site_open(const struct site *site);
 
-/* The process whose tree is the job, where no cgroup is. */
+/* The process whose tree is the job, where the job has no cgroup. */
 pid_t request_first_process(const struct target_request *request);
 
 /* Whether `run` measures its command alone. With --source cgroup it measures the job around it. */
@@ -62,8 +62,8 @@ struct job_dir survey_find_dir(const struct cgroup_view *view);
 void survey_judge(struct survey *survey, const struct target_request *request, int proc_fd);
 
 /*
- * target_find(), which leaves its evidence in `survey` even if nothing can be measured. Where there
- * is none, the first site's place is NULL.
+ * Like target_find(), but fills `survey` too, even if nothing can be measured. If it fails before
+ * looking at any cgroup, the first controller's `place` is NULL.
  */
 int target_find_explained(const struct target_request *request, struct target *target,
                           struct survey *survey, const struct warner *warner, struct error *error);
