@@ -76,6 +76,46 @@ Its output is a valid config file.
 An empty value unsets *on_stall*, *cgroup_root* or *cgroup_parent*, so a user
 can undo the site's.
 
+# SECTIONS
+
+Sections have no variable and no flag. The user's file overrides the site's key
+by key, and so does a later section with the same title in one file.
+
+*finding* _KIND_ { ... }
+	Tunes or silences a kind of finding, wherever findings are shown.
+	*jobmon*(1) describes the kinds.
+
+	*enabled* = _BOOLEAN_
+		Default: true. A disabled finding still hides those that are only its
+		symptoms.
+
+	*threshold* = _NUMBER_
+		The main figure that decides whether a job has the finding.
+
+*oom*, *timeout*, *cancelled*, *lost* and *stalled* have no threshold. The other
+kinds are:
+
+*memory-growth*: 1 to 1048576, by default 16
+	The least rise, in MiB.
+
+*memory-pressure*: 0 to 1, by default 0.1
+	The least share of its run that a job waited for memory.
+
+*cpu-throttled*: 0 to 1000, by default 0.2
+	The least ratio of throttled time, summed over CPUs, to wall time.
+
+*io-wait*: 0 to 1, by default 0.4
+	The least share of its run that a job waited for I/O.
+
+*idle-cpus*: 0 to 1, by default 0.35
+	The greatest share of its CPUs that a job used.
+
+*idle-memory*: 0 to 1, by default 0.25
+	The greatest share of its memory limit that a job used.
+
+*jobmon config* prints what sections have set after the other settings. With
+*--format*, each is a row with a key such as _finding.idle-cpus.threshold_.
+
 # VALUES
 
 _TIME_
@@ -84,6 +124,9 @@ _TIME_
 
 _BOOLEAN_
 	true, yes, on or 1; false, no, off or 0.
+
+_NUMBER_
+	Digits with an optional decimal point: 16, 0.5.
 
 _DIR_, _FILE_
 	A leading ~/ is the home folder. In a file, $NAME and ${NAME} are the
@@ -97,9 +140,9 @@ _COMMAND_
 
 # SYNTAX
 
-A line is *key = value* or *key: value*. A key may be in any case, and have
-dashes for underscores. Of two lines with one key the later wins. A value ends
-with its line.
+Outside a section, a line is *key = value* or *key: value*. A key may be in any
+case, and have dashes for underscores. Of two lines with one key the later wins.
+A value ends with its line.
 
 A comment starts with #, ; or //, on a line of its own or after a value and a
 space. A /\* at the start of a line opens a comment that \*/ closes.
@@ -115,9 +158,16 @@ Quotes are optional:
 $'text'
 	The same, but with \\n, \\t and \\xNN, and a backslash before ' or \\.
 
+A section is in the syntax of libconfuse: a name, a title, and *key = value*
+pairs between braces, on one line or several. A word with a space, a \* or one
+of #;,=+(){} needs quotes, which must close on the same line. Between double
+quotes a backslash starts an escape, as in C. Variables are not expanded. A /\*
+opens a comment at the start of any word.
+
 A file may be UTF-8 or UTF-16, with or without a byte order mark, and end its
 lines with LF, CRLF or CR. It must be a regular file of 1 MiB at most. A value
-may have 8191 bytes, and a path 4095.
+may have 8191 bytes, and a path 4095. A file may have 1000 sections, of 64 KiB
+each.
 
 # ERRORS
 
@@ -126,6 +176,11 @@ file, the line and the cause. For *start*, *watch*, *stop* and *run* that is a
 warning, and they go on with the other settings, so that a bad file never fails
 a job. Any other command exits with status 1. A bad flag is wrong usage, with
 status 2.
+
+An unknown section or kind is skipped up to its closing brace. In a known one,
+bad values and up to eight unknown keys leave the other keys in force, and wrong
+syntax skips the section. Of a section that is never closed, only the first line
+is skipped. So jobs on a host with an older jobmon can share a newer file.
 
 # EXAMPLE
 
@@ -137,6 +192,11 @@ database = /shared/jobmon/jobmon.db
 interval = 5s
 stall_after = 30m
 on_stall = df -h /scratch; cat /proc/pressure/io
+
+finding idle-memory { enabled = false }
+finding idle-cpus {
+    threshold = 0.5
+}
 ```
 
 # SEE ALSO

@@ -1,9 +1,8 @@
 /* The syntax of one line of a config file. */
 #include "config/config_line.h"
 
+#include <limits.h>
 #include <string.h>
-
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum escapes {
     ESCAPES_NONE,
@@ -58,7 +57,24 @@ bool config_is_comment(struct span text)
            (span_skip_prefix(&text, "/*") && drop_suffix(&text, "*/"));
 }
 
-int config_take_key(struct span *line, char key[CONFIG_KEY_SIZE], struct error *error)
+int config_check_characters(struct span text, struct error *error)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char byte = (unsigned char)text.start[i];
+        if (byte < ' ' && byte != '\t')
+            return error_set(error, EINVAL, "control character \\x%02x in the line", byte);
+    }
+    return 0;
+}
+
+int config_check_length(size_t length, struct error *error)
+{
+    if (length < CONFIG_VALUE_SIZE)
+        return 0;
+    return error_set(error, E2BIG, "the value is longer than %d bytes", CONFIG_VALUE_SIZE - 1);
+}
+
+int config_take_key(struct span *line, char key[CONFIG_NAME_SIZE], struct error *error)
 {
     size_t length = 0;
     while (length < line->length && line->start[length] != '=' && line->start[length] != ':')
@@ -67,7 +83,7 @@ int config_take_key(struct span *line, char key[CONFIG_KEY_SIZE], struct error *
     if (length == line->length || !name.length)
         return error_set(error, EINVAL, "expected 'key = value', not '%.*s'",
                          (int)MIN(line->length, 60), line->start);
-    span_copy(key, CONFIG_KEY_SIZE, name);
+    span_copy(key, CONFIG_NAME_SIZE, name);
     for (char *letter = key; *letter; letter++) {
         if (*letter >= 'A' && *letter <= 'Z')
             *letter += 'a' - 'A';
@@ -108,11 +124,6 @@ static char take_quoted_byte(struct span *rest, const struct quoting *quoting)
     return (char)(high * 16 + low);
 }
 
-static int too_long(struct error *error)
-{
-    return error_set(error, E2BIG, "the value is longer than %d bytes", SETTING_VALUE_SIZE - 1);
-}
-
 /* `rest` starts after the opening quote, and is left after the closing one. */
 static int unquote(struct span *rest, const struct quoting *quoting, struct config_value *value,
                    struct error *error)
@@ -120,9 +131,9 @@ static int unquote(struct span *rest, const struct quoting *quoting, struct conf
     size_t length = 0;
     while (!span_skip_prefix(rest, quoting->close)) {
         if (!rest->length)
-            return error_set(error, EINVAL, "the quote is not closed on this line");
-        if (length == sizeof value->text - 1)
-            return too_long(error);
+            return error_set(error, EINVAL, QUOTE_NOT_CLOSED);
+        if (config_check_length(length + 1, error) < 0)
+            return -E2BIG;
         value->text[length++] = take_quoted_byte(rest, quoting);
     }
     value->text[length] = '\0';
@@ -153,8 +164,9 @@ static int read_unquoted(struct span text, bool is_shell_text, struct config_val
 {
     if (!is_shell_text || (text.length && text.start[0] == '#'))
         text = without_comment(text);
-    if (!span_copy(value->text, sizeof value->text, text))
-        return too_long(error);
+    if (config_check_length(text.length, error) < 0)
+        return -E2BIG;
+    span_copy(value->text, sizeof value->text, text);
     if (drop_suffix(&text, "\\"))
         return error_set(error, EINVAL, "a value cannot go on in the next line");
     if (!is_shell_text && (strchr(value->text, '"') || strchr(value->text, '`') ||
@@ -195,8 +207,25 @@ int config_read_value(struct span text, bool is_shell_text, struct config_value 
     return read_unquoted(text, is_shell_text, value, error);
 }
 
-/* The length of the character that `text` starts with, or 0 if it needs an escape. */
-static size_t printable_length(const char *text)
+bool config_is_one_of(const char *text, const char *words)
+{
+    struct span word;
+    for (struct span rest = span_of(words); span_split(&rest, ' ', &word);) {
+        if (span_equals_ignoring_case(word, text))
+            return true;
+    }
+    return false;
+}
+
+int config_read_switch(const char *text, bool *is_on, struct error *error)
+{
+    if (!config_is_one_of(text, "true yes on 1 false no off 0"))
+        return error_set(error, EINVAL, "'%.80s' is neither true nor false", text);
+    *is_on = config_is_one_of(text, "true yes on 1");
+    return 0;
+}
+
+size_t config_printable_length(const char *text)
 {
     char character[8];
     char shown[32];
@@ -210,7 +239,7 @@ static size_t printable_length(const char *text)
 static bool needs_escapes(const char *text)
 {
     for (size_t length; *text; text += length) {
-        length = printable_length(text);
+        length = config_printable_length(text);
         if (!length || *text == '\'')
             return true;
     }
@@ -221,7 +250,7 @@ static void print_escaped(const char *text, FILE *out)
 {
     fputs("$'", out);
     while (*text) {
-        size_t length = printable_length(text);
+        size_t length = config_printable_length(text);
         if (*text == '\'' || *text == '\\')
             fprintf(out, "\\%c", *text);
         else if (*text == '\n')
@@ -237,12 +266,18 @@ static void print_escaped(const char *text, FILE *out)
 
 void config_print_value(const char *value, bool is_shell_text, FILE *out)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+%@:,";
-    if (value[0] && !is_shell_text && !value[strspn(value, plain)])
+    if (value[0] && !is_shell_text && !value[strspn(value, LETTERS_AND_DIGITS "/._-+%@:,")])
         fputs(value, out);
     else if (needs_escapes(value))
         print_escaped(value, out);
     else
         fprintf(out, "'%s'", value);
+}
+
+void config_end_line(const char *origin, FILE *out)
+{
+    char shown[PATH_MAX];
+    if (origin)
+        fprintf(out, "  # %s", text_printable(shown, sizeof shown, origin));
+    fputc('\n', out);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/user.h"
+#include "config/config_line.h"
 
 struct path_builder {
     char text[PATH_MAX];
@@ -49,12 +50,11 @@ static void put_inserted(struct path_builder *path, const char *text)
 /* Takes $NAME or ${NAME} off `*text`. */
 static int put_variable(struct path_builder *path, const char **text, struct error *error)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     char name[128];
     char folder[PATH_MAX];
     bool braced = (*text)[1] == '{';
     const char *start = *text + 1 + braced;
-    size_t length = strspn(start, letters);
+    size_t length = strspn(start, LETTERS_AND_DIGITS "_");
     if (!length || (braced && start[length] != '}') ||
         !span_copy(name, sizeof name, (struct span){start, length}))
         return error_set(error, EINVAL, "write $NAME or ${NAME}, or single quotes to keep a $");

@@ -1,4 +1,4 @@
-/* The table of settings, and the order in which their sources apply. */
+/* The tables of settings and sections, and the order in which their sources apply. */
 #include "config/settings.h"
 
 #include <inttypes.h>
@@ -6,7 +6,10 @@
 
 #include "base/self.h"
 #include "config/config_file.h"
+#include "config/config_line.h"
 #include "config/config_path.h"
+#include "config/finding_section.h"
+#include "config/parse.h"
 
 #define LONGEST_TIME_MS (3650 * DAY_MS)
 
@@ -59,6 +62,12 @@ static const struct setting table[] = {
       "put command lines, which may hold secrets, in a stall's snapshot (default: false)"},
      TYPE_SWITCH, AT(stall_command_lines), "false"},
 };
+
+static const struct config_section sections[] = {
+    {"finding", AT(findings), finding_section_check_kind,
+     {{"enabled", finding_section_set_enabled}, {"threshold", finding_section_set_threshold}}},
+    {0},
+};
 // clang-format on
 
 _Static_assert(ARRAY_LENGTH(table) == SETTING_COUNT, "update SETTING_COUNT");
@@ -66,11 +75,6 @@ _Static_assert(ARRAY_LENGTH(table) == SETTING_COUNT, "update SETTING_COUNT");
 const struct setting_key *setting_key(size_t setting)
 {
     return &table[setting].names;
-}
-
-bool setting_is_shell_text(size_t setting)
-{
-    return table[setting].type == TYPE_COMMAND;
 }
 
 static bool is_text(const struct setting *row)
@@ -83,29 +87,10 @@ static void *member_of(const struct settings *settings, const struct setting *ro
     return (char *)settings + row->offset;
 }
 
-static bool is_one_of(const char *text, const char *words)
-{
-    struct span word;
-    for (struct span rest = span_of(words); span_split(&rest, ' ', &word);) {
-        if (span_equals_ignoring_case(word, text))
-            return true;
-    }
-    return false;
-}
-
-static int set_switch(bool *member, const char *text, struct error *error)
-{
-    bool on = is_one_of(text, "true yes on 1");
-    if (!on && !is_one_of(text, "false no off 0"))
-        return error_set(error, EINVAL, "'%.80s' is neither true nor false", text);
-    *member = on;
-    return 0;
-}
-
 static int set_time(int64_t *member, const char *text, bool may_be_off, struct error *error)
 {
     int64_t time_ms = 0;
-    bool off = may_be_off && is_one_of(text, "off never none");
+    bool off = may_be_off && config_is_one_of(text, "off never none");
     int result = off ? 0 : parse_duration_ms(span_of(text), &time_ms);
     if (result == -EINVAL)
         return error_set(error, EINVAL, "'%.80s' is not a time such as 250ms, 10s or 2m", text);
@@ -133,10 +118,10 @@ static int set_value(struct settings *settings, const struct setting *row, const
     void *member = member_of(settings, row);
     if (!text[0] && row->fallback)
         return error_set(error, EINVAL, "the value is missing");
-    if (strlen(text) >= SETTING_VALUE_SIZE)
-        return error_set(error, E2BIG, "the value is longer than %d bytes", SETTING_VALUE_SIZE - 1);
+    if (config_check_length(strlen(text), error) < 0)
+        return -E2BIG;
     if (row->type == TYPE_SWITCH)
-        return set_switch(member, text, error);
+        return config_read_switch(text, member, error);
     if (!is_text(row))
         return set_time(member, text, row->type == TYPE_TIME_OR_OFF, error);
     if (row->type == TYPE_COMMAND || !text[0])
@@ -172,31 +157,42 @@ static int apply_defaults(struct settings *settings)
     return lacks_memory ? -ENOMEM : 0;
 }
 
+static int take_section_entry(struct settings *settings, struct config_entry *entry,
+                              struct error *error)
+{
+    int result = entry->key->set((char *)settings + entry->section->offset, entry, error);
+    return result < 0 ? result : section_values_put(&settings->section_values, entry);
+}
+
 struct file_context {
     struct settings *settings;
-    const char *path;
+    struct config_key keys[SETTING_COUNT + 1];
 };
 
-static int take_assignment(void *context, size_t setting, const struct config_value *value,
-                           int64_t line, struct error *error)
+static int take_entry(void *context, struct config_entry *entry, struct error *error)
 {
-    const struct file_context *file = context;
-    char origin[PATH_MAX + 24];
-    TEXT_FORMAT(origin, "%s:%" PRId64, file->path, line);
+    struct file_context *file = context;
+    if (entry->section)
+        return take_section_entry(file->settings, entry, error);
     struct path_rules rules = {
-        .expands_home = !value->is_literal,
-        .expands_variables = !value->is_literal,
-        .beside = file->path,
+        .expands_home = !entry->is_literal,
+        .expands_variables = !entry->is_literal,
+        .beside = entry->path,
     };
-    return assign(file->settings, setting, value->text, rules, origin, error);
+    return assign(file->settings, (size_t)(entry->key - file->keys), entry->values[0], rules,
+                  entry->origin, error);
 }
 
 int settings_apply_text(struct settings *settings, struct span content, const char *path,
                         const struct warner *warner)
 {
-    struct file_context file = {settings, path};
-    struct assignment_sink sink = {take_assignment, &file};
-    return config_file_parse(content, path, &sink, warner);
+    struct file_context file = {settings};
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        file.keys[setting].name = table[setting].names.key;
+        file.keys[setting].is_shell_text = table[setting].type == TYPE_COMMAND;
+    }
+    return config_parse(content, path, &(struct config_schema){file.keys, sections},
+                        &(struct config_sink){take_entry, &file}, warner);
 }
 
 static int apply_file(struct settings *settings, const char *path, bool must_exist,
@@ -267,7 +263,7 @@ int settings_load(struct settings *settings, const char *config_file, const stru
 int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
                         struct error *error)
 {
-    char origin[CONFIG_KEY_SIZE];
+    char origin[CONFIG_NAME_SIZE];
     TEXT_FORMAT(origin, "--%s", table[setting].names.flag);
     return assign(settings, setting, value, rules_after_shell, origin, error);
 }
@@ -300,17 +296,14 @@ void settings_print(const struct settings *settings, bool with_origins, FILE *ou
 {
     for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
         struct label room;
-        char origin[PATH_MAX];
         const char *value = settings_value(settings, setting, &room);
         /* A file cannot unset what has a default. */
         bool can_be_said = value || !table[setting].fallback;
         fprintf(out, "%s%s = ", can_be_said ? "" : "# ", table[setting].names.key);
-        config_print_value(value ? value : "", setting_is_shell_text(setting), out);
-        if (with_origins && settings->origins[setting])
-            fprintf(out, "  # %s",
-                    text_printable(origin, sizeof origin, settings->origins[setting]));
-        fputc('\n', out);
+        config_print_value(value ? value : "", table[setting].type == TYPE_COMMAND, out);
+        config_end_line(with_origins ? settings->origins[setting] : NULL, out);
     }
+    section_values_print(&settings->section_values, with_origins, out);
 }
 
 void settings_free(struct settings *settings)
@@ -320,5 +313,7 @@ void settings_free(struct settings *settings)
             free(*(char **)member_of(settings, &table[setting]));
         free(settings->origins[setting]);
     }
+    free(settings->findings.kinds);
+    section_values_free(&settings->section_values);
     *settings = (struct settings){0};
 }

@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "config/section_values.h"
 #include "model/finding.h"
 
 enum {
-    SETTING_COUNT = 9,
-    SETTING_VALUE_SIZE = 8192,
+    SETTING_COUNT = 9
 };
 
 /* Text is NULL where it is unset. */
@@ -24,6 +24,7 @@ struct settings {
     struct finding_settings findings;
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
+    struct section_values section_values;
 };
 
 struct setting_key {
@@ -36,9 +37,6 @@ struct setting_key {
 
 /* Settings are numbered from 0 to SETTING_COUNT - 1. */
 const struct setting_key *setting_key(size_t setting);
-
-/* Whether its value is a command, in which #, $ and quotes are the shell's. */
-bool setting_is_shell_text(size_t setting);
 
 /*
  * Fills `settings` from the defaults, the files and the variables. `config_file` is --config, or

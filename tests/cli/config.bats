@@ -127,3 +127,58 @@ stall_command_lines = false"
         [[ -s job$number/max_rss ]]
     done
 }
+
+@test "files give what they gave in version 0.1.0" {
+    local file expected actual count=0
+    while IFS=$'\t' read -r file expected; do
+        printf %b "$file" >x.conf
+        actual=$(env -u XDG_STATE_HOME HOME=/home/ann A=/v jobmon config --verbose --config x.conf 2>&1 |
+            grep -av '# default$')
+        assert_equal "${actual//"$(pwd -P)"//site}" "$(printf %b "$expected")" "$file"
+        count=$((count + 1))
+    done < <(sed 1,3d "$ROOT/tests/data/config-0.1.0.tsv")
+    ((count > 100))
+}
+
+@test "without libconfuse's parser a file has no effect" {
+    printf '%s\n' 'interval = 5s' "database: '/a'" 'finding oom { enabled = false }' >x.conf
+    assert_equal "$(diff <(jobmon config --config x.conf) <(jobmon config) | grep -c '^<')" 5
+    run -0 jobmon-no-parser config --config x.conf
+    assert_equal "$output" "$(jobmon config)"
+}
+
+@test "the user's section overrides the site's key by key, and all is printed" {
+    mkdir -p prefix/bin prefix/etc
+    cp "$BUILD/jobmon" prefix/bin
+    printf '%s\n' 'finding idle-cpus {' '  enabled = no' '  threshold = 0.5' '}' \
+        'finding oom { enabled = off }' >prefix/etc/jobmon.conf
+    user_config 'finding idle-cpus { enabled = YES }'
+    prefix/bin/jobmon config >plain.conf
+    assert_equal "$(cat plain.conf)" "$(jobmon config --config /dev/null)
+finding idle-cpus {
+    enabled = true
+    threshold = 0.5
+}
+finding oom {
+    enabled = false
+}"
+    prefix/bin/jobmon config --verbose >verbose.conf
+    assert_equal "$(jobmon config --config verbose.conf)" "$(<plain.conf)"
+    run -0 prefix/bin/jobmon config --format csv
+    assert_contains "$output" "finding.idle-cpus.enabled,true,$XDG_CONFIG_HOME/jobmon/jobmon.conf:1"
+    assert_matches "$output" 'finding.idle-cpus.threshold,0.5,/[^,]*/prefix/etc/jobmon.conf:3'
+    assert_equal "$(prefix/bin/jobmon config --format json | jq -c '.[-1] | [.key, .value]')" \
+        '["finding.oom.enabled","false"]'
+}
+
+@test "a file from a later version fails a report, but start uses all that it knows" {
+    fake_sysroot v2 /job
+    user_config 'later x {' '  spool_dir = /nowhere' '}' 'finding later { enabled = false }' \
+        'finding oom { later = {1, 2} }' 'spool_dir = ~/elsewhere'
+    run -1 jobmon report
+    run -0 jobmon start --sysroot "$SYSROOT" --source cgroup --pid $$
+    assert_contains "$output" "jobmon.conf:1: unknown section 'later'"
+    assert_contains "$output" "jobmon.conf:4: finding: unknown kind 'later'"
+    assert_contains "$output" "jobmon.conf:5: finding oom: unknown key 'later'"
+    [[ $(find "$HOME/elsewhere" -name max_rss) ]]
+}

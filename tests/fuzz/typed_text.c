@@ -2,11 +2,23 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/findings/findings.h"
 #include "base/clock.h"
 #include "base/line_reader.h"
 #include "config/settings.h"
 #include "fuzz.h"
 #include "import/sacct/time.h"
+
+static void require_thresholds_in_range(const struct finding_settings *settings)
+{
+    for (size_t kind = 0; settings->kinds && kind < finding_kind_count(); kind++) {
+        const struct finding_setting *setting = &settings->kinds[kind];
+        const struct finding_threshold *range = finding_kind_threshold(kind);
+        if (setting->has_threshold)
+            REQUIRE(range->meaning && setting->threshold >= range->lowest &&
+                    setting->threshold <= range->highest);
+    }
+}
 
 /* Returns the number of problems, and in *printed what `jobmon config` would show. */
 static int apply_and_print(struct span content, char **printed)
@@ -15,6 +27,7 @@ static int apply_and_print(struct span content, char **printed)
     size_t length;
     int problems = settings_apply_text(&settings, content, "/etc/jobmon.conf", &fuzz_warner);
     REQUIRE(problems >= 0 && settings.interval_ms > 0 && settings.stall_after_ms >= 0);
+    require_thresholds_in_range(&settings.findings);
     FILE *out = open_memstream(printed, &length);
     REQUIRE(out);
     settings_print(&settings, false, out);

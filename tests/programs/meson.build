@@ -6,3 +6,6 @@ executable('workload', 'workload.c', dependencies: threads, override_options: ['
 foreach name : ['feed-reads', 'fill-store', 'old-kernel', 'signal-log']
   executable(name, name + '.c', dependencies: [core, threads])
 endforeach
+
+executable('jobmon-no-parser', 'no-parser.c', '../../src/cli/main.c', dependencies: [core, libraries],
+           link_args: '-Wl,--wrap=cfg_parse_buf,--wrap=cfg_parse_fp')

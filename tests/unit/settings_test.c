@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "config/config_line.h"
+#include "config/parse.h"
 #include "unit.h"
 
 static char messages[4096];
@@ -127,6 +129,7 @@ TEST(a_bad_line_is_named_and_the_others_apply)
         {"colour = red", "unknown key 'colour'"},
         {"interval 2s", "expected 'key = value'"},
         {"[other]", "expected 'key = value'"},
+        {"database ${HOME}/a", "expected 'key = value'"},
         {"interval = soon", "interval: 'soon' is not a time"},
         {"interval = 1,5s", "'1,5s' is not a time"},
         {"interval = -1", "'-1' is not a time"},
@@ -162,7 +165,7 @@ TEST(an_endless_value_is_refused)
     static char text[900000] = "on_stall = ";
     memset(text + strlen(text), 'x', sizeof text - 100);
     assert_refused(text, "x.conf:1: the line is longer than");
-    text[SETTING_VALUE_SIZE + 100] = '\0';
+    text[CONFIG_VALUE_SIZE + 100] = '\0';
     assert_refused(text, "the value is longer than 8191 bytes");
 }
 
@@ -189,13 +192,157 @@ TEST(any_text_survives_being_printed_and_read)
             text_append(value, sizeof value, "%s",
                         pieces[next_random(&seed) % ARRAY_LENGTH(pieces)]);
         apply("");
-        for (size_t setting = 0; setting < SETTING_COUNT; setting++)
-            settings_apply_flag(&settings, setting, value + setting_is_shell_text(setting), NULL);
+        for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+            bool is_command = strcmp(setting_key(setting)->key, "on_stall") == 0;
+            settings_apply_flag(&settings, setting, value + is_command, NULL);
+        }
         AUTO_FREE char *text = printed(round % 2);
         apply(text);
         assert_string_equal(settings.on_stall, value + 1);
         assert_string_equal(settings.database, value);
         assert_string_equal(settings.spool_dir, value);
+    }
+}
+
+/* What is printed after the settings outside sections. */
+static void assert_sections(const char *expected)
+{
+    AUTO_FREE char *text = printed(false);
+    assert_string_equal(strchr(strstr(text, "stall_command_lines"), '\n') + 1, expected);
+}
+
+#define IDLE_CPUS "finding idle-cpus {\n    enabled = false\n    threshold = 0.5\n}\n"
+
+TEST(a_section_may_be_laid_out_in_any_way)
+{
+    static const char *const spellings[] = {
+        IDLE_CPUS,
+        "finding idle-cpus{enabled=no threshold=0.5}",
+        "FINDING \"idle-cpus\" { Enabled = 'OFF'; threshold = \"0.5\"; }; # }",
+        "finding idle-cpus # {\r\n\r\n{ // it's\r\n\u00a0enabled = /* }\r\n*/ 0 ; }\r\nthreshold "
+        "=\r\n0.5#\r\n}",
+        "finding idle-cpus { enabled = false } finding idle-cpus { threshold = 0.5 }",
+        "finding idle-cpus { enabled = true threshold = 0.5 }\nfinding idle-cpus { enabled = 0 }",
+        "/* finding oom { enabled = false } */ " IDLE_CPUS "finding lost {}",
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(spellings); i++) {
+        char text[256];
+        TEXT_FORMAT(text, "%s\ninterval: 7 s", spellings[i]);
+        apply(text);
+        assert_sections(IDLE_CPUS);
+        assert_int_equal(settings.interval_ms, 7000);
+    }
+}
+
+TEST(a_bad_section_is_named_and_the_rest_applies)
+{
+    static const char *const cases[][2] = {
+        {"family md { names = {\"md-*\",\n 'a}'} }", ":4: unknown section 'family'"},
+        {"gpu\n{\n interval = 1m\n inner { a = 1 }\n}", ":4: unknown section 'gpu'"},
+        {"findings oom { enabled = no }",
+         ":4: unknown section 'findings'; did you mean 'finding'?"},
+        {"finding idle-gpus {\n colour = red\n}", ":4: finding: unknown kind 'idle-gpus'"},
+        {"finding io_wait { enabled = no }", "did you mean 'io-wait'?"},
+        {"finding oom {\n# c\n enable = no\n}", ":6: finding oom: unknown key 'enable'; did you"},
+        {"finding oom {\n/* c */ enabled = maybe }",
+         ":5: finding oom: enabled: 'maybe' is neither"},
+        {"finding oom { threshold = 1 }", ":4: finding oom: threshold: this kind has none"},
+        {"finding idle-cpus { threshold = 50 }", "threshold: '50' is not a number from 0 to 1"},
+        {"finding io-wait { threshold = -0.1 }", "'-0.1' is not a number"},
+        {"finding io-wait { threshold = nan }", "'nan' is not a number"},
+        {"finding memory-growth { threshold = 0 }", "'0' is not a number from 1 to 1048576"},
+        {"finding io-wait {\n threshold = 0,5\n}", ":5: this finding section is skipped: unexp"},
+        {"finding oom { enabled }", ":4: this finding section is skipped: missing equal sign"},
+        {"finding { enabled = no }", ":4: this finding section is skipped: missing title"},
+        {"finding oom { '' = 1 }", ":4: this finding section is skipped: a key is empty"},
+        {"finding oom { enabled = \"\\9\" }", ":4: this finding section is skipped: bad escape"},
+        {"finding oom { enabled = no", ":4: expected 'NAME TITLE { ... }'"},
+        {"finding oom { enabled = \"no }", ":4: expected 'NAME TITLE { ... }'"},
+        {"finding oom { /* enabled = no }", ":4: expected 'NAME TITLE { ... }'"},
+        {"finding oom", ":4: expected 'NAME TITLE { ... }'"},
+        {"finding oom {\n enabled = \"no\n}", ":5: the quote is not closed"},
+        {"finding oom {\n enabled = ${UNSET:-no}\n}", ":5: a section has no variables"},
+        {"finding oom { enabled = \"${\" }", ":4: a section has no variables"},
+        {"finding oom* { enabled = no }", ":4: put a word with a * in quotes"},
+        {"finding oom { enabled = no\x01 }", ":4: control character"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        char text[512];
+        TEXT_FORMAT(text,
+                    "# one\nfinding idle-cpus { enabled = no } # two\ndatabase = /a\n%s\n"
+                    "on_stall_timeout = 7s\nfinding idle-cpus { threshold = 0.5 }\n",
+                    cases[i][0]);
+        assert_refused(text, cases[i][1]);
+        assert_sections(IDLE_CPUS);
+        assert_string_equal(settings.database, "/a");
+        assert_int_equal(settings.interval_ms, 1000);
+        assert_int_equal(settings.on_stall_timeout_ms, 7000);
+        AUTO_FREE char *with_origins = printed(true);
+        size_t line = 6;
+        for (const char *byte = cases[i][0]; *byte; byte++)
+            line += *byte == '\n';
+        TEXT_FORMAT(text, "threshold = 0.5  # /site/x.conf:%zu\n", line);
+        assert_non_null(strstr(with_origins, text));
+    }
+}
+
+TEST(unknown_keys_leave_the_others_of_their_section_in_force)
+{
+    assert_int_equal(apply_bytes(span_of("finding idle-cpus {\n after = 5m enabled = no\n"
+                                         " users = {\"a\",\n \"b\"}\n threshold = 0.5\n}\nx\n")),
+                     3);
+    assert_sections(IDLE_CPUS);
+    assert_string_equal(
+        messages,
+        "/site/x.conf:2: finding idle-cpus: unknown key 'after'; 'man jobmon.conf' lists the keys\n"
+        "/site/x.conf:3: finding idle-cpus: unknown key 'users'; 'man jobmon.conf' lists the keys\n"
+        "/site/x.conf:7: expected 'key = value', not 'x'\n");
+}
+
+TEST(endless_sections_are_refused)
+{
+    static char text[100000];
+    char *end = text;
+    for (int i = 0; i < 1001; i++)
+        end = stpcpy(end, "finding oom {}\n");
+    assert_refused(text, "x.conf:1001: a file may have 1000 sections at most");
+    end = stpcpy(text, "finding oom { /*");
+    memset(end, '\n', 70000);
+    stpcpy(end + 70000, "# */ }");
+    assert_refused(text, "x.conf:1: expected 'NAME TITLE { ... }' of 64 KiB at most");
+}
+
+static int keep_entry(void *context, struct config_entry *entry, struct error *error)
+{
+    (void)error;
+    return section_values_put(context, entry);
+}
+
+TEST(a_list_and_any_title_survive_being_read_and_printed)
+{
+    static const struct config_key no_keys[] = {{0}};
+    static const struct config_section sections[] = {
+        {"family", .keys = {{"names", .is_list = true}}}, {0}};
+    static const char expected[] = "family \"A:b \\x22\\x24{c}\" {\n"
+                                   "    names = {\"md-*\", \"#\", b}\n}\n"
+                                   "family none {\n    names = {}\n}\n";
+    static const char *const texts[] = {
+        "family 'A:b \"${c}' { names = {\"md-*\", # c\n '#'} names += b }\n"
+        "family none { names = {a} } family none { names = {} }",
+        expected,
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
+        struct section_values values = {0};
+        assert_int_equal(config_parse(span_of(texts[i]), "x",
+                                      &(struct config_schema){no_keys, sections},
+                                      &(struct config_sink){keep_entry, &values}, NULL),
+                         0);
+        char text[256] = "";
+        FILE *out = fmemopen(text, sizeof text, "w");
+        section_values_print(&values, false, out);
+        assert_int_equal(fclose(out), 0);
+        section_values_free(&values);
+        assert_string_equal(text, expected);
     }
 }
 
@@ -209,6 +356,11 @@ int main(void)
         cmocka_unit_test(a_bad_line_is_named_and_the_others_apply),
         cmocka_unit_test(an_endless_value_is_refused),
         cmocka_unit_test(any_text_survives_being_printed_and_read),
+        cmocka_unit_test(a_section_may_be_laid_out_in_any_way),
+        cmocka_unit_test(a_bad_section_is_named_and_the_rest_applies),
+        cmocka_unit_test(unknown_keys_leave_the_others_of_their_section_in_force),
+        cmocka_unit_test(endless_sections_are_refused),
+        cmocka_unit_test(a_list_and_any_title_survive_being_read_and_printed),
     };
     setenv("HOME", "/home/100%u", 1);
     unsetenv("XDG_STATE_HOME");

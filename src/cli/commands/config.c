@@ -29,6 +29,13 @@ static int print_rows(const struct settings *settings, const struct row_format *
         };
         result = rows_add(writer, cells, error);
     }
+    for (size_t i = 0; i < settings->section_values.count && result >= 0; i++) {
+        const struct section_value *item = &settings->section_values.items[i];
+        char name[256];
+        TEXT_FORMAT(name, "%s.%.200s.%s", item->section, item->title, item->key);
+        const union cell cells[] = {{.text = name}, {.text = item->text}, {.text = item->origin}};
+        result = rows_add(writer, cells, error);
+    }
     return rows_end(writer, result, error);
 }
 
@@ -47,8 +54,8 @@ const struct command config_command = {
     .name = "config",
     .summary = "print the settings in force",
     .description =
-        "Prints the settings in force, a 'key = value' line each. The output is a valid config "
-        "file.\n"
+        "Prints the settings in force, a 'key = value' line each, and then what sections "
+        "such as 'finding' have set. The output is a valid config file.\n"
         "A flag beats its variable (JOBMON_INTERVAL for --interval), which beats "
         "$XDG_CONFIG_HOME/jobmon/jobmon.conf, which beats the site's jobmon.conf. --config or "
         "JOBMON_CONFIG takes the place of both files. A bad line or variable is named, and the "
