@@ -134,10 +134,12 @@ Both limits need *cgroup_parent*. If one cannot apply, the command is not run.
 Loads the job folders at or under each _PATH_, or else the spool. It follows no
 link below _PATH_. Loading again updates running jobs and counts nothing twice,
 and several loads can run at once. A job's monitors, its nodes and the
-scheduler's record of it become one row, with the scheduler's state and the
-monitors' measurements. What cannot be read is named and skipped.
+scheduler's record of it become one row. It has the scheduler's state, and the
+monitors' measurements if they saw the whole job. If they did not, it has the
+scheduler's times and the higher of each figure. What cannot be read is named
+and skipped.
 
-*--from* sacct|cylc
+*--from* cylc|sacct
 	Import a history. Each _PATH_ is the output of *sacct*(1), with - for stdin,
 	or the run directory of a Cylc 8 workflow. See *EXAMPLES*. sacct's times
 	have no zone, so set *TZ* to the cluster's.
@@ -165,6 +167,9 @@ Prints a row for each job in the database, oldest first. A table has the latest
 *--plot* max_rss_bytes|cpu_time_ms|wall_ms
 	The figure that the box plots show. Default: memory.
 
+*--parts* node
+	Print a row for each part of this kind, or with *--by name* for each name.
+
 ## show
 
 *jobmon show* [_filter options_] [_OPTION_...] _JOB_
@@ -172,14 +177,18 @@ Prints a row for each job in the database, oldest first. A table has the latest
 Explains one job: use against request, charts of memory and CPU, findings, and
 its threads at a stall. _JOB_ is a job folder, or an id in the database or the
 spool, so it may still be running. Of several rows with one id, *show* takes the
-latest whole job and lists the others.
+latest whole job and lists the others. A job on several nodes gets a table with
+a line for each.
+
+*--node* _HOST_
+	The figures and charts of this one node.
 
 *--attempt* _N_, *--step* _STEP_
 	Choose another of those rows. So do the filters.
 
 *--format* table|csv|json
 	CSV is the series. JSON is one object: the job's columns, _tags_,
-	_findings_, _snapshot_ and _series_.
+	_findings_, _snapshot_, _series_, _parts_ (each with its _series_) and _log_.
 
 ## top
 
@@ -534,93 +543,219 @@ all of it.
 A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 *run*.
 
+; begin job columns: tools/column-reference writes them
 *job_id*
-	The id as the scheduler shows it (12_3), else Cylc's _CYCLE_/_NAME_, else a
-	generated one.
+	the scheduler's id (12\_3), else Cylc's CYCLE/NAME, else a generated one
 
 *attempt*
-	Counts from 1.
+	counts from 1
 
 *step*
-	Tells the *run* commands inside one job apart. Null for a whole job, whose
-	figures include its steps'.
+	tells each 'jobmon run' inside a job apart; null for a whole job
 
-*name*, *user*, *host*
-	What ran, who ran it and where. Of several nodes, the first.
+*name*
+	the name of the job or task
 
-*scheduler*, *cluster*
-	The batch system, else the workflow engine; and its cluster or server.
+*scheduler*
+	the batch system, else the workflow engine
 
-*workflow*, *cycle*, *array_index*
-	Its workflow, Cylc's cycle point, and its place in a job array.
+*cluster*
+	the scheduler's cluster or server
 
-*state*, *exit_status*
-	See *STATES*. Death by signal N is 128 + N.
+*workflow*
+	the workflow that the job belongs to
 
-*started*, *wall_ms*, *time_limit_ms*
-	The moment from which CPU time counts, the time since, and the time granted.
+*cycle*
+	Cylc's cycle point
+
+*array_index*
+	the job's place in its array
+
+*user*
+	who ran it
+
+*host*
+	where it ran; for several nodes, the first
+
+*state*
+	running, succeeded, failed, oom, timeout, cancelled, ended or lost
+
+*exit_status*
+	128 + N for death by signal N
+
+*started*
+	the moment from which CPU time counts
+
+*wall_ms*
+	elapsed time
+
+*time_limit_ms*
+	the wall time that it was granted
 
 *cpus*
-	The CPUs granted: the scheduler's figure, else the quota, else the cpuset,
-	else the affinity. It may be a fraction.
-
-*cpu_time_ms*, *cpu_user_ms*, *cpu_system_ms*
-	CPU time, and its two parts. Across nodes, the sum.
+	granted: the scheduler's figure, else the quota, the cpuset or the affinity
 
 *cpu_efficiency*
-	CPU time over *wall_ms* times *cpus*. Overuse shows as more than 1.
-
-*max_rss_sampled_bytes*
-	The most memory that a poll saw. The true peak is at least this.
+	CPU time over wall time and CPUs; 1 is all of it, and overuse is more
 
 *max_rss_bytes*
-	Peak memory: that, raised by an estimate of any spike between two polls for
-	which the kernel's counters give evidence. Across nodes, the highest.
+	peak memory without page cache, spikes included; of several nodes, the
+	highest
 
 *kernel_peak_bytes*
-	The kernel's high-water mark, which includes page cache.
+	the kernel's high-water mark, cache too
 
-*memory_limit_bytes*, *memory_efficiency*
-	The memory granted on one node, and the peak over that.
+*memory_limit_bytes*
+	the memory that it was granted on one node
 
-*max_cache_bytes*, *max_swap_bytes*, *max_hugetlb_bytes*
-	The most page cache, swap and reserved huge pages. Memory has none of them.
-
-*max_thp_bytes*
-	The most memory in transparent huge pages.
-
-*max_tasks*
-	The most processes and threads.
-
-*io_read_bytes*, *io_write_bytes*
-	Traffic with block devices. Network file systems are not in it.
-
-*major_faults*
-	Page faults that needed I/O.
-
-*throttled_ms*
-	The time for which a CPU quota held it back, summed over CPUs.
-
-*cpu_pressure_ms*, *memory_pressure_ms*, *io_pressure_ms*
-	The time for which some task waited for a CPU, memory or I/O. These need
-	cgroup v2.
-
-*oom_kills*
-	Processes killed for lack of memory.
+*memory_efficiency*
+	peak memory over the limit
 
 *stalled_ms*
-	The sum of its stalls, each from the last progress before it.
+	the sum of its spans without progress
 
-*nodes*, *nodes_seen*
-	The nodes granted, and those that the figures cover.
+*nodes*
+	the nodes that it was granted
+
+*nodes_seen*
+	the nodes that the figures cover
 
 *scope*
-	_job_; _shared_ if the figures include others' use; _partial_ if they may
-	miss some of the job's, as when it outlived its monitor.
+	job; shared (others' use too); partial (not all of it was seen)
 
-*memory_source*, *cpu_source*
-	_cgroup-v1_, _cgroup-v2_, _proc_, _files_ (a folder with only the two public
-	files), _sacct_ or _cylc_. sacct's memory may include page cache.
+*memory_source*
+	cgroup-v1, cgroup-v2, proc, files (a bare folder), or a history such as
+	sacct
+
+*cpu_source*
+	the same, for CPU time
+
+*max_rss_sampled_bytes*
+	the most memory that a poll saw
+
+*cpu_time_ms*
+	user plus system CPU time, summed over nodes
+
+*max_cache_bytes*
+	the most page cache
+
+*max_swap_bytes*
+	the most memory swapped out
+
+*max_hugetlb_bytes*
+	the most reserved huge pages (hugetlbfs)
+
+*max_thp_bytes*
+	the most memory in transparent huge pages
+
+*max_tasks*
+	the most processes and threads
+
+*cpu_user_ms*
+	CPU time in the job's own code
+
+*cpu_system_ms*
+	CPU time in the kernel
+
+*throttled_ms*
+	time held back by a CPU quota, summed over CPUs
+
+*io_read_bytes*
+	read from block devices, not from network file systems
+
+*io_write_bytes*
+	written to block devices, not to network file systems
+
+*cpu_pressure_ms*
+	time some task waited for a CPU (cgroup v2)
+
+*memory_pressure_ms*
+	time some task waited for memory (cgroup v2)
+
+*io_pressure_ms*
+	time some task waited for I/O (cgroup v2)
+
+*major_faults*
+	page faults that needed I/O
+
+*oom_kills*
+	processes killed for lack of memory
+
+*account*
+	the account or project that it was charged to
+
+*partition*
+	the partition or queue that it ran in
+
+*qos*
+	its quality of service
+
+*submitted*
+	when it joined the queue
+
+*queue_wait_ms*
+	from its submission to its start, by the scheduler's clock
+
+*time_efficiency*
+	wall time over its limit
+
+*array_id*
+	the id of its array: 120 for 120\_3
+
+*ntasks*
+	the scheduler's tasks, such as MPI ranks
+; end job columns
+
+## Part columns
+
+A row of *report --parts* is something inside a job that has figures of its own.
+Today each node that had a monitor is one. With *--by name*, a row has _name_,
+_runs_, the sums of _wall_ms_ and _cpu_time_ms_, the highest _max_rss_bytes_,
+and _shared_runs_, whose figures are left out.
+
+; begin part columns: tools/column-reference writes them
+*job_id*
+	the id of its job
+
+*job_name*
+	the name of its job
+
+*kind*
+	what sort of part it is
+
+*name*
+	its name; of a node, the host
+
+*host*
+	where it ran
+
+*scope*
+	job, shared or partial, as for a job
+
+*started_offset_ms*
+	when it began, from the job's start
+
+*wall_ms*
+	elapsed time
+
+*cpu_time_ms*
+	user plus system CPU time
+
+*max_rss_bytes*
+	peak memory without page cache
+
+*cpus*
+	of a node: the CPUs that the job was granted there
+
+*cpu_efficiency*
+	of a node: CPU time over its CPUs and the job's wall time
+
+*memory_limit_bytes*
+	of a node: the memory that the job was granted there
+
+*oom_kills*
+	processes killed for lack of memory
+; end part columns
 
 ## Group columns
 
@@ -655,7 +790,7 @@ _partial_ do not count towards efficiencies and hours.
 	GiB asked for times hours, and the part above each run's peak.
 
 *memory_basis*
-	_sacct_ if every memory figure is sacct's, _jobmon_ if none is, else _mixed_.
+	_jobmon_, _cylc_ or _sacct_ if every memory figure is from there, else _mixed_.
 
 *shared_runs*, *partial_runs*
 	Runs with that scope.
@@ -772,8 +907,8 @@ prometheus
 	For the textfile collector of node_exporter: a jobmon_job\_\* metric for each
 	of *top*'s figures, in bytes and seconds, each with a line of help.
 
-Any SQLite client can read the database. The view _jobs_ and the table
-_job_tags_, which join on _row_id_, are stable; the other tables are not.
+Any SQLite client can read the database. The views _jobs_ and _job_parts_ and
+the table _job_tags_, which join on _row_id_, are stable; the rest is not.
 
 # THE JOB FOLDER
 
@@ -795,6 +930,9 @@ The rest are jobmon's own. For what they hold, use *show --format json*:
 
 *jobmon.record*, *jobmon.series*, *jobmon.outcome*
 	The job's identity and totals, its use over time, and its exit status.
+
+*jobmon.parts*
+	Parts other than the monitor's own node, if there are any.
 
 *jobmon.snapshot*
 	The latest stall's snapshot, as text.

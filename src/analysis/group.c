@@ -6,67 +6,39 @@
 #include "base/array.h"
 
 enum {
-    IDENTITY_ROOM = GROUP_MAX_KEYS * (TAGS_MAX_BYTES + 2),
-    FIRST_SLOT_COUNT = 64,
+    KEY_TEXT_ROOM = GROUP_MAX_KEYS * (TAGS_MAX_BYTES + 2)
 };
 
-job_column_set groups_columns(const struct groups *groups)
+struct column_set groups_columns(const struct groups *groups)
 {
-    job_column_set columns = usage_columns() | job_columns_named("started oom_kills memory_source");
+    struct column_set columns = COLUMN_SET(COLUMN_started, COLUMN_oom_kills, COLUMN_memory_source);
+    column_set_add_all(&columns, usage_columns());
     for (size_t i = 0; i < groups->key_count; i++)
-        columns |= job_key_columns(&groups->keys[i]);
+        column_set_add_all(&columns, job_key_columns(&groups->keys[i]));
     return columns;
 }
 
-static size_t identity_of(const struct groups *groups, const struct job *job, char *identity)
+/* For each key: whether it is known, its text, NUL. */
+static size_t put_key_text(const struct groups *groups, const struct job *job, char *text)
 {
-    char *end = identity;
+    char *end = text;
     for (size_t i = 0; i < groups->key_count; i++) {
         struct label scratch;
         const char *value = job_key_value(&groups->keys[i], job, &scratch);
         *end++ = (char)(value != NULL);
         end = stpcpy(end, value ? value : "") + 1;
     }
-    return (size_t)(end - identity);
+    return (size_t)(end - text);
 }
 
-static struct group **find_slot(const struct groups *groups, uint64_t hash, struct span identity)
+static struct group *new_group(const struct groups *groups, const struct job *job,
+                               struct span key_text)
 {
-    /* The high bits of this hash are the better mixed. */
-    for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
-        struct group **slot = &groups->slots[i & (groups->slot_count - 1)];
-        if (!*slot || ((*slot)->hash == hash && (*slot)->identity_length == identity.length &&
-                       memcmp((*slot)->identity, identity.start, identity.length) == 0))
-            return slot;
-    }
-}
-
-static int grow_table(struct groups *groups)
-{
-    struct groups larger = *groups;
-    larger.slot_count = groups->slot_count ? groups->slot_count * 2 : FIRST_SLOT_COUNT;
-    larger.slots = calloc(larger.slot_count, sizeof(void *));
-    if (!larger.slots)
-        return -ENOMEM;
-    struct group *group;
-    for (size_t at = 0; (group = groups_next(groups, &at));)
-        *find_slot(&larger, group->hash, (struct span){group->identity, group->identity_length}) =
-            group;
-    free(groups->slots);
-    *groups = larger;
-    return 0;
-}
-
-static struct group *new_group(const struct groups *groups, const struct job *job, uint64_t hash,
-                               struct span identity)
-{
-    struct group *group = calloc(1, sizeof *group + identity.length);
+    struct group *group = calloc(1, sizeof *group + key_text.length);
     if (!group)
         return NULL;
     group->oom_kills = group->last_started_ms = UNKNOWN;
-    group->hash = hash;
-    group->identity_length = identity.length;
-    const char *part = memcpy(group->identity, identity.start, identity.length);
+    const char *part = memcpy(group + 1, key_text.start, key_text.length);
     for (size_t i = 0; i < groups->key_count; i++) {
         const struct job_key *key = &groups->keys[i];
         if (key->kind == KEY_COLUMN && job_column(key->column)->type != CELL_TEXT)
@@ -81,14 +53,13 @@ static struct group *new_group(const struct groups *groups, const struct job *jo
 static void add_counts(struct group *group, const struct job *job)
 {
     group->runs++;
-    group->failures +=
-        job->state == STATE_FAILED || job->state == STATE_OOM || job->state == STATE_TIMEOUT;
+    group->failures += job_has_failed(job);
     /* A shared cgroup counts others' kills too, and an import knows only the state. */
     int64_t kills = job->scope == SCOPE_SHARED ? UNKNOWN : job->totals[METRIC_OOM_KILLS];
     group->oom_kills = add_known(group->oom_kills, job->state == STATE_OOM ? MAX(kills, 1) : kills);
     group->shared_runs += job->scope == SCOPE_SHARED;
     group->partial_runs += job->scope == SCOPE_PARTIAL;
-    group->sacct_memory_runs += job->memory_source == SOURCE_SACCT && is_known(job->max_rss_bytes);
+    group->has_basis[sources[job->memory_source].basis] |= is_known(job->max_rss_bytes);
     group->last_started_ms = MAX(group->last_started_ms, job->started_ms);
 }
 
@@ -102,21 +73,25 @@ static int add_value(struct group_values *values, int64_t value)
     return 0;
 }
 
+/* NULL for want of memory. */
+static struct group *group_for(struct groups *groups, const struct job *job)
+{
+    char text[KEY_TEXT_ROOM];
+    struct span key_text = {text, put_key_text(groups, job, text)};
+    ssize_t number = name_index_number(&groups->index, key_text);
+    if (number < 0 || (size_t)number < groups->count)
+        return number < 0 ? NULL : groups->items[number];
+    if (ARRAY_RESERVE(groups->items, groups->capacity, groups->count + 1) < 0)
+        return NULL;
+    groups->items[groups->count] = new_group(groups, job, key_text);
+    return groups->items[groups->count] ? groups->items[groups->count++] : NULL;
+}
+
 int groups_add(struct groups *groups, const struct job *job)
 {
-    char buffer[IDENTITY_ROOM];
-    struct span identity = {buffer, identity_of(groups, job, buffer)};
-    uint64_t hash = hash_bytes(HASH_START, identity.start, identity.length);
-    if (groups->count * 2 >= groups->slot_count && grow_table(groups) < 0)
+    struct group *group = group_for(groups, job);
+    if (!group)
         return -ENOMEM;
-    struct group **slot = find_slot(groups, hash, identity);
-    if (!*slot) {
-        *slot = new_group(groups, job, hash, identity);
-        if (!*slot)
-            return -ENOMEM;
-        groups->count++;
-    }
-    struct group *group = *slot;
     if (add_value(&group->values[FIGURE_MEMORY], job->max_rss_bytes) < 0 ||
         add_value(&group->values[FIGURE_CPU], job->totals[METRIC_CPU]) < 0 ||
         add_value(&group->values[FIGURE_WALL], job->wall_ms) < 0)
@@ -127,25 +102,25 @@ int groups_add(struct groups *groups, const struct job *job)
     return 0;
 }
 
-struct group *groups_next(const struct groups *groups, size_t *at)
+const char *group_memory_basis(const struct group *group)
 {
-    while (*at < groups->slot_count) {
-        struct group *group = groups->slots[(*at)++];
-        if (group)
-            return group;
+    const char *name = NULL;
+    for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
+        if (group->has_basis[basis])
+            name = name ? "mixed" : memory_basis_names[basis];
     }
-    return NULL;
+    return name;
 }
 
 void groups_free(struct groups *groups)
 {
-    struct group *group;
-    for (size_t at = 0; (group = groups_next(groups, &at));) {
+    for (size_t i = 0; i < groups->count; i++) {
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
-            free(group->values[figure].items);
-        free(group);
+            free(groups->items[i]->values[figure].items);
+        free(groups->items[i]);
     }
-    free(groups->slots);
-    groups->slots = NULL;
-    groups->slot_count = groups->count = 0;
+    free(groups->items);
+    name_index_free(&groups->index);
+    groups->items = NULL;
+    groups->count = groups->capacity = 0;
 }

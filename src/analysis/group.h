@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/usage.h"
+#include "base/name_index.h"
 #include "model/job_key.h"
 
 enum {
@@ -27,31 +28,28 @@ struct group {
     int64_t failures; /* failed, oom or timeout */
     int64_t oom_kills;
     int64_t shared_runs, partial_runs;
-    int64_t sacct_memory_runs; /* whose memory figure may hold page cache */
+    bool has_basis[BASIS_COUNT]; /* some run has such a memory figure */
     int64_t last_started_ms;
     struct group_values values[FIGURE_COUNT];
     struct usage cpu, memory;
-
-    uint64_t hash;
-    size_t identity_length;
-    char identity[]; /* for each key: whether it is known, its text, NUL */
 };
 
 /* Set the keys, and zero the rest. */
 struct groups {
     struct job_key keys[GROUP_MAX_KEYS];
     size_t key_count;
-    struct group **slots; /* a hash table; NULL where free */
-    size_t slot_count, count;
+    struct group **items; /* in no order */
+    size_t count, capacity;
+    struct name_index index;
 };
 
 /* The columns that groups_add() reads. */
-job_column_set groups_columns(const struct groups *groups);
+struct column_set groups_columns(const struct groups *groups);
 
-/* Returns 0 or -ENOMEM. */
+/* Returns 0, or -ENOMEM, after which the groups are only good for freeing. */
 int groups_add(struct groups *groups, const struct job *job);
 
-/* for (size_t at = 0; (group = groups_next(groups, &at));), in no order. */
-struct group *groups_next(const struct groups *groups, size_t *at);
+/* The basis of all its memory figures, "mixed", or NULL if it has none. */
+const char *group_memory_basis(const struct group *group);
 
 void groups_free(struct groups *groups);

@@ -1,17 +1,11 @@
 /* What follows from a job's row without being a column of it. */
 #include "analysis/job_facts.h"
 
-#include <string.h>
+#include "sched/scheduler.h"
 
 bool job_is_in_batch_system(const struct job *job)
 {
-    static const char *const systems[] = {"slurm",      "pbs",      "torque", "lsf",
-                                          "gridengine", "htcondor", "flux"};
-    for (size_t i = 0; i < ARRAY_LENGTH(systems); i++) {
-        if (strcmp(job->scheduler, systems[i]) == 0)
-            return true;
-    }
-    return false;
+    return scheduler_is_batch(scheduler_named(job->scheduler));
 }
 
 bool job_asked_for_cpus(const struct job *job)
@@ -33,9 +27,4 @@ bool job_ran_out_of_time(const struct job *job)
         return false;
     /* The scheduler's clock starts a little before the job's first process. */
     return job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 50, MINUTE_MS);
-}
-
-bool job_misses_nodes(const struct job *job)
-{
-    return is_known(job->nodes_seen) && job->nodes_seen < job->nodes;
 }

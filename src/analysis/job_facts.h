@@ -11,6 +11,3 @@ bool job_asked_for_cpus(const struct job *job);
 
 /* The scheduler says so, or it stopped at its time limit with no sign of a normal end. */
 bool job_ran_out_of_time(const struct job *job);
-
-/* Some of its nodes had no monitor. */
-bool job_misses_nodes(const struct job *job);

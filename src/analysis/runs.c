@@ -5,15 +5,17 @@
 
 #include "analysis/job_facts.h"
 #include "base/array.h"
+#include "sched/scheduler.h"
 
-const char *const memory_family_names[MEMORY_FAMILY_COUNT] = {"jobmon", "cylc", "sacct"};
-
-job_column_set run_columns(void)
+struct column_set run_columns(void)
 {
-    return job_columns_named("name step scheduler array_index state exit_status started wall_ms "
-                             "time_limit_ms cpus max_rss_bytes memory_limit_bytes stalled_ms nodes "
-                             "nodes_seen scope memory_source cpu_source end_reason oom_limit "
-                             "cpu_quota cpu_time_ms max_swap_bytes oom_kills");
+    return COLUMN_SET(COLUMN_name, COLUMN_step, COLUMN_scheduler, COLUMN_array_index, COLUMN_state,
+                      COLUMN_exit_status, COLUMN_started, COLUMN_wall_ms, COLUMN_time_limit_ms,
+                      COLUMN_cpus, COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
+                      COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
+                      COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
+                      COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
+                      COLUMN_monitored_ms);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -35,9 +37,7 @@ static bool ran_out_of_memory(const struct job *job)
 
 static void take_memory(struct run *run, const struct job *job, enum figure_worth worth)
 {
-    run->memory_family = job->memory_source == SOURCE_SACCT  ? MEMORY_BY_SACCT
-                         : job->memory_source == SOURCE_CYLC ? MEMORY_BY_CYLC
-                                                             : MEMORY_BY_JOBMON;
+    run->memory_basis = (uint8_t)sources[job->memory_source].basis;
     if (!ran_out_of_memory(job)) {
         /* A scheduler shows 0 for a job that ended before its first poll. */
         set_figure(run, RESOURCE_MEMORY, job->max_rss_bytes > 0 ? job->max_rss_bytes : UNKNOWN,
@@ -76,20 +76,23 @@ struct run run_of_job(const struct job *job)
         .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
         .is_step = is_step,
-        .is_pbs = strcmp(job->scheduler, "pbs") == 0,
+        .uses_select = scheduler_named(job->scheduler)->uses_select,
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,
         /* sacct's other partial rows are the stretches of a resized job, which are `ended`. */
         .lacks_step_totals = job->scope == SCOPE_PARTIAL && job->state != STATE_ENDED &&
-                             job->memory_source == SOURCE_SACCT &&
+                             source_is_batch_system(job->memory_source) &&
                              !source_is_monitor(job->cpu_source),
         .is_running = job->state == STATE_RUNNING,
-        .is_imported = job->cpu_source == SOURCE_SACCT || job->cpu_source == SOURCE_CYLC ||
-                       job->cpu_source == SOURCE_UNKNOWN,
+        /* A row without CPU time is from a history, and the coarsest counts in seconds. */
+        .resolution_ms = (uint16_t)(job->cpu_source ? MAX(sources[job->cpu_source].resolution_ms, 1)
+                                                    : SECOND_MS),
     };
+    /* The script lasts as long as the job, whatever its other nodes did. */
+    bool lacks_only_nodes = misses_nodes && job_was_monitored_throughout(job);
     bool is_whole = (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED) &&
                     job->scope != SCOPE_SHARED &&
-                    (job->scope != SCOPE_PARTIAL || run.lacks_step_totals) &&
+                    (job->scope != SCOPE_PARTIAL || run.lacks_step_totals || lacks_only_nodes) &&
                     !ran_out_of_memory(job) && !job_ran_out_of_time(job);
     enum figure_worth worth = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
     take_wall(&run, job, worth);
@@ -102,45 +105,20 @@ struct run run_of_job(const struct job *job)
     return run;
 }
 
-/* The slot that holds the name, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct runs_by_name *all, const char *name)
-{
-    uint64_t hash = hash_bytes(HASH_START, name, strlen(name));
-    for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
-        uint32_t *slot = &all->slots[at & (all->slot_count - 1)];
-        if (!*slot || strcmp(all->groups[*slot - 1].name, name) == 0)
-            return slot;
-    }
-}
-
-static int grow_slots(struct runs_by_name *all)
-{
-    size_t slot_count = MAX(all->slot_count * 2, 64);
-    uint32_t *slots = slot_count <= INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
-    if (!slots)
-        return -ENOMEM;
-    free(all->slots);
-    all->slots = slots;
-    all->slot_count = slot_count;
-    for (size_t i = 0; i < all->count; i++)
-        *slot_of(all, all->groups[i].name) = (uint32_t)i + 1;
-    return 0;
-}
-
 int runs_by_name_add(struct runs_by_name *all, const char *name, const struct run *run)
 {
-    if (all->count * 2 >= all->slot_count && grow_slots(all) < 0)
+    ssize_t number = name_index_number(&all->index, span_of(name));
+    if (number < 0)
         return -ENOMEM;
-    uint32_t *slot = slot_of(all, name);
-    if (!*slot) {
+    if ((size_t)number >= all->count) {
         if (ARRAY_RESERVE(all->groups, all->capacity, all->count + 1) < 0)
             return -ENOMEM;
         all->groups[all->count] = (struct named_runs){.name = strdup(name)};
         if (!all->groups[all->count].name)
             return -ENOMEM;
-        *slot = (uint32_t)++all->count;
+        number = (ssize_t)all->count++;
     }
-    struct named_runs *group = &all->groups[*slot - 1];
+    struct named_runs *group = &all->groups[number];
     if (ARRAY_RESERVE(group->runs, group->capacity, group->count + 1) < 0)
         return -ENOMEM;
     group->runs[group->count++] = *run;
@@ -188,6 +166,6 @@ void runs_by_name_free(struct runs_by_name *all)
         free(all->groups[i].runs);
     }
     free(all->groups);
-    free(all->slots);
+    name_index_free(&all->index);
     *all = (struct runs_by_name){0};
 }

@@ -1,6 +1,7 @@
 /* Jobs reduced to what advice and comparisons need, and gathered by name. */
 #pragma once
 
+#include "base/name_index.h"
 #include "model/job_column.h"
 
 enum resource {
@@ -18,16 +19,6 @@ enum figure_worth {
     FIGURE_MEASURED,
 };
 
-/* Memory figures of different families count different things. The most trusted is first. */
-enum memory_family {
-    MEMORY_BY_JOBMON,
-    MEMORY_BY_CYLC,
-    MEMORY_BY_SACCT,
-    MEMORY_FAMILY_COUNT,
-};
-
-extern const char *const memory_family_names[MEMORY_FAMILY_COUNT];
-
 /* Small, since a million are held at once. */
 struct run {
     int64_t started_ms;
@@ -39,19 +30,19 @@ struct run {
     int32_t array_index;        /* or -1 */
     uint32_t nodes;             /* 1 if unknown */
     uint8_t worth[RESOURCE_COUNT];
-    uint8_t memory_family;
+    uint8_t memory_basis;
     uint8_t side; /* of a comparison */
     bool is_step;
-    bool is_pbs;
+    bool uses_select;
     bool misses_nodes;
     bool lacks_state;
     bool lacks_step_totals; /* sacct gave one task's memory for a step of several */
     bool is_running;
-    bool is_imported; /* so its times are in whole seconds */
+    uint16_t resolution_ms; /* of its times */
 };
 
 /* What run_of_job() reads, with the name. */
-job_column_set run_columns(void);
+struct column_set run_columns(void);
 struct run run_of_job(const struct job *job);
 
 struct named_runs {
@@ -64,8 +55,7 @@ struct named_runs {
 struct runs_by_name {
     struct named_runs *groups;
     size_t count, capacity;
-    uint32_t *slots; /* a hash table of places in `groups`, counted from 1 */
-    size_t slot_count;
+    struct name_index index;
 };
 
 /* Returns 0 or -ENOMEM. */

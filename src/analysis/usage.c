@@ -1,10 +1,13 @@
 /* What one job used of what it was granted. */
 #include "analysis/usage.h"
 
-job_column_set usage_columns(void)
+#include "analysis/job_facts.h"
+
+struct column_set usage_columns(void)
 {
-    return job_columns_named("step scheduler state wall_ms cpus cpu_quota cpu_time_ms "
-                             "max_rss_bytes memory_limit_bytes nodes nodes_seen scope");
+    return COLUMN_SET(COLUMN_step, COLUMN_scheduler, COLUMN_state, COLUMN_wall_ms, COLUMN_cpus,
+                      COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_rss_bytes,
+                      COLUMN_memory_limit_bytes, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope);
 }
 
 static bool counts(const struct job *job)
@@ -24,10 +27,8 @@ struct usage usage_of_cpu(const struct job *job)
 {
     if (!counts(job) || !is_known(job->totals[METRIC_CPU]) || !(job->cpus > 0))
         return (struct usage){0};
-    /* With neither a scheduler nor a quota, a job's CPUs are merely those of its machine. */
     return usage_of(job, (double)job->totals[METRIC_CPU] / HOUR_MS,
-                    job->cpus * (double)job->wall_ms / HOUR_MS,
-                    job->scheduler[0] || job->cpu_quota > 0);
+                    job->cpus * (double)job->wall_ms / HOUR_MS, job_asked_for_cpus(job));
 }
 
 struct usage usage_of_memory(const struct job *job)

@@ -11,7 +11,7 @@ struct usage {
 };
 
 /* The columns that the functions below read. */
-job_column_set usage_columns(void);
+struct column_set usage_columns(void);
 
 struct usage usage_of_cpu(const struct job *job);
 struct usage usage_of_memory(const struct job *job);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* UNWRAP (a, b) is a, b: for a list that a macro took as one argument. */
+#define UNWRAP(...) __VA_ARGS__
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* A fuzzer's inputs are short. With small buffers it runs faster, and reaches their ends. */

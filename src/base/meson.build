@@ -5,6 +5,7 @@ sources += files(
   'error.c',
   'file.c',
   'line_reader.c',
+  'name_index.c',
   'number.c',
   'self.c',
   'text.c',

@@ -13,8 +13,6 @@
 #define CGROUP2_SUPER_MAGIC 0x63677270
 #endif
 
-#define ESSENTIAL_METRICS (1U << METRIC_RSS | 1U << METRIC_CPU)
-
 /* memory.stat, the longest, is under 3 KiB. io.stat takes 100 bytes a device. */
 enum {
     COUNTER_FILE_MAX_BYTES = 8192
@@ -107,6 +105,11 @@ static int open_file(struct counter_file *file)
     return file->fd < 0 ? error_result(errno) : 0;
 }
 
+static bool is_essential(enum metric metric)
+{
+    return metric == METRIC_RSS || metric == METRIC_CPU;
+}
+
 static void hold_file(struct counters *counters, int dir_fd, const char *name, enum metric metric)
 {
     struct counter_file *file = counters->files;
@@ -118,14 +121,15 @@ static void hold_file(struct counters *counters, int dir_fd, const char *name, e
         if (counters->file_count == COUNTER_MAX_FILES)
             return;
         *file = (struct counter_file){name, dir_fd, .fd = -1};
-        if (open_file(file) < 0 && !(1U << metric & ESSENTIAL_METRICS))
+        if (open_file(file) < 0 && !is_essential(metric))
             return;
         file->is_in_kernel =
             fstatfs(dir_fd, &system) == 0 &&
             (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
         counters->file_count++;
     }
-    file->metrics |= 1U << metric;
+    metric_set_put(&file->metrics, metric, true);
+    file->is_essential |= is_essential(metric);
     file->every_poll |= metrics[metric].every_poll;
 }
 
@@ -178,20 +182,19 @@ static int read_metrics(const struct counters *counters, struct counter_file *fi
 {
     char text[COUNTER_FILE_MAX_BYTES];
     ssize_t length = read_file(file, text, sizeof text);
-    if (length < 0 && !(file->metrics & ESSENTIAL_METRICS))
+    if (length < 0 && !file->is_essential)
         return 0;
     if (length == -ENODEV)
         return error_set(error, ENODEV, "the cgroup was removed");
     if (length < 0)
         return error_system(error, (int)length, "%s", file->name);
-    for (uint32_t left = file->metrics; left; left &= left - 1) {
-        enum metric metric = (enum metric)__builtin_ctz(left);
+    FOR_EACH_METRIC (metric, file->metrics) {
         const struct metric_source *source = source_of(&counters->cgroups, metric);
         int64_t value;
         int result = counter_parse(source, (struct span){text, (size_t)length}, &value);
         if (result == 0)
             sample_set(sample, metric, add_known(sample_get(sample, metric), value));
-        else if (1U << metric & ESSENTIAL_METRICS)
+        else if (is_essential(metric))
             return describe_bad_text(source, result, error);
     }
     return 0;
@@ -211,7 +214,7 @@ int counters_read(struct counters *counters, bool thorough, struct sample *sampl
 int counters_kernel_fd(const struct counters *counters, enum metric metric)
 {
     for (size_t i = 0; i < counters->file_count; i++) {
-        if (counters->files[i].metrics >> metric & 1 && counters->files[i].is_in_kernel)
+        if (metric_set_has(&counters->files[i].metrics, metric) && counters->files[i].is_in_kernel)
             return counters->files[i].fd;
     }
     return -1;

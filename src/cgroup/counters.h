@@ -5,14 +5,15 @@
 #include "cgroup/cgroup_set.h"
 
 enum {
-    COUNTER_MAX_FILES = 24
+    COUNTER_MAX_FILES = METRIC_COUNT + 4 /* most share a file, and few take two */
 };
 
 struct counter_file {
     const char *name;
     int dir_fd;
     int fd;
-    uint32_t metrics; /* a bit for each metric that it holds, or holds a part of */
+    struct metric_set metrics; /* those that it holds, or holds a part of */
+    bool is_essential;         /* a poll fails without it */
     bool every_poll;
     bool is_in_kernel; /* else it is a sysroot's, and may be replaced or removed */
 };

@@ -7,7 +7,7 @@
 #include "cli/message.h"
 
 const struct option_spec format_options[] = {
-    {"format", "table|csv|json", "how to print; the default is a table"},
+    {"format", ROW_FORMAT_NAMES, "how to print; the default is a table"},
     {0},
 };
 

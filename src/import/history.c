@@ -1,13 +1,17 @@
-/* The table of histories that can be imported. */
+/* The importers of model/sources.def. */
 #include "import/history.h"
 
 #include "import/cylc/run.h"
 #include "import/sacct/sacct.h"
 
-const struct history_source history_sources[] = {
-    {"sacct", "FILE", "the output of sacct --parsable2; - is standard input", sacct_read_file,
-     NULL},
-    {"cylc", "RUN_DIR", "a Cylc run: its log/db, and the job folders under log/job", cylc_read_run,
-     "log/job"},
-    {0},
+const struct importer importers[SOURCE_COUNT] = {
+#define SOURCE(...)
+#define HISTORY(id, name, importer, ...) [SOURCE_##id] = {UNWRAP importer},
+#include "model/sources.def"
 };
+
+const char importer_names[] =
+#define SOURCE(...)
+#define HISTORY(id, name, ...) "|" name
+#include "model/sources.def"
+    ;

@@ -3,10 +3,7 @@
 
 #include "model/job_sink.h"
 
-struct history_source {
-    const char *name;    /* for --from */
-    const char *operand; /* FILE or RUN_DIR */
-    const char *help;
+struct importer {
     /*
      * Delivers each attempt in `path` once, in bounded memory. What cannot be read goes to `warner`
      * with its line, and the rest is delivered. Returns the number of such problems, or a negative
@@ -14,9 +11,13 @@ struct history_source {
      */
     int (*read)(const char *path, const struct job_sink *sink, const struct warner *warner,
                 struct error *error);
+    const char *operand; /* FILE or RUN_DIR */
     /* A folder below `path` that may hold jobmon's job folders, or NULL. */
     const char *folders_below;
 };
 
-/* Ends with a row whose name is NULL. */
-extern const struct history_source history_sources[];
+/* By the rows of model/sources.def. A source that is no history has no `read`. */
+extern const struct importer importers[SOURCE_COUNT];
+
+/* Their names, each after a bar. */
+extern const char importer_names[];

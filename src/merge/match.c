@@ -1,10 +1,15 @@
 /*
- * Which records are one row. Monitors form groups first. Then each of a batch system's records, and
- * after them each of a workflow engine's, joins the group that suits it best, or stands alone.
+ * Monitors form groups first. Then each of a batch system's records, and after them each of a
+ * workflow engine's, joins the group that it overlaps most, or stands alone.
  */
-#include <string.h>
+#include "merge/match.h"
 
-#include "merge/merge.h"
+#include "sched/scheduler.h"
+
+/* How far the clocks of a scheduler and a node may differ. */
+#define CLOCK_SLACK_MS (30 * SECOND_MS)
+/* How long a job may go without a monitor, where a restart would have shown in its attempt. */
+#define LONGEST_PAUSE_MS HOUR_MS
 
 #define NO_GROUP SIZE_MAX
 
@@ -16,19 +21,65 @@ enum {
 /* What its members know together. The texts point into them. */
 struct group {
     const char *job_id, *raw_job_id, *cluster, *scheduler, *user, *workflow, *workflow_task;
-    int64_t attempt;
-    struct time_span span, reach;
+    int64_t batch_attempt, engine_attempt;
+    struct period period, reach;
     bool is_foreign;
     const struct record *members;
-    /* The import that suits it best, of the origin whose turn it is. */
-    const struct record *suitor;
-    int64_t suitor_gap_ms;
+    /* Of the imports in the current round, the one that overlaps it most. */
+    const struct record *best_import;
+    int64_t best_gap_ms;
 };
 
 struct matching {
     struct group *groups;
     size_t group_count;
 };
+
+bool record_can_merge(const struct record *record)
+{
+    const struct job *job = &record->job;
+    return record->is_import ||
+           (job->job_id[0] && !job->step[0] && job->id_is_generated != 1 && !job_is_bare(job));
+}
+
+struct period record_reach(const struct record *record)
+{
+    const struct job *job = &record->job;
+    struct period period = job_period(job);
+    int64_t margin_ms = 0;
+    if (record->is_import)
+        margin_ms = CLOCK_SLACK_MS;
+    else if (scheduler_named(job->scheduler)->counts_restarts)
+        margin_ms = LONGEST_PAUSE_MS / 2;
+    else if (job->scheduler[0] && job->nodes > 1)
+        margin_ms = CLOCK_SLACK_MS / 2;
+    /* An engine says "started" before the job's script has started its monitor. */
+    if (record->is_import && !is_known(job->wall_ms))
+        period.last_ms += sources[job->imported_from].overhead_ms;
+    return (struct period){period.first_ms - margin_ms, period.last_ms + margin_ms};
+}
+
+/* Whether the two are equal, or one is unknown. */
+static bool texts_agree(const char *a, const char *b)
+{
+    return !a[0] || !b[0] || strcmp(a, b) == 0;
+}
+
+static bool numbers_agree(int64_t a, int64_t b)
+{
+    return !is_known(a) || !is_known(b) || a == b;
+}
+
+/* An engine's retry is a new job to the batch system, so the two count attempts apart. */
+static int64_t batch_attempt_of(const struct job *job)
+{
+    return job->workflow_task[0] ? job->batch_attempt : job->attempt;
+}
+
+static int64_t engine_attempt_of(const struct job *job)
+{
+    return job->workflow_task[0] ? job->attempt : UNKNOWN;
+}
 
 static int compare_numbers(int64_t a, int64_t b)
 {
@@ -44,7 +95,7 @@ static int compare_records(const void *left, const void *right)
     const struct job *y = &b->job;
     int order;
     if ((order = compare_numbers((int64_t)a->group, (int64_t)b->group)) ||
-        (order = compare_numbers(record_origin(a), record_origin(b))) ||
+        (order = compare_numbers(record_kind(a), record_kind(b))) ||
         (order = compare_numbers(is_known(y->started_ms), is_known(x->started_ms))) ||
         (order = compare_numbers(x->started_ms, y->started_ms)) ||
         (order = strverscmp(x->host, y->host)) ||
@@ -56,52 +107,103 @@ static int compare_records(const void *left, const void *right)
     return compare_numbers(x->attempt, y->attempt);
 }
 
-static void learn(const char **text, const char *news)
+static void fill_text(const char **text, const char *value)
 {
-    if (!*text || !**text)
-        *text = news;
+    if (!**text)
+        *text = value;
 }
 
-static void join(struct matching *matching, size_t index, struct record *record)
+static struct group group_of(const struct record *record)
 {
     const struct job *job = &record->job;
-    if (index == NO_GROUP) {
-        index = matching->group_count++;
-        matching->groups[index] = (struct group){
-            .attempt = job->attempt, .span = job_span(job), .reach = record_reach(record)};
-    }
-    struct group *group = &matching->groups[index];
-    if (!group->job_id || (job->raw_job_id[0] && !group->raw_job_id[0])) {
+    return (struct group){
+        job->job_id,
+        job->raw_job_id,
+        job->cluster,
+        job->scheduler,
+        job->user,
+        job->workflow,
+        job->workflow_task,
+        batch_attempt_of(job),
+        engine_attempt_of(job),
+        job_period(job),
+        record_reach(record),
+        record->is_foreign,
+        .members = record,
+    };
+}
+
+static void add_member(struct group *group, struct record *record)
+{
+    const struct job *job = &record->job;
+    if (job->raw_job_id[0] && !group->raw_job_id[0]) {
         group->job_id = job->job_id;
         group->raw_job_id = job->raw_job_id;
     }
-    learn(&group->cluster, job->cluster);
-    learn(&group->scheduler, job->scheduler);
-    learn(&group->user, job->user);
-    learn(&group->workflow, job->workflow);
-    learn(&group->workflow_task, job->workflow_task);
+    fill_text(&group->cluster, job->cluster);
+    fill_text(&group->scheduler, job->scheduler);
+    fill_text(&group->user, job->user);
+    fill_text(&group->workflow, job->workflow);
+    fill_text(&group->workflow_task, job->workflow_task);
+    if (!is_known(group->batch_attempt))
+        group->batch_attempt = batch_attempt_of(job);
+    if (!is_known(group->engine_attempt))
+        group->engine_attempt = engine_attempt_of(job);
     if (is_known(job->started_ms)) {
-        group->span = span_union(group->span, job_span(job));
-        group->reach = span_union(group->reach, record_reach(record));
+        group->period = period_union(group->period, job_period(job));
+        group->reach = period_union(group->reach, record_reach(record));
     }
     group->is_foreign |= record->is_foreign;
-    record->group = index;
     record->next_in_group = group->members;
     group->members = record;
 }
 
+static void join(struct matching *matching, size_t index, struct record *record)
+{
+    record->next_in_group = NULL;
+    record->group = index == NO_GROUP ? matching->group_count++ : index;
+    if (index == NO_GROUP)
+        matching->groups[record->group] = group_of(record);
+    else
+        add_member(&matching->groups[index], record);
+}
+
+static bool has_same_task(const struct group *group, const struct job *job)
+{
+    return job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0 &&
+           strcmp(group->workflow, job->workflow) == 0;
+}
+
+static bool is_an_id_of(const struct group *group, const char *id)
+{
+    return id[0] && (strcmp(id, group->job_id) == 0 || strcmp(id, group->raw_job_id) == 0);
+}
+
 static bool has_same_id(const struct group *group, const struct job *job)
 {
-    /* CYCLE/NAME is an id only within its workflow. */
-    bool id_is_a_task = strcmp(job->job_id, job->workflow_task) == 0;
-    return ids_meet(group->job_id, group->raw_job_id, job->job_id, job->raw_job_id) &&
+    bool id_is_task = job_id_is_task(job) || strcmp(group->job_id, group->workflow_task) == 0;
+    return (is_an_id_of(group, job->job_id) || is_an_id_of(group, job->raw_job_id)) &&
            texts_agree(group->cluster, job->cluster) &&
            texts_agree(group->scheduler, job->scheduler) &&
-           (!id_is_a_task || texts_agree(group->workflow, job->workflow));
+           (!id_is_task || has_same_task(group, job));
+}
+
+bool imports_are_one_run(const struct record *a, const struct record *b)
+{
+    const struct job *x = &a->job;
+    const struct job *y = &b->job;
+    if (!a->is_import || !b->is_import || x->imported_from != y->imported_from ||
+        x->started_ms != y->started_ms || strcmp(x->workflow_task, y->workflow_task) != 0)
+        return false;
+    struct group group = group_of(a);
+    if (x->workflow_task[0])
+        return has_same_task(&group, y) && x->attempt == y->attempt;
+    /* An export numbers the attempts that it holds, so the start says more than the number. */
+    return has_same_id(&group, y) && (is_known(x->started_ms) || x->attempt == y->attempt);
 }
 
 /* Without a scheduler, an id is only a label: two cgroups on one host are two jobs. */
-static bool has_rival_on_host(const struct group *group, const struct job *job)
+static bool has_other_cgroup_on_host(const struct group *group, const struct job *job)
 {
     for (const struct record *other = group->members; other; other = other->next_in_group) {
         if (strcmp(other->job.host, job->host) == 0)
@@ -110,76 +212,98 @@ static bool has_rival_on_host(const struct group *group, const struct job *job)
     return false;
 }
 
-static size_t group_for_monitor(const struct matching *matching, const struct record *record)
+static bool monitor_fits(const struct group *group, const struct record *record)
 {
     const struct job *job = &record->job;
-    struct time_span reach = record_reach(record);
+    int64_t batch_attempt = batch_attempt_of(job);
+    int64_t engine_attempt = engine_attempt_of(job);
+    /* Only equal attempts show that a pause between two monitors was no restart. */
+    bool has_same_attempt = (is_known(batch_attempt) && batch_attempt == group->batch_attempt) ||
+                            (is_known(engine_attempt) && engine_attempt == group->engine_attempt);
+    int64_t gap_ms = has_same_attempt ? period_gap_ms(group->reach, record_reach(record))
+                                      : period_gap_ms(group->period, job_period(job));
+    return gap_ms <= 0 && numbers_agree(group->batch_attempt, batch_attempt) &&
+           numbers_agree(group->engine_attempt, engine_attempt) &&
+           strcmp(group->user, job->user) == 0 && has_same_id(group, job) &&
+           (job->scheduler[0] || !has_other_cgroup_on_host(group, job));
+}
+
+bool monitors_are_one_job(const struct record *a, const struct record *b)
+{
+    struct group group = group_of(a);
+    return record_can_merge(a) && record_can_merge(b) && monitor_fits(&group, b);
+}
+
+static size_t group_for_monitor(const struct matching *matching, const struct record *record)
+{
     size_t oldest = matching->group_count - MIN(matching->group_count, MAX_OPEN_GROUPS);
-    for (size_t index = matching->group_count; index-- > oldest;) {
+    for (size_t index = matching->group_count; record_can_merge(record) && index-- > oldest;) {
         const struct group *group = &matching->groups[index];
-        if (span_gap_ms(group->reach, reach) <= 0 && group->attempt == job->attempt &&
-            strcmp(group->user, job->user) == 0 && has_same_id(group, job) &&
-            (job->scheduler[0] || !has_rival_on_host(group, job)))
+        if (monitor_fits(group, record) && record_can_merge(group->members))
             return index;
     }
     return NO_GROUP;
 }
 
-static bool suits(const struct group *group, const struct job *job)
+static bool import_fits(const struct group *group, const struct record *record)
 {
-    if (group->is_foreign && job->user[0] && strcmp(group->user, job->user) != 0)
+    const struct job *job = &record->job;
+    if (period_gap_ms(group->period, record_reach(record)) > 0 ||
+        !record_can_merge(group->members) ||
+        (group->is_foreign && job->user[0] && strcmp(group->user, job->user) != 0))
         return false;
     if (job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0)
-        return strcmp(group->workflow, job->workflow) == 0 && group->attempt == job->attempt;
-    if (!is_known(job->started_ms) && group->attempt != job->attempt)
-        return false;
-    return span_gap_ms(group->span, job_span(job)) <= CLOCK_SLACK_MS && has_same_id(group, job);
+        return has_same_task(group, job) && group->engine_attempt == job->attempt;
+    return has_same_id(group, job) && (is_known(job->started_ms) ||
+                                       numbers_agree(group->batch_attempt, batch_attempt_of(job)));
 }
 
-/* The group that it overlaps most. Without a start, it takes a group only if there is no choice. */
-static void propose(struct matching *matching, const struct record *record)
+/* Offers it to the group that it overlaps most. Without a start, only if there is no choice. */
+static void offer_import(struct matching *matching, const struct record *record)
 {
     struct group *best = NULL;
     int64_t best_gap_ms = 0;
     for (size_t index = 0; index < matching->group_count; index++) {
         struct group *group = &matching->groups[index];
-        if (!suits(group, &record->job))
+        if (!import_fits(group, record))
             continue;
         if (best && !is_known(record->job.started_ms))
             return;
-        int64_t gap_ms = span_gap_ms(group->span, job_span(&record->job));
+        int64_t gap_ms = period_gap_ms(group->period, job_period(&record->job));
         if (!best || gap_ms < best_gap_ms) {
             best = group;
             best_gap_ms = gap_ms;
         }
     }
-    if (best && (!best->suitor || best_gap_ms < best->suitor_gap_ms)) {
-        best->suitor = record;
-        best->suitor_gap_ms = best_gap_ms;
+    if (best && (!best->best_import || best_gap_ms < best->best_gap_ms)) {
+        best->best_import = record;
+        best->best_gap_ms = best_gap_ms;
     }
 }
 
-static size_t group_that_chose(struct matching *matching, const struct record *record)
+static size_t group_that_takes(struct matching *matching, const struct record *record)
 {
     for (size_t index = 0; index < matching->group_count; index++) {
-        if (matching->groups[index].suitor == record) {
-            matching->groups[index].suitor = NULL;
+        if (matching->groups[index].best_import == record) {
+            matching->groups[index].best_import = NULL;
             return index;
         }
     }
     return NO_GROUP;
 }
 
-/* Imports take their turns by origin, those with a start first. A group takes one each turn. */
-static bool share_a_turn(const struct record *a, const struct record *b)
+/* Imports join in rounds: by kind, and those with a start first. A group takes one each round. */
+static bool are_in_one_round(const struct record *a, const struct record *b)
 {
-    return record_origin(a) == record_origin(b) &&
+    return record_kind(a) == record_kind(b) &&
            is_known(a->job.started_ms) == is_known(b->job.started_ms);
 }
 
 int match_records(struct record **records, size_t count)
 {
-    AUTO_FREE struct group *groups = calloc(count + 1, sizeof *groups);
+    if (!count)
+        return 0;
+    AUTO_FREE struct group *groups = calloc(count, sizeof *groups);
     if (!groups)
         return -ENOMEM;
     struct matching matching = {.groups = groups};
@@ -191,11 +315,27 @@ int match_records(struct record **records, size_t count)
         join(&matching, group_for_monitor(&matching, records[next]), records[next]);
     while (next < count) {
         size_t end = next;
-        for (; end < count && share_a_turn(records[next], records[end]); end++)
-            propose(&matching, records[end]);
+        for (; end < count && are_in_one_round(records[next], records[end]); end++)
+            offer_import(&matching, records[end]);
         for (; next < end; next++)
-            join(&matching, group_that_chose(&matching, records[next]), records[next]);
+            join(&matching, group_that_takes(&matching, records[next]), records[next]);
     }
     qsort(records, count, sizeof(struct record *), compare_records);
     return 0;
+}
+
+void sort_group(struct record **records, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        records[i]->group = 0;
+    if (count)
+        qsort(records, count, sizeof(struct record *), compare_records);
+}
+
+size_t match_group_length(struct record *const *records, size_t count)
+{
+    size_t length = 0;
+    while (length < count && records[length]->group == records[0]->group)
+        length++;
+    return length;
 }

@@ -1,7 +1,13 @@
 sources += files(
-  'fold.c',
-  'fold_series.c',
+  'combine.c',
+  'figures.c',
   'match.c',
+  'merge.c',
+  'monitors.c',
+  'node.c',
+  'outcome.c',
   'record.c',
+  'recording.c',
   'revise.c',
+  'series.c',
 )

@@ -1,45 +1,91 @@
 /* What the merge rules ask about one record. */
 #include "merge/record.h"
 
-#include <string.h>
+#include "base/array.h"
 
-#define ALL_TIME_MS (4 * LAST_INSTANT_MS)
-
-static job_column_set number_columns(void)
+struct record *record_list_add(struct record_list *list)
 {
-    static job_column_set numbers;
-    if (!numbers) {
-        for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-            if (job_column(column)->type != CELL_TEXT && !job_column_is_derived(column))
-                numbers |= UINT64_C(1) << column;
-        }
+    if (ARRAY_RESERVE(list->records, list->capacity, list->count + 1) < 0)
+        return NULL;
+    struct record *record = malloc(sizeof *record);
+    if (record) {
+        record_reset(record, false);
+        job_clear(&record->job);
+        list->records[list->count++] = record;
     }
-    return numbers;
+    return record;
+}
+
+void record_list_remove(struct record_list *list, size_t place)
+{
+    recording_free(&list->records[place]->recording);
+    free(list->records[place]);
+    list->records[place] = list->records[--list->count];
+}
+
+void record_list_free(struct record_list *list)
+{
+    while (list->count)
+        record_list_remove(list, list->count - 1);
+    free(list->records);
+    *list = (struct record_list){0};
+}
+
+void record_reset(struct record *record, bool is_import)
+{
+    memset(record, 0, offsetof(struct record, job));
+    record->is_import = is_import;
+}
+
+static void forget_impossible_values(struct job *job)
+{
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        enum cell_type type = job_column(column)->type;
+        if (type == CELL_TEXT || job_column_is_derived(column))
+            continue;
+        union cell cell = field_get(&job_columns[column].field, job);
+        if (cell_is_known(type, cell) && !cell_is_possible(type, cell))
+            job_unset(job, column);
+    }
+}
+
+/* Each scheduler writes the array's number first: 120_3, 120[3].server, 120.3. */
+static void fill_array_id(struct job *job)
+{
+    if (job->array_id[0] || !is_known(job->array_index))
+        return;
+    size_t digits = strspn(job->job_id, "0123456789");
+    if (job->job_id[digits] && strchr("_[.", job->job_id[digits]))
+        span_copy(job->array_id, sizeof job->array_id, (struct span){job->job_id, digits});
 }
 
 void record_normalise(struct record *record)
 {
     struct job *job = &record->job;
-    FOR_EACH_COLUMN(column, number_columns())
-    {
-        enum cell_type type = job_column(column)->type;
-        union cell cell = job_get(job, column);
-        if (cell_is_known(type, cell) && !cell_is_possible(type, cell))
-            job_unset(job, column);
-    }
-    job->row_id = 0;
+    forget_impossible_values(job);
     job->attempt = MAX(job->attempt, 1);
     if (strcmp(job->raw_job_id, job->job_id) == 0)
         job->raw_job_id[0] = '\0';
-    if (record->is_import)
-        job->source_id[0] = job->step[0] = '\0';
+    fill_array_id(job);
+    if (!record->is_import)
+        return;
+    job->source_id[0] = job->step[0] = '\0';
+    /* Format 1 of the database had these two histories, and marked no guess. */
+    if (!job->imported_from && !record->has_unknown) {
+        job->imported_from = job->workflow_task[0] ? SOURCE_CYLC : SOURCE_SACCT;
+        if (job->imported_from == SOURCE_SACCT && !is_known(job->nodes))
+            job_mark_inferred(job, COLUMN_memory_limit_bytes);
+    }
 }
 
-enum record_origin record_origin(const struct record *record)
+enum source_kind record_kind(const struct record *record)
 {
     if (!record->is_import)
-        return ORIGIN_MONITOR;
-    return record->job.workflow_task[0] ? ORIGIN_WORKFLOW_ENGINE : ORIGIN_BATCH_SYSTEM;
+        return SOURCE_KIND_MONITOR;
+    if (record->job.imported_from)
+        return sources[record->job.imported_from].kind;
+    /* A history that only a later jobmon knows. */
+    return record->job.workflow_task[0] ? SOURCE_KIND_ENGINE : SOURCE_KIND_BATCH;
 }
 
 bool job_is_bare(const struct job *job)
@@ -47,57 +93,19 @@ bool job_is_bare(const struct job *job)
     return job->memory_source == SOURCE_FILES || job->cpu_source == SOURCE_FILES;
 }
 
-bool record_can_merge(const struct record *record)
+bool job_id_is_task(const struct job *job)
 {
-    const struct job *job = &record->job;
-    return record->is_import ||
-           (job->job_id[0] && !job->step[0] && job->id_is_generated != 1 && !job_is_bare(job));
+    return job->workflow_task[0] && strcmp(job->job_id, job->workflow_task) == 0;
 }
 
-struct time_span job_span(const struct job *job)
+bool job_is_in_workflow(const struct job *job)
 {
-    if (!is_known(job->started_ms))
-        return (struct time_span){-ALL_TIME_MS, ALL_TIME_MS};
-    int64_t wall_ms = MIN(MAX(job->wall_ms, 0), LAST_INSTANT_MS);
-    return (struct time_span){job->started_ms, job->started_ms + wall_ms};
+    return job->workflow_task[0] || job->workflow[0];
 }
 
-struct time_span record_reach(const struct record *record)
+bool job_is_finished(const struct job *job)
 {
-    int64_t margin_ms = 0;
-    if (record->is_import)
-        margin_ms = CLOCK_SLACK_MS;
-    else if (strcmp(record->job.scheduler, "slurm") == 0)
-        margin_ms = 30 * MINUTE_MS; /* it counts restarts, so a pause is not a new attempt */
-    else if (record->job.scheduler[0] && record->job.nodes > 1)
-        margin_ms = CLOCK_SLACK_MS / 2;
-    struct time_span span = job_span(&record->job);
-    return (struct time_span){span.first_ms - margin_ms, span.last_ms + margin_ms};
-}
-
-struct time_span span_union(struct time_span a, struct time_span b)
-{
-    return (struct time_span){MIN(a.first_ms, b.first_ms), MAX(a.last_ms, b.last_ms)};
-}
-
-int64_t span_gap_ms(struct time_span a, struct time_span b)
-{
-    return MAX(a.first_ms, b.first_ms) - MIN(a.last_ms, b.last_ms);
-}
-
-bool texts_agree(const char *a, const char *b)
-{
-    return !a[0] || !b[0] || strcmp(a, b) == 0;
-}
-
-static bool is_among(const char *id, const char *first, const char *second)
-{
-    return id[0] && (strcmp(id, first) == 0 || strcmp(id, second) == 0);
-}
-
-bool ids_meet(const char *id, const char *raw_id, const char *other_id, const char *other_raw_id)
-{
-    return is_among(id, other_id, other_raw_id) || is_among(raw_id, other_id, other_raw_id);
+    return job->state != STATE_UNKNOWN && job->state != STATE_RUNNING;
 }
 
 enum job_state more_telling_state(enum job_state a, enum job_state b)
@@ -113,21 +121,6 @@ enum job_state more_telling_state(enum job_state a, enum job_state b)
     return STATE_UNKNOWN;
 }
 
-void job_copy_columns(struct job *job, const struct job *from, job_column_set columns)
-{
-    FOR_EACH_COLUMN(column, columns)
-    job_set(job, column, job_get(from, column));
-}
-
-void job_fill_columns(struct job *job, const struct job *from, job_column_set columns)
-{
-    FOR_EACH_COLUMN(column, columns)
-    {
-        if (!cell_is_known(job_column(column)->type, job_get(job, column)))
-            job_set(job, column, job_get(from, column));
-    }
-}
-
 void job_fill_tags(struct job *job, const struct job *from)
 {
     for (struct tag tag = {0}; tags_next(&from->tags, &tag);) {
@@ -136,7 +129,12 @@ void job_fill_tags(struct job *job, const struct job *from)
     }
 }
 
-job_column_set metric_columns(void)
+void job_take_better_id(struct job *job, const struct job *from)
 {
-    return ((UINT64_C(1) << METRIC_RECORDED_COUNT) - 1) << JOB_FIELD_COLUMN_COUNT;
+    bool is_better =
+        from->raw_job_id[0] ? !job->raw_job_id[0] : !job->job_id[0] || job_id_is_task(job);
+    if (is_better && from->job_id[0]) {
+        TEXT_COPY(job->job_id, from->job_id);
+        TEXT_COPY(job->raw_job_id, from->raw_job_id);
+    }
 }

@@ -1,29 +1,14 @@
-/* A source that is loaded again: a folder that has grown, a stale copy of it, a later export. */
-#include <string.h>
+/* One source, heard twice. */
+#include "merge/revise.h"
 
-#include "merge/merge.h"
-
-static int compare_cells(enum cell_type type, union cell a, union cell b)
+static int compare_column(const struct job *a, const struct job *b, enum column_id column)
 {
-    bool a_is_known = cell_is_known(type, a);
-    bool b_is_known = cell_is_known(type, b);
-    if (!a_is_known || !b_is_known)
-        return a_is_known - b_is_known;
-    if (type == CELL_TEXT)
-        return strcmp(a.text, b.text);
-    if (cell_type_is_real(type))
-        return (a.real > b.real) - (a.real < b.real);
-    return (a.integer > b.integer) - (a.integer < b.integer);
-}
-
-static int compare_column(const struct job *a, const struct job *b, size_t column)
-{
-    return compare_cells(job_column(column)->type, job_get(a, column), job_get(b, column));
+    return cell_compare(job_column(column)->type, job_get(a, column), job_get(b, column));
 }
 
 static bool jobs_are_equal(const struct job *a, const struct job *b)
 {
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         if (compare_column(a, b, column) != 0)
             return false;
     }
@@ -31,58 +16,84 @@ static bool jobs_are_equal(const struct job *a, const struct job *b)
            memcmp(a->tags.packed, b->tags.packed, a->tags.length) == 0;
 }
 
-bool imports_are_one_run(const struct record *a, const struct record *b)
+/* Whether its value is final only once the job has ended. */
+static bool grows_while_running(enum column_id column)
 {
-    const struct job *x = &a->job;
-    const struct job *y = &b->job;
-    if (!a->is_import || !b->is_import || x->started_ms != y->started_ms ||
-        strcmp(x->workflow_task, y->workflow_task) != 0)
-        return false;
-    if (x->workflow_task[0])
-        return x->attempt == y->attempt && strcmp(x->workflow, y->workflow) == 0;
-    /* An export numbers the attempts that it holds, so the start says more than the number. */
-    return ids_meet(x->job_id, x->raw_job_id, y->job_id, y->raw_job_id) &&
-           texts_agree(x->cluster, y->cluster) && texts_agree(x->scheduler, y->scheduler) &&
-           (is_known(x->started_ms) || x->attempt == y->attempt);
+    return job_columns[column].merge.role == ROLE_USE || column == COLUMN_wall_ms ||
+           column == COLUMN_exit_status || column == COLUMN_scope || column == COLUMN_nodes_seen;
 }
 
-static bool is_finished(const struct job *job)
+/* After an export without states has joined it, the state is marked as not that of its figures. */
+static bool has_figures_so_far(const struct job *job)
 {
-    return job->state != STATE_UNKNOWN && job->state != STATE_RUNNING;
+    return job->state == STATE_RUNNING && !job_is_inferred(job, COLUMN_state);
 }
 
-/* What a running job has used so far must not pass for what the finished one used. */
-static job_column_set usage_columns(void)
+/* Stated beats inferred. Then the higher wins, since an export with more steps finds more use. */
+static int compare_exports(const struct job *a, const struct job *b, enum column_id column)
 {
-    return metric_columns() |
-           job_columns_named("wall_ms exit_status max_rss_bytes kernel_peak_bytes memory_source "
-                             "cpu_source");
-}
-
-static void revise_import(struct job *job, const struct job *stored, const struct job *news)
-{
-    if (is_finished(news) && stored->state == STATE_RUNNING) {
-        *job = *news;
-        job_fill_columns(job, stored, ~usage_columns());
-    } else if (is_finished(stored) && news->state == STATE_RUNNING) {
-        job_fill_columns(job, news, ~usage_columns());
-    } else {
-        /* Use only grows, and an export with more columns or more steps finds more of it. */
-        for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-            if (compare_column(news, job, column) > 0)
-                job_set(job, column, job_get(news, column));
-        }
-        job->state = more_telling_state(stored->state, news->state);
+    int order = job_knows(a, column) - job_knows(b, column);
+    if (!order)
+        order = job_is_inferred(b, column) - job_is_inferred(a, column);
+    /* The scope describes the memory. Of two scopes, "job" sorts first and is the better. */
+    if (column == COLUMN_scope) {
+        int by_memory = compare_exports(a, b, COLUMN_max_rss_bytes);
+        return by_memory ? by_memory : order ? order : compare_column(b, a, column);
     }
-    job->attempt = MAX(stored->attempt, news->attempt);
-    if (!stored->raw_job_id[0] != !news->raw_job_id[0])
-        TEXT_COPY(job->job_id, (stored->raw_job_id[0] ? stored : news)->job_id);
+    return order ? order : compare_column(a, b, column);
 }
 
-/* Running and lost are both guesses about a monitor that has not said its last word. */
-static bool has_last_word(const struct job *job)
+static const struct job *export_to_believe(const struct job *a, const struct job *b,
+                                           enum column_id column)
 {
-    return is_finished(job) && job->state != STATE_LOST;
+    if (grows_while_running(column) && has_figures_so_far(a) != has_figures_so_far(b))
+        return has_figures_so_far(a) ? b : a;
+    enum column_id leader = job_columns[column].leader;
+    int order =
+        leader && job_columns[column].merge.role == ROLE_USE ? compare_exports(a, b, leader) : 0;
+    return (order ? order : compare_exports(a, b, column)) >= 0 ? a : b;
+}
+
+void forget_wrong_guesses(struct job *import, int64_t nodes)
+{
+    struct column_set guessed = {0};
+    for (enum column_id column = 0; import->inferred[0] && column < JOB_COLUMN_COUNT; column++)
+        column_set_put(&guessed, column, job_is_inferred(import, column));
+    import->inferred[0] = '\0';
+    FOR_EACH_COLUMN (column, guessed) {
+        if (nodes > 1 && job_columns[column].is_per_node)
+            job_unset(import, column);
+        job_mark_inferred(import, column);
+    }
+    if (!is_known(import->max_rss_bytes))
+        import->memory_source = SOURCE_UNKNOWN;
+}
+
+void combine_exports(struct job *job, const struct job *other)
+{
+    const struct job own = *job;
+    job->inferred[0] = '\0';
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (column == COLUMN_inferred || column == COLUMN_state)
+            continue;
+        const struct job *better = export_to_believe(&own, other, column);
+        job_copy_column(job, better, column);
+        if (job_is_inferred(better, column))
+            job_mark_inferred(job, column);
+    }
+    job->state = more_telling_state(own.state, other->state);
+    if (job->state == STATE_RUNNING && !(has_figures_so_far(&own) && has_figures_so_far(other)))
+        job_mark_inferred(job, COLUMN_state);
+    if (!own.raw_job_id[0] != !other->raw_job_id[0])
+        TEXT_COPY(job->job_id, (own.raw_job_id[0] ? &own : other)->job_id);
+    job_fill_tags(job, other);
+    forget_wrong_guesses(job, job->nodes);
+}
+
+/* Running and lost are both guesses about a monitor that has not written its end. */
+static bool has_written_end(const struct job *job)
+{
+    return job_is_finished(job) && job->state != STATE_LOST;
 }
 
 static bool is_stale(const struct job *news, const struct job *stored)
@@ -90,8 +101,8 @@ static bool is_stale(const struct job *news, const struct job *stored)
     if (is_known(news->exit_status) != is_known(stored->exit_status))
         return is_known(stored->exit_status);
     if (news->wall_ms != stored->wall_ms)
-        return news->wall_ms < stored->wall_ms && has_last_word(news) <= has_last_word(stored);
-    return has_last_word(news) < has_last_word(stored);
+        return news->wall_ms < stored->wall_ms && has_written_end(news) <= has_written_end(stored);
+    return has_written_end(news) < has_written_end(stored);
 }
 
 static void revise_monitor(struct job *job, const struct job *stored, const struct job *news)
@@ -100,7 +111,12 @@ static void revise_monitor(struct job *job, const struct job *stored, const stru
     const struct job *older = keeps_stored ? news : stored;
     if (!keeps_stored)
         *job = *news;
-    job_fill_columns(job, older, ~job_columns_named("exit_status end_reason"));
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        bool is_of_the_end =
+            column == COLUMN_exit_status || column == COLUMN_end_reason || column == COLUMN_state;
+        if (!is_of_the_end && !job_knows(job, column))
+            job_copy_column(job, older, column);
+    }
     job_fill_tags(job, older);
     if (job_is_bare(job))
         return;
@@ -118,7 +134,7 @@ bool record_revise(struct record *stored, const struct record *news)
         return false;
     struct job job = stored->job;
     if (stored->is_import)
-        revise_import(&job, &stored->job, &news->job);
+        combine_exports(&job, &news->job);
     else
         revise_monitor(&job, &stored->job, &news->job);
     if (jobs_are_equal(&job, &stored->job))

@@ -1,56 +1,26 @@
 /* The names of a job's states, and the figures that follow from its fields. */
 #include "model/job.h"
 
-#include "model/job_column.h"
-
 const char *const job_state_names[] = {NULL,      "running",   "succeeded", "failed", "oom",
                                        "timeout", "cancelled", "ended",     "lost",   NULL};
 const char *const job_scope_names[] = {NULL, "job", "shared", "partial", NULL};
-const char *const figure_source_names[] = {NULL,    "cgroup-v1", "cgroup-v2", "proc",
-                                           "files", "sacct",     "cylc",      NULL};
 const char *const end_reason_names[] = {
     NULL, "process-exit", "stop", "signal", "cgroup-removed", "failed-polls", "silence", NULL};
 const char *const oom_limit_names[] = {NULL, "job", "inner", "above", NULL};
 const char *const stall_cause_names[] = {NULL, "quiet", "progress-file", NULL};
-
-unsigned job_enum_value(const char *const names[], struct span name)
-{
-    for (unsigned value = 1; names[value]; value++) {
-        if (span_equals(name, names[value]))
-            return value;
-    }
-    return 0;
-}
+const char *const watched_process_names[] = {NULL, "task", "each-step", NULL};
 
 void job_clear(struct job *job)
 {
-    /* Copying the numbers from a blank job is quicker than visiting each column. */
-    static struct job blank;
-    static bool blank_is_ready;
-    if (!blank_is_ready) {
-        for (size_t column = 0; column < JOB_COLUMN_COUNT; column++)
-            job_unset(&blank, column);
-        blank_is_ready = true;
-    }
-    __builtin_memcpy(job, &blank, offsetof(struct job, source_id));
-    job->source_id[0] = job->raw_job_id[0] = job->workflow_task[0] = job->cgroup[0] = '\0';
-    job->job_id[0] = job->step[0] = job->name[0] = job->scheduler[0] = job->cluster[0] = '\0';
-    job->workflow[0] = job->cycle[0] = job->user[0] = job->host[0] = '\0';
+    job->row_id = 0;
+#define TEXT(name, ...) job->name[0] = '\0';
+#define CHOICE(name, ...) job->name = 0;
+#define INTEGER(name, ...) job->name = UNKNOWN;
+#define INSTANT(name, ...) job->name##_ms = UNKNOWN;
+#define REAL(name, ...) job->name = NAN;
+#define METRIC(id, ...) job->totals[METRIC_##id] = UNKNOWN;
+#include "model/each_column.h"
     job->tags.length = 0;
-}
-
-double job_cpu_efficiency(const struct job *job)
-{
-    if (!is_known(job->totals[METRIC_CPU]) || job->wall_ms <= 0 || !(job->cpus > 0))
-        return NAN;
-    return (double)job->totals[METRIC_CPU] / ((double)job->wall_ms * job->cpus);
-}
-
-double job_memory_efficiency(const struct job *job)
-{
-    if (!is_known(job->max_rss_bytes) || job->memory_limit_bytes <= 0)
-        return NAN;
-    return (double)job->max_rss_bytes / (double)job->memory_limit_bytes;
 }
 
 enum job_state job_state_from_evidence(const struct job *job)
@@ -72,7 +42,32 @@ enum job_state job_state_from_evidence(const struct job *job)
     return is_lost ? STATE_LOST : STATE_ENDED;
 }
 
-bool source_is_monitor(enum figure_source source)
+int64_t job_coverage_slack_ms(int64_t wall_ms)
 {
-    return source == SOURCE_CGROUP_V1 || source == SOURCE_CGROUP_V2 || source == SOURCE_PROC;
+    return MAX(wall_ms / 20, 5 * SECOND_MS);
+}
+
+bool job_was_monitored_throughout(const struct job *job)
+{
+    return job->monitored_ms >= 0 && job->wall_ms >= 0 &&
+           job->wall_ms - job->monitored_ms <= job_coverage_slack_ms(job->wall_ms);
+}
+
+bool job_misses_nodes(const struct job *job)
+{
+    return is_known(job->nodes_seen) && job->nodes_seen < job->nodes;
+}
+
+int64_t job_polled_peak_if_far_below(const struct job *job)
+{
+    int64_t polled_bytes = job->totals[METRIC_RSS];
+    if (polled_bytes < 0 || job->max_rss_bytes <= polled_bytes)
+        return UNKNOWN;
+    bool is_far = job->max_rss_bytes - polled_bytes >= MAX(job->max_rss_bytes / 10, 8 * MIB);
+    return is_far ? polled_bytes : UNKNOWN;
+}
+
+bool job_has_failed(const struct job *job)
+{
+    return job->state == STATE_FAILED || job->state == STATE_OOM || job->state == STATE_TIMEOUT;
 }

@@ -1,15 +1,16 @@
 /* A job with all that was recorded about it, from its folder or from the database. */
 #pragma once
 
-#include "model/job.h"
-#include "model/series.h"
+#include "model/part.h"
 
 struct job_detail {
     struct job job;
     struct series series;
-    /* Lines about the latest stall: the threads, then on_stall's output. Untrusted text, or NULL.
-     */
-    char *snapshot;
+    struct part_list parts;
+    /* Untrusted text, or NULL. */
+    char *snapshot; /* the latest stall: the threads, then on_stall's output */
+    char *log;      /* the monitor's messages */
+    struct read_notes notes;
 
     /* From a folder only: what the latest poll saw. Else UNKNOWN and NAN. */
     int64_t rss_bytes;
@@ -20,7 +21,9 @@ static inline void job_detail_clear(struct job_detail *detail)
 {
     job_clear(&detail->job);
     detail->series = (struct series){0};
-    detail->snapshot = NULL;
+    detail->parts = (struct part_list){0};
+    detail->snapshot = detail->log = NULL;
+    detail->notes = (struct read_notes){0};
     detail->rss_bytes = UNKNOWN;
     detail->cpu_rate = NAN;
 }
@@ -29,6 +32,10 @@ static inline void job_detail_clear(struct job_detail *detail)
 static inline void job_detail_free(struct job_detail *detail)
 {
     series_free(&detail->series);
+    parts_free(&detail->parts);
     free(detail->snapshot);
+    free(detail->log);
     job_detail_clear(detail);
 }
+
+#define AUTO_DETAIL __attribute__((cleanup(job_detail_free)))

@@ -11,7 +11,7 @@ bool job_filter_is_empty(const struct job_filter *filter)
 static bool term_matches(const struct filter_term *term, const struct job *job)
 {
     if (term->column >= 0) {
-        const char *value = job_get(job, (size_t)term->column).text;
+        const char *value = job_get(job, term->column).text;
         return value && strcmp(value, term->value) == 0;
     }
     for (struct tag tag = {0}; tags_next(&job->tags, &tag);) {

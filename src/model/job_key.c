@@ -9,8 +9,8 @@ int job_key_parse(const char *text, struct job_key *key, struct error *error)
 {
     struct span name = span_of(text);
     int column = job_column_find(name);
-    if (column >= 0 && job_column_is_public((size_t)column))
-        *key = (struct job_key){.kind = KEY_COLUMN, .column = (size_t)column};
+    if (column >= 0 && job_column_is_public(column))
+        *key = (struct job_key){.kind = KEY_COLUMN, .column = column};
     else if (span_equals(name, "day"))
         *key = (struct job_key){.kind = KEY_DAY};
     else if (span_skip_prefix(&name, "tag:") && name.length)
@@ -43,9 +43,9 @@ const char *job_key_value(const struct job_key *key, const struct job *job, stru
     return scratch->text;
 }
 
-job_column_set job_key_columns(const struct job_key *key)
+struct column_set job_key_columns(const struct job_key *key)
 {
-    if (key->kind == KEY_COLUMN)
-        return UINT64_C(1) << key->column;
-    return key->kind == KEY_DAY ? job_columns_named("started") : 0;
+    if (key->kind == KEY_TAG)
+        return (struct column_set){0};
+    return COLUMN_SET(key->kind == KEY_DAY ? COLUMN_started : key->column);
 }

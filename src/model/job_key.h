@@ -9,7 +9,7 @@ struct job_key {
         KEY_DAY, /* the local date of `started` */
         KEY_TAG,
     } kind;
-    size_t column;
+    enum column_id column;
     const char *tag;
 };
 
@@ -20,4 +20,4 @@ int job_key_parse(const char *text, struct job_key *key, struct error *error);
 const char *job_key_value(const struct job_key *key, const struct job *job, struct label *scratch);
 
 /* The columns that job_key_value() reads. KEY_TAG reads the tags. */
-job_column_set job_key_columns(const struct job_key *key);
+struct column_set job_key_columns(const struct job_key *key);

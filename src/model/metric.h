@@ -1,6 +1,7 @@
 /* What can be measured, where each kernel keeps it, and one reading of it all. */
 #pragma once
 
+#include "base/bitset.h"
 #include "model/table.h"
 
 enum controller {
@@ -16,40 +17,25 @@ enum controller {
     CONTROLLER_COUNT,
 };
 
-/* Files persist metrics by name, so this order is free to change. */
 enum metric {
-    METRIC_RSS,
-    METRIC_CPU,
-    METRIC_CACHE,
-    METRIC_SWAP,
-    METRIC_HUGETLB,
-    METRIC_THP,
-    METRIC_TASKS,
-    METRIC_CPU_USER,
-    METRIC_CPU_SYSTEM,
-    METRIC_THROTTLED,
-    METRIC_IO_READ,
-    METRIC_IO_WRITE,
-    METRIC_CPU_PRESSURE,
-    METRIC_MEMORY_PRESSURE,
-    METRIC_IO_PRESSURE,
-    METRIC_MAJOR_FAULTS,
-    METRIC_OOM_KILLS,
-    /* The rest is evidence for the monitor, and is not recorded. */
+#define METRIC(id, ...) METRIC_##id,
+#include "model/each_column.h"
     METRIC_RECORDED_COUNT,
-    METRIC_CHARGED = METRIC_RECORDED_COUNT,
-    METRIC_KERNEL_PEAK,
-    METRIC_PAGE_FAULTS,
-    METRIC_THP_FAULTS,
-    METRIC_PAGES_CHARGED,
-    METRIC_PAGES_RECLAIMED,
-    METRIC_LIMIT_OOMS,
+    METRIC_LAST_RECORDED = METRIC_RECORDED_COUNT - 1,
+#define EVIDENCE(id, ...) METRIC_##id,
+#include "model/evidence.def"
+#undef EVIDENCE
     METRIC_COUNT,
+};
+
+enum {
+    METRIC_NAME_MAX_BYTES = 47
 };
 
 enum metric_fold {
     FOLD_PEAK,  /* a level: the highest counts */
     FOLD_TOTAL, /* a counter: its growth counts */
+    FOLD_WAIT = FOLD_TOTAL,
 };
 
 enum counter_layout {
@@ -78,7 +64,6 @@ struct metric_source {
 struct metric_row {
     /* Names the metric in files and in a series' output. Samples hold times in microseconds. */
     struct column series;
-    struct column summary; /* its peak or total, as a job's column */
     enum metric_fold fold;
     bool every_poll; /* else it is read now and then, to keep polls cheap */
     struct metric_source v1, v2;
@@ -92,17 +77,39 @@ int metric_find(struct span name);
 /* A sample's value in the unit of the metric's columns: microseconds become milliseconds. */
 int64_t metric_column_value(enum metric metric, int64_t value);
 
+/* Zeroed, it is empty. */
+struct metric_set {
+    uint64_t words[BITSET_WORDS(METRIC_COUNT)];
+};
+
+#define FOR_EACH_METRIC(metric, set)                                                               \
+    for (enum metric(metric) = bitset_next((set).words, METRIC_COUNT, 0); (metric) < METRIC_COUNT; \
+         (metric) = bitset_next((set).words, METRIC_COUNT, (metric) + 1))
+
+static inline bool metric_set_has(const struct metric_set *set, enum metric metric)
+{
+    return bitset_has(set->words, metric);
+}
+
+static inline void metric_set_put(struct metric_set *set, enum metric metric, bool is_in)
+{
+    bitset_put(set->words, metric, is_in);
+}
+
 /* Zeroed, it knows nothing. */
 struct sample {
-    uint32_t present;
+    struct metric_set present;
     int64_t values[METRIC_COUNT];
 };
 
-_Static_assert(METRIC_COUNT <= 32, "a sample's presence mask is too narrow");
-
 static inline bool sample_has(const struct sample *sample, enum metric metric)
 {
-    return sample->present >> metric & 1;
+    return metric_set_has(&sample->present, metric);
+}
+
+static inline bool sample_is_empty(const struct sample *sample)
+{
+    return bitset_next(sample->present.words, METRIC_COUNT, 0) == METRIC_COUNT;
 }
 
 static inline int64_t sample_get(const struct sample *sample, enum metric metric)
@@ -114,7 +121,7 @@ static inline int64_t sample_get(const struct sample *sample, enum metric metric
 static inline void sample_set(struct sample *sample, enum metric metric, int64_t value)
 {
     sample->values[metric] = is_known(value) ? value : 0;
-    sample->present = (sample->present & ~(1U << metric)) | (uint32_t)is_known(value) << metric;
+    metric_set_put(&sample->present, metric, is_known(value));
 }
 
 /* How far a metric moved from one sample to another, either way. 0 unless both have it. */

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/metric.h"
+#include "model/read_notes.h"
 
 /*
  * A point stands for the span since the point before it. A FOLD_PEAK metric is the highest in
@@ -21,27 +22,37 @@ struct series {
 };
 
 enum {
-    SERIES_MAX_POINTS = 8192, /* that a reader accepts; a monitor writes far fewer */
-    SERIES_HEADER_MAX_BYTES = 1024,
-    SERIES_POINT_MAX_BYTES = 255 + 3,
+    SERIES_MAX_POINTS = 8192,  /* that a reader accepts; a monitor writes far fewer */
+    SERIES_MAX_METRICS = 1024, /* that a header may name */
+    SERIES_HEADER_MAX_BYTES = 32 + METRIC_RECORDED_COUNT * (METRIC_NAME_MAX_BYTES + 1),
+    /* Its frame and step, and for each metric a number and a bit. */
+    SERIES_POINT_MAX_BYTES = 16 + METRIC_RECORDED_COUNT * 10 + METRIC_RECORDED_COUNT / 7,
 };
 
 int series_append(struct series *series, const struct series_point *point);
 void series_free(struct series *series);
+
+/* Gives back the room that it no longer needs. */
+void series_trim(struct series *series);
+
+/* Moves it along the time axis, by 0 or more. */
+void series_delay(struct series *series, int64_t delay_ms);
 
 /* Merges neighbours until at most `max_points` (2 or more) are left. Peaks and totals survive. */
 void series_thin(struct series *series, size_t max_points);
 
 /* The compact form, in a buffer that the caller frees. Returns its length. */
 ssize_t series_encode(const struct series *series, unsigned char **bytes);
-/* Appends every whole point, and ignores a tail that is cut off or damaged. */
-int series_decode(struct series *series, const void *bytes, size_t length, struct error *error);
+/* Appends every whole point, up to a tail that is cut off or damaged. */
+int series_decode(struct series *series, struct span bytes, struct read_notes *notes,
+                  struct error *error);
+/* Appends the first two points only. */
+int series_decode_start(struct series *series, struct span bytes);
 
 /* The same form a piece at a time, without allocating. Zeroed, a coder suits our own header. */
 struct series_coder {
     struct series_point previous;
-    bool has_foreign_order;
-    signed char metric_of_bit[64];
+    const short *metric_of_bit; /* for another header: SERIES_MAX_METRICS of them, -1 to skip */
 };
 
 size_t series_put_header(unsigned char buffer[SERIES_HEADER_MAX_BYTES]);

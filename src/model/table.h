@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 
@@ -39,4 +40,37 @@ static inline bool cell_is_known(enum cell_type type, union cell cell)
     if (type == CELL_TEXT)
         return cell.text != NULL;
     return cell_type_is_real(type) ? !isnan(cell.real) : is_known(cell.integer);
+}
+
+static inline union cell cell_unknown(enum cell_type type)
+{
+    if (type == CELL_TEXT)
+        return (union cell){.text = NULL};
+    return cell_type_is_real(type) ? (union cell){.real = NAN} : (union cell){.integer = UNKNOWN};
+}
+
+/* As strcmp() does. Unknown is below every value. */
+static inline int cell_compare(enum cell_type type, union cell a, union cell b)
+{
+    bool a_is_known = cell_is_known(type, a);
+    bool b_is_known = cell_is_known(type, b);
+    if (!a_is_known || !b_is_known)
+        return a_is_known - b_is_known;
+    if (type == CELL_TEXT)
+        return strcmp(a.text, b.text);
+    if (cell_type_is_real(type))
+        return (a.real > b.real) - (a.real < b.real);
+    return (a.integer > b.integer) - (a.integer < b.integer);
+}
+
+#define LAST_INSTANT_MS INT64_C(253402300799000) /* the end of the year 9999 */
+
+/* False for a negative number, and for a time or a real beyond all reason. */
+static inline bool cell_is_possible(enum cell_type type, union cell cell)
+{
+    if (type == CELL_TEXT)
+        return true;
+    if (cell_type_is_real(type))
+        return cell.real >= 0 && cell.real <= 1e12;
+    return cell.integer >= 0 && (type != CELL_INSTANT_MS || cell.integer <= LAST_INSTANT_MS);
 }

@@ -35,20 +35,25 @@ int lifetime_open(struct lifetime *lifetime, pid_t watched, int64_t watched_star
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     *lifetime = (struct lifetime){
         .signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
-        .watched = watched,
-        .watched_start_ticks = watched_start_ticks,
         .pidfd = -1,
     };
     if (lifetime->signal_fd < 0)
         return error_system(error, errno, "cannot listen for signals");
-    if (!watched)
-        return 0;
+    if (watched)
+        lifetime_watch(lifetime, watched, watched_start_ticks);
+    return 0;
+}
+
+void lifetime_watch(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks)
+{
+    close_fd(&lifetime->pidfd);
+    lifetime->watched = watched;
+    lifetime->watched_start_ticks = watched_start_ticks;
     int pidfd = identity_open_pidfd(watched);
     lifetime->pidfd = MAX(pidfd, -1);
     /* Checked after opening, so that the pidfd cannot belong to a later process with this pid. */
     lifetime->watched_ended =
         !is_known(watched_start_ticks) || !identity_is_alive(watched, watched_start_ticks);
-    return 0;
 }
 
 static enum wake_reason take_signal(int signal_fd)

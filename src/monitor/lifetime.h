@@ -38,6 +38,9 @@ void lifetime_block_signals(sigset_t *before);
 int lifetime_open(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks,
                   struct error *error);
 
+/* Watches another process in place of the one so far. */
+void lifetime_watch(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks);
+
 enum {
     LIFETIME_MAX_KERNEL_FDS = 4
 };

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "monitor/lifetime.h"
 #include "monitor/link.h"
+#include "monitor/next_task.h"
 #include "monitor/pace.h"
 #include "monitor/recorder.h"
 
@@ -161,6 +162,16 @@ static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
     note_write(monitor, recorder_write_heartbeat(&monitor->recorder, &error), &error);
 }
 
+static bool watch_next_task(struct monitor *monitor)
+{
+    struct process task;
+    if (!next_task_find(monitor->plan, &task))
+        return false;
+    lifetime_watch(&monitor->lifetime, task.pid, task.start_ticks);
+    monitor->plan->status.watched_pid = task.pid;
+    return true;
+}
+
 /* Returns true with `outcome` filled if `run` has reported its command's end. */
 static bool poll_until_end(struct monitor *monitor, struct command_outcome *outcome)
 {
@@ -188,8 +199,11 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
         case WAKE_STOP:
             end = END_STOP;
             break;
-        case WAKE_LINK:
         case WAKE_WATCHED_ENDED:
+            if (watch_next_task(monitor))
+                continue;
+            break;
+        case WAKE_LINK:
             break;
         }
         if (monitor->end_reason == END_UNKNOWN)

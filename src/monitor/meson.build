@@ -2,6 +2,7 @@ sources += files(
   'lifetime.c',
   'link.c',
   'loop.c',
+  'next_task.c',
   'pace.c',
   'peak_watch.c',
   'plan.c',

@@ -110,6 +110,9 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
     if (result < 0)
         return result;
     make_source_id(&plan->target.job);
+    struct process task;
+    if (plan->target.is_for_all_tasks && identity_read_process(watched, &task) == 0)
+        plan->tasks_parent = task.parent;
     if (request->progress_file &&
         (result = make_absolute(plan->progress_file, request->progress_file, error)) < 0)
         return result;

@@ -39,12 +39,16 @@ struct proc_tree *probe_tree(struct probe *probe, struct error *error)
     return probe->tree;
 }
 
-uint32_t probe_counted_from_zero(const struct probe *probe)
+struct metric_set probe_counted_from_zero(const struct probe *probe)
 {
-    uint32_t from_cgroup = 0;
-    for (size_t i = 0; i < probe->counters.file_count; i++)
-        from_cgroup |= probe->counters.files[i].metrics;
-    return probe->target->cgroups_are_fresh ? UINT32_MAX : ~from_cgroup;
+    struct metric_set from_zero = {0};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        metric_set_put(&from_zero, metric, true);
+    for (size_t i = 0; !probe->target->cgroups_are_fresh && i < probe->counters.file_count; i++) {
+        FOR_EACH_METRIC (metric, probe->counters.files[i].metrics)
+            metric_set_put(&from_zero, metric, false);
+    }
+    return from_zero;
 }
 
 /* Some kernels let a counter wrap below zero for a moment. */

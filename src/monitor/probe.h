@@ -25,8 +25,8 @@ enum probe_depth {
 int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
                  struct error *error);
 
-/* A bit for each metric whose counter began with the job. */
-uint32_t probe_counted_from_zero(const struct probe *probe);
+/* The metrics whose counters began with the job. */
+struct metric_set probe_counted_from_zero(const struct probe *probe);
 
 /* The job's processes, or NULL if they cannot be known. */
 struct proc_tree *probe_tree(struct probe *probe, struct error *error);

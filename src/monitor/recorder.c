@@ -111,7 +111,7 @@ static void note_news(struct recorder *recorder, const struct reading *reading)
 /* Where CPU time counts from the first good sample, wall time must not begin at a failed one. */
 static void start_at_first_sample(struct recorder *recorder, int64_t now_ms)
 {
-    if (recorder->has_sampled || probe_counted_from_zero(&recorder->probe) >> METRIC_CPU & 1)
+    if (recorder->has_sampled || metric_set_has(&recorder->tally.counted_from_zero, METRIC_CPU))
         return;
     recorder->job->started_ms += now_ms - recorder->origin_ms;
     recorder->origin_ms = now_ms;

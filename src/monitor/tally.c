@@ -1,11 +1,11 @@
 /* Folds a monitor's raw samples into the job's totals and peaks. */
 #include "monitor/tally.h"
 
-void tally_init(struct tally *tally, uint32_t counted_from_zero)
+void tally_init(struct tally *tally, struct metric_set counted_from_zero)
 {
     *tally = (struct tally){
         .counted_from_zero = counted_from_zero,
-        .peak_is_the_jobs = counted_from_zero >> METRIC_KERNEL_PEAK & 1,
+        .peak_is_the_jobs = metric_set_has(&counted_from_zero, METRIC_KERNEL_PEAK),
         .max_rss_bytes = UNKNOWN,
     };
 }
@@ -19,7 +19,7 @@ static int64_t counter_growth(struct tally *tally, enum metric metric, int64_t v
     int64_t previous = sample_get(&tally->raw, metric);
     int64_t before_fall = sample_get(&tally->before_fall, metric);
     if (!is_known(previous))
-        return tally->counted_from_zero >> metric & 1 ? value : 0;
+        return metric_set_has(&tally->counted_from_zero, metric) ? value : 0;
     if (is_known(before_fall) && value >= before_fall)
         previous = before_fall;
     sample_set(&tally->before_fall, metric, value < previous ? previous : UNKNOWN);
@@ -36,8 +36,7 @@ void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_byte
         sample_get(raw, METRIC_KERNEL_PEAK) > tally->raw.values[METRIC_KERNEL_PEAK];
 
     *point = *raw;
-    for (uint32_t left = raw->present; left; left &= left - 1) {
-        enum metric metric = (enum metric)__builtin_ctz(left);
+    FOR_EACH_METRIC (metric, raw->present) {
         int64_t value = raw->values[metric];
         int64_t total = sample_get(&tally->totals, metric);
         if (metrics[metric].fold == FOLD_TOTAL)

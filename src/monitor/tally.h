@@ -4,7 +4,7 @@
 #include "model/job.h"
 
 struct tally {
-    uint32_t counted_from_zero; /* metrics whose counters began with the job */
+    struct metric_set counted_from_zero; /* metrics whose counters began with the job */
     bool peak_is_the_jobs;
     struct sample raw;         /* the latest reading of each metric */
     struct sample before_fall; /* of counters that fell at their latest reading */
@@ -12,7 +12,7 @@ struct tally {
     int64_t max_rss_bytes;
 };
 
-void tally_init(struct tally *tally, uint32_t counted_from_zero);
+void tally_init(struct tally *tally, struct metric_set counted_from_zero);
 
 /* Takes a raw sample and the spike before it, or UNKNOWN, and gives them as a series has them. */
 void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_bytes,

@@ -1,10 +1,11 @@
 /* Rows held in memory, to be sorted and then written with a choice of columns. */
 #pragma once
 
+#include "model/job_column.h"
 #include "render/rows.h"
 
 enum {
-    GRID_MAX_COLUMNS = 128,
+    GRID_MAX_COLUMNS = JOB_COLUMN_COUNT + 64,
     GRID_MAX_SORT_KEYS = 8,
 };
 

@@ -8,7 +8,10 @@
 struct row_format;
 struct row_writer;
 
-/* "table", "csv" or "json"; NULL for any other. */
+/* For an option's choices. Keep it in step with the table in rows.c. */
+#define ROW_FORMAT_NAMES "table|csv|json"
+
+/* NULL for any other name. */
 const struct row_format *row_format_find(const char *name);
 /* True for a table: it may round, shorten and leave rows out, and notes may go around it. */
 bool row_format_is_for_people(const struct row_format *format);

@@ -24,16 +24,6 @@ bool cylc_read_environment(struct job *job)
     return true;
 }
 
-/* Snakemake sets no variables of its own. The recipe in docs/recipes.md sets these. */
-bool snakemake_read_environment(struct job *job)
-{
-    if (!variable_text("SNAKEMAKE_RULE") && !variable_text("SNAKEMAKE_WORKFLOW"))
-        return false;
-    VARIABLE_COPY(job->name, "SNAKEMAKE_RULE");
-    VARIABLE_COPY(job->workflow, "SNAKEMAKE_WORKFLOW");
-    return true;
-}
-
 /* From the header of a task's wrapper, in the newer form or the older; or nothing. */
 static struct span nextflow_task(struct span header)
 {

@@ -26,8 +26,6 @@ bool gridengine_read_environment(struct job *job)
         TEXT_FORMAT(job->job_id, "%s.%" PRId64, id, job->array_index);
     else
         TEXT_COPY(job->job_id, id);
-    VARIABLE_COPY(job->name, "JOB_NAME");
-    VARIABLE_COPY(job->cluster, "SGE_CLUSTER_NAME");
     /* It says only whether the job ran before, not how often. */
     job->attempt = is_known(variable_count("RESTARTED", 1)) ? 2 : 1;
     job->nodes = variable_count("NHOSTS", 1);

@@ -44,6 +44,13 @@ bool htcondor_read_environment(struct job *job)
     SPAN_COPY(job->name, name.length ? name : path_name(attribute(ad, "Cmd")));
     SPAN_COPY(job->cluster, text_before(attribute(ad, "GlobalJobId"), '#'));
     SPAN_COPY(job->user, attribute(ad, "Owner"));
+    SPAN_COPY(job->account, attribute(ad, "AcctGroup"));
+    int64_t submitted_s = bounded_count(attribute(ad, "QDate"), 1);
+    int64_t started_s = bounded_count(attribute(ad, "JobCurrentStartDate"), 1);
+    job->submitted_ms = is_known(submitted_s) ? submitted_s * SECOND_MS : UNKNOWN;
+    /* A later attempt has spent some of that time running. */
+    if (job->attempt == 1 && is_known(submitted_s) && started_s >= submitted_s)
+        job->queue_wait_ms = (started_s - submitted_s) * SECOND_MS;
 
     job->cpus = cpus_of(granted(ad, "CpusProvisioned", "RequestCpus"));
     int64_t memory_mib = granted(ad, "MemoryProvisioned", "RequestMemory");

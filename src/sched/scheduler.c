@@ -7,6 +7,14 @@
 
 #include "sched/systems.h"
 
+#define VARIABLES(...)                         \
+    .variables = (const struct job_variable[]) \
+    {                                          \
+        __VA_ARGS__,                           \
+        {                                      \
+            0                                  \
+        }                                      \
+    }
 #define HEX2 "[0-9a-f][0-9a-f]"
 
 /* Where only variables speak, the first row wins. So those that run inside others come first. */
@@ -15,6 +23,7 @@ static const struct scheduler schedulers[] = {
     {"flux", "Flux", KIND_BATCH,
      {"shell-[0-9]*-*.service", "imp-shell-[0-9]*-*.service"},
      flux_read_path, flux_read_environment,
+     VARIABLES({"FLUX_JOB_SIZE", COLUMN_ntasks}),
      .remedy = "ask the administrator for service = \"sdexec\" under [exec] in Flux's configuration"},
     {"htcondor", "HTCondor", KIND_SLOT,
      {"htcondor/*"},
@@ -24,26 +33,43 @@ static const struct scheduler schedulers[] = {
      {"slurm*/uid_*/job_[0-9]*", "*slurmstepd*.scope/job_[0-9]*",
       "*slurmstepd*.scope/s?????????????"},
      slurm_read_path, slurm_read_environment,
+     VARIABLES({"SLURM_JOB_NAME", COLUMN_name}, {"SLURM_CLUSTER_NAME", COLUMN_cluster},
+               {"SLURM_JOB_USER", COLUMN_user}, {"SLURM_JOB_ACCOUNT", COLUMN_account},
+               {"SLURM_JOB_PARTITION", COLUMN_partition}, {"SLURM_JOB_QOS", COLUMN_qos},
+               {"SLURM_NTASKS", COLUMN_ntasks}),
+     slurm_read_step, "step_extern", .counts_restarts = true, .removes_empty_cgroups = true,
+     .cylc_runners = {"slurm", "slurm_packjob"}, .on_all_nodes = "use `jobmon start --all-nodes`",
      .remedy = "ask the administrator for ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup "
                "and JobAcctGatherType=jobacct_gather/cgroup in slurm.conf"},
     {"torque", "Torque", KIND_BATCH,
      {"torque/[0-9]*"},
      pbs_read_path, torque_read_environment,
+     VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_NP", COLUMN_ntasks}),
      .remedy = "ask the administrator for a Torque built with --enable-cgroups"},
     {"pbs", "PBS", KIND_BATCH,
      {"*.service/jobid/[0-9]*", "pbs*.service/jobs/[0-9]*", "pbs*/[0-9]*",
       "pbs*.slice/pbs*-[0-9]*.slice"},
-     pbs_read_path, pbs_read_environment, .quota_per_cpu = 1.03,
+     pbs_read_path, pbs_read_environment,
+     VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_ACCOUNT", COLUMN_account}),
+     .quota_per_cpu = 1.03, .cylc_runners = {"pbs", "pbs_multi_cluster"}, .uses_select = true,
      .remedy = "ask the administrator to run: qmgr -c 'set hook pbs_cgroups enabled = true'"},
     {"lsf", "LSF", KIND_BATCH,
      {"lsf/*/job.[0-9]*"},
      lsf_read_path, lsf_read_environment,
+     VARIABLES({"LSB_QUEUE", COLUMN_partition}, {"LSB_PROJECT_NAME", COLUMN_account}),
+     .cylc_runners = {"lsf"},
      .remedy = "ask the administrator for LSF_PROCESS_TRACKING=Y and LSF_LINUX_CGROUP_ACCT=Y in "
                "lsf.conf"},
     {"gridengine", "Grid Engine", KIND_BATCH,
      {"UGE/[0-9]*.[0-9]*", "*-jobs.slice/*.[0-9]*.scope"},
      gridengine_read_path, gridengine_read_environment,
+     VARIABLES({"JOB_NAME", COLUMN_name}, {"SGE_CLUSTER_NAME", COLUMN_cluster},
+               {"QUEUE", COLUMN_partition}, {"SGE_ACCOUNT", COLUMN_account}),
+     .cylc_runners = {"sge"},
      .remedy = "ask the administrator to turn on cgroups (cgroups_params, or systemd integration)"},
+    /* Known only from Cylc's history. */
+    {"moab", "Moab", KIND_BATCH, .cylc_runners = {"moab"}},
+    {"loadleveler", "LoadLeveler", KIND_BATCH, .cylc_runners = {"loadleveler"}},
 
     {"kubernetes", "Kubernetes", KIND_CONTAINER,
      {"kubepods/pod*/*", "kubepods/*/pod*/*", "*kubepods*-pod*.slice/*.scope",
@@ -60,7 +86,9 @@ static const struct scheduler schedulers[] = {
      systemd_read_path},
 
     {"cylc", "Cylc", KIND_ENGINE, .read_environment = cylc_read_environment},
-    {"snakemake", "Snakemake", KIND_ENGINE, .read_environment = snakemake_read_environment},
+    /* Snakemake sets no variables of its own. The recipe in docs/recipes.md sets these. */
+    {"snakemake", "Snakemake", KIND_ENGINE,
+     VARIABLES({"SNAKEMAKE_RULE", COLUMN_name}, {"SNAKEMAKE_WORKFLOW", COLUMN_workflow})},
     {"nextflow", "Nextflow", KIND_ENGINE, .read_environment = nextflow_read_environment},
 };
 
@@ -85,6 +113,27 @@ static const struct {
 // clang-format on
 
 static const struct scheduler *const schedulers_end = schedulers + ARRAY_LENGTH(schedulers);
+
+const struct scheduler *scheduler_named(const char *name)
+{
+    static const struct scheduler none = {"", ""};
+    for (const struct scheduler *row = schedulers; name[0] && row < schedulers_end; row++) {
+        if (row->name[0] == name[0] && strcmp(row->name, name) == 0)
+            return row;
+    }
+    return &none;
+}
+
+const struct scheduler *scheduler_of_cylc_runner(struct span runner)
+{
+    for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
+        for (size_t i = 0; i < ARRAY_LENGTH(row->cylc_runners) && row->cylc_runners[i]; i++) {
+            if (span_equals(runner, row->cylc_runners[i]))
+                return row;
+        }
+    }
+    return NULL;
+}
 
 static bool ends_like(struct span path, const char *pattern)
 {
@@ -125,7 +174,7 @@ struct job_dir scheduler_find_dir(const char *cgroup)
     for (struct span path = span_of(cgroup); path.length > 1; path = path_parent(path)) {
         const struct scheduler *owner = owner_of(path, true);
         if (owner)
-            return (struct job_dir){owner, path};
+            return (struct job_dir){owner, path, span_of(cgroup + path.length)};
     }
     /* crun puts a container's processes one level down. Other cgroups in one are not the whole. */
     struct span path = span_of(cgroup);
@@ -159,11 +208,34 @@ const char *scheduler_shared_cgroup(const char *cgroup)
     return NULL;
 }
 
+/* For a row without code: its job id is set and agrees with the path, or it has none to set. */
+static bool variables_are_set(const struct job_variable *variables, const struct job *job)
+{
+    bool has_any = false;
+    for (const struct job_variable *variable = variables; variable && variable->name; variable++) {
+        const char *value = variable_text(variable->name);
+        if (variable->column == COLUMN_job_id)
+            return value && id_agrees(job, value);
+        has_any |= value != NULL;
+    }
+    return has_any;
+}
+
+static bool read_environment(const struct scheduler *row, struct job *job)
+{
+    if (!(row->read_environment ? row->read_environment(job)
+                                : variables_are_set(row->variables, job)))
+        return false;
+    for (const struct job_variable *variable = row->variables; variable && variable->name;
+         variable++)
+        variable_read_column(variable->name, job, variable->column);
+    return true;
+}
+
 static const struct scheduler *first_to_answer(bool is_batch, struct job *job)
 {
     for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
-        if (scheduler_is_batch(row) == is_batch && row->read_environment &&
-            row->read_environment(job))
+        if (scheduler_is_batch(row) == is_batch && read_environment(row, job))
             return row;
     }
     return NULL;
@@ -179,13 +251,18 @@ struct job_origin scheduler_describe(const struct job_dir *dir, bool trust_varia
         if (owner->read_path)
             owner->read_path(dir->path, job);
         bool path_has_id = job->job_id[0] != '\0';
-        if ((trust_variables || path_has_id) && owner->read_environment(job))
+        if ((trust_variables || path_has_id) && read_environment(owner, job))
             trust_variables = true;
     } else if (trust_variables) {
         origin.scheduler = first_to_answer(true, job);
     }
+    if (trust_variables && origin.scheduler && origin.scheduler->read_step)
+        job->watched = origin.scheduler->read_step(dir->below);
+    int64_t batch_attempt = MAX(job->attempt, 1);
     if (trust_variables)
         origin.engine = first_to_answer(false, job);
+    if (origin.scheduler && job->workflow_task[0])
+        job->batch_attempt = batch_attempt;
 
     /* A container has the last word, since it may outlast many of an engine's tasks. */
     if (!origin.scheduler && !origin.engine && owner) {

@@ -1,9 +1,10 @@
 /* The systems that run jobs: how each is recognised, and what it says about the job. */
 #pragma once
 
-#include "model/job.h"
+#include "model/job_column.h"
 
 enum scheduler_kind {
+    KIND_NONE,
     KIND_BATCH,     /* makes a new cgroup for each job */
     KIND_SLOT,      /* a batch system whose cgroups later jobs reuse */
     KIND_CONTAINER, /* a container or a transient unit */
@@ -14,6 +15,13 @@ enum scheduler_kind {
 struct job_dir {
     const struct scheduler *scheduler; /* NULL if there is none */
     struct span path;
+    struct span below; /* the rest of the cgroup's path */
+};
+
+/* A variable that holds a column's value as it is. */
+struct job_variable {
+    const char *name;
+    enum column_id column;
 };
 
 struct scheduler {
@@ -26,19 +34,36 @@ struct scheduler {
     void (*read_path)(struct span path, struct job *job);
     /*
      * Adds what the environment tells. Returns false, and changes nothing, if the variables are
-     * absent or belong to another job than the path does.
+     * absent or belong to another job than the path does. It may be NULL, where `variables` say
+     * all.
      */
     bool (*read_environment)(struct job *job);
+    const struct job_variable *variables; /* ends with a NULL name */
+    /* Whose life a monitor follows that was started here. */
+    enum watched_process (*read_step)(struct span below);
+    const char
+        *standing_step; /* a cgroup in the job's, in which processes can run outside any step */
     /* From inside a container the path is "/", and one of these tells whose it is. */
     const char *marker_variable, *marker_file;
-    double quota_per_cpu; /* where it is not 1 */
-    const char *remedy;   /* what makes it give each job a cgroup with memory and CPU time */
+    double quota_per_cpu;        /* where it is not 1 */
+    const char *remedy;          /* what makes it give each job a cgroup with memory and CPU time */
+    const char *on_all_nodes;    /* how to put a monitor on each node, where there is a short way */
+    const char *cylc_runners[2]; /* Cylc's names for it */
+    bool uses_select;            /* resources are asked for in chunks, as with PBS's -l select */
+    bool counts_restarts;        /* so a pause between two monitors is no new attempt */
+    bool removes_empty_cgroups;  /* so a job's counters on a node begin again with each step */
 };
 
 static inline bool scheduler_is_batch(const struct scheduler *scheduler)
 {
     return scheduler && (scheduler->kind == KIND_BATCH || scheduler->kind == KIND_SLOT);
 }
+
+/* By the column `scheduler`. For a name that it does not know, a row with no traits. */
+const struct scheduler *scheduler_named(const char *name);
+
+/* NULL for a runner under which a job has only a process id. */
+const struct scheduler *scheduler_of_cylc_runner(struct span runner);
 
 /* The innermost batch job that holds this cgroup, else the container or unit that it is. */
 struct job_dir scheduler_find_dir(const char *cgroup);

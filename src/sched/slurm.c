@@ -99,9 +99,17 @@ bool slurm_read_environment(struct job *job)
         job->array_index = index;
     }
     job->attempt = add_known(1, variable_count("SLURM_RESTART_COUNT", 0));
-    VARIABLE_COPY(job->name, "SLURM_JOB_NAME");
-    VARIABLE_COPY(job->cluster, "SLURM_CLUSTER_NAME");
-    VARIABLE_COPY(job->user, "SLURM_JOB_USER");
     read_limits(job);
     return true;
+}
+
+enum watched_process slurm_read_step(struct span below)
+{
+    /* The batch script and its like have the highest numbers, or inherit one from who submitted. */
+    const int64_t first_special_step = 0xfffffff0;
+    int64_t step = variable_count("SLURM_STEP_ID", 0);
+    if (!is_known(step) || step >= first_special_step || span_skip_prefix(&below, "/step_batch"))
+        return WATCHED_UNKNOWN;
+    const char *context = variable_text("SLURM_SCRIPT_CONTEXT");
+    return context && strcmp(context, "prolog_task") == 0 ? WATCHED_EACH_STEP : WATCHED_TASK;
 }

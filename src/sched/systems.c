@@ -37,6 +37,18 @@ void variable_copy(char *field, size_t size, const char *name)
         text_copy(field, size, value);
 }
 
+void variable_read_column(const char *name, struct job *job, enum column_id column)
+{
+    enum cell_type type = job_column(column)->type;
+    union cell cell = {.text = variable_text(name)};
+    if (cell_type_is_real(type))
+        cell.real = cpus_of(variable_count(name, 1));
+    else if (type != CELL_TEXT)
+        cell.integer = variable_count(name, 1);
+    if (cell_is_known(type, cell))
+        job_set(job, column, cell);
+}
+
 char *variable_file(const char *name)
 {
     const char *path = variable_text(name);

@@ -1,10 +1,11 @@
 /* The readers that the scheduler table names, and what they share. Private to sched/. */
 #pragma once
 
-#include "model/job.h"
+#include "model/job_column.h"
 
 void slurm_read_path(struct span path, struct job *job);
 bool slurm_read_environment(struct job *job);
+enum watched_process slurm_read_step(struct span below);
 
 void pbs_read_path(struct span path, struct job *job);
 bool pbs_read_environment(struct job *job);
@@ -26,7 +27,6 @@ void systemd_read_path(struct span path, struct job *job);
 
 bool cylc_read_environment(struct job *job);
 bool nextflow_read_environment(struct job *job);
-bool snakemake_read_environment(struct job *job);
 
 /* NULL if it is unset or empty. */
 const char *variable_text(const char *name);
@@ -35,6 +35,8 @@ int64_t variable_count(const char *name, int64_t lowest);
 int64_t bounded_count(struct span text, int64_t lowest);
 /* Leaves the field alone if the variable is unset or empty. */
 void variable_copy(char *field, size_t size, const char *name);
+/* The same for a column of text, or of a whole number from 1. */
+void variable_read_column(const char *name, struct job *job, enum column_id column);
 #define VARIABLE_COPY(array, name) variable_copy(array, sizeof(array), name)
 #define SPAN_COPY(array, span) span_copy(array, sizeof(array), span)
 

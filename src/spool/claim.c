@@ -63,8 +63,8 @@ static int lock_folder(int dir_fd)
     return result;
 }
 
-/* Who was there first. */
-struct tenant {
+/* The monitor that has the folder, or had it last. */
+struct occupant {
     int result; /* of reading its record */
     bool is_live;
     struct job job;
@@ -83,11 +83,12 @@ static bool process_is_gone(int64_t pid)
 }
 
 /* The lock's holder is still starting, or its job has ended and it is about to leave. */
-static bool is_in_transit(const struct tenant *tenant, const struct monitor_status *self)
+static bool is_arriving_or_leaving(const struct occupant *occupant,
+                                   const struct monitor_status *self)
 {
-    return tenant->result < 0 || tenant->job.end_reason != END_UNKNOWN ||
-           (tenant->status.pid_namespace == self->pid_namespace &&
-            process_is_gone(tenant->status.watched_pid));
+    return occupant->result < 0 || occupant->job.end_reason != END_UNKNOWN ||
+           (occupant->status.pid_namespace == self->pid_namespace &&
+            process_is_gone(occupant->status.watched_pid));
 }
 
 static bool is_later_attempt(const struct job *job, const struct job *earlier)
@@ -96,27 +97,28 @@ static bool is_later_attempt(const struct job *job, const struct job *earlier)
 }
 
 /* Locks the folder unless a live monitor has it, and says who was there. */
-static void meet_tenant(int dir_fd, const struct job *job, const struct monitor_status *self,
-                        struct tenant *tenant)
+static void lock_or_find_occupant(int dir_fd, const struct job *job,
+                                  const struct monitor_status *self, struct occupant *occupant)
 {
     for (int waited_ms = 0;; waited_ms += HANDOVER_STEP_MS) {
         struct error unused;
         int locking = lock_folder(dir_fd);
         bool locked = locking == 0;
-        tenant->is_live = locking == -EALREADY || locking == -EAGAIN;
-        tenant->result = record_read(dir_fd, &tenant->job, &tenant->status, &unused);
-        if (tenant->is_live && (locking == -EAGAIN || is_in_transit(tenant, self)) &&
+        occupant->is_live = locking == -EALREADY || locking == -EAGAIN;
+        occupant->result = record_read(dir_fd, &occupant->job, &occupant->status, &unused);
+        if (occupant->is_live && (locking == -EAGAIN || is_arriving_or_leaving(occupant, self)) &&
             waited_ms < HANDOVER_WAIT_MS) {
             /* Of different lengths, so that two claimants do not meet again. */
             poll(NULL, 0, 1 + (int)(clock_own_cpu_us() % (2 * (int64_t)HANDOVER_STEP_MS)));
             continue;
         }
-        if (tenant->is_live || tenant->result < 0)
+        if (occupant->is_live || occupant->result < 0)
             return;
-        bool is_local = is_known(self->boot) && tenant->status.boot == self->boot;
-        bool is_dead = is_local && (locked || process_is_gone(tenant->status.pid));
-        tenant->is_live = !is_dead && !is_later_attempt(job, &tenant->job) &&
-                          record_seems_live(&tenant->job, &tenant->status, clock_realtime_ms());
+        bool is_local = is_known(self->boot) && occupant->status.boot == self->boot;
+        bool is_dead = is_local && (locked || process_is_gone(occupant->status.pid));
+        occupant->is_live =
+            !is_dead && !is_later_attempt(job, &occupant->job) &&
+            record_seems_live(&occupant->job, &occupant->status, clock_realtime_ms());
         return;
     }
 }
@@ -160,13 +162,13 @@ static int set_aside(int dir_fd)
     return 0;
 }
 
-static int make_room(int dir_fd, const struct tenant *tenant, struct job *job)
+static int make_room(int dir_fd, const struct occupant *occupant, struct job *job)
 {
-    if (tenant->result == -ENOENT)
+    if (occupant->result == -ENOENT)
         return 0;
-    const struct job *earlier = &tenant->job;
+    const struct job *earlier = &occupant->job;
     /* Few schedulers count attempts. The same id, begun after the last one ended, is a new one. */
-    if (tenant->result == 0 && strcmp(job->job_id, earlier->job_id) == 0 &&
+    if (occupant->result == 0 && strcmp(job->job_id, earlier->job_id) == 0 &&
         job->attempt <= earlier->attempt &&
         job->started_ms >= add_known(earlier->started_ms, earlier->wall_ms))
         job->attempt = add_known(earlier->attempt, 1);
@@ -225,15 +227,16 @@ static int take_over(int dir_fd, bool is_in_spool, struct job *job,
     if (is_in_spool && !is_ours(dir_fd))
         return -EEXIST;
     /* On the heap, where it is given back, so that the monitor's stack stays small. */
-    AUTO_FREE struct tenant *tenant = malloc(sizeof *tenant);
-    if (!tenant)
+    AUTO_FREE struct occupant *occupant = malloc(sizeof *occupant);
+    if (!occupant)
         return -ENOMEM;
-    meet_tenant(dir_fd, job, status, tenant);
-    if (tenant->is_live && (!is_in_spool || tenant->result < 0 || is_same_watch(job, &tenant->job)))
+    lock_or_find_occupant(dir_fd, job, status, occupant);
+    if (occupant->is_live &&
+        (!is_in_spool || occupant->result < 0 || is_same_watch(job, &occupant->job)))
         return -EALREADY;
     if (is_in_spool)
-        return tenant->result == -ENOENT ? 0 : -EEXIST;
-    return make_room(dir_fd, tenant, job);
+        return occupant->result == -ENOENT ? 0 : -EEXIST;
+    return make_room(dir_fd, occupant, job);
 }
 
 static int claim_path(struct folder_place *place, struct job *job,

@@ -11,6 +11,7 @@
 #define CPU_TIME_FILE "cpu_time"
 #define RECORD_FILE "jobmon.record"
 #define SERIES_FILE "jobmon.series"
+#define PARTS_FILE "jobmon.parts"
 #define OUTCOME_FILE "jobmon.outcome"
 #define SNAPSHOT_FILE "jobmon.snapshot"
 #define LOG_FILE "jobmon.log"
@@ -19,7 +20,8 @@
 
 /* With a draft of the series, which is half its size, these keep a folder under 256 KiB. */
 enum {
-    RECORD_MAX_BYTES = 32 * 1024,
+    RECORD_MAX_BYTES = 48 * 1024,
+    PARTS_MAX_BYTES = 20 * 1024,
     SERIES_MAX_BYTES = 88 * 1024,
     SNAPSHOT_MAX_BYTES = 48 * 1024,
     LOG_MAX_BYTES = 4 * 1024,

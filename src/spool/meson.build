@@ -6,6 +6,7 @@ sources += files(
   'outcome.c',
   'reader.c',
   'record.c',
+  'removal.c',
   'series_file.c',
   'walk.c',
   'writer.c',

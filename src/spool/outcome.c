@@ -37,9 +37,11 @@ int outcome_parse(struct span text, struct outcome *outcome, struct error *error
 {
     struct span line;
     *outcome = NO_OUTCOME;
+    outcome->notes.is_cut_off = !text.length || text.start[text.length - 1] != '\n';
     for (size_t number = 1; span_split(&text, '\n', &line); number++) {
         struct span name;
         span_split(&line, ' ', &name);
+        bool is_unknown = name.length > 0;
         for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
             int64_t value;
             if (!span_equals(name, fields[i].name))
@@ -48,7 +50,9 @@ int outcome_parse(struct span text, struct outcome *outcome, struct error *error
                 return error_set(error, EINVAL, OUTCOME_FILE ", line %zu: bad value for %s", number,
                                  fields[i].name);
             memcpy((char *)outcome + fields[i].offset, &value, sizeof value);
+            is_unknown = false;
         }
+        outcome->notes.has_unknown |= is_unknown;
     }
     return 0;
 }

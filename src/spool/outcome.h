@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "model/read_notes.h"
 
 /* Each may be UNKNOWN. */
 struct outcome {
@@ -10,6 +11,7 @@ struct outcome {
     int64_t exit_status;
     int64_t unmeasured_ms; /* known only if the job went on after its monitor had ended */
     int64_t oom_kills;     /* read by `stop`, where the monitor did not live to */
+    struct read_notes notes;
 };
 
 #define NO_OUTCOME ((struct outcome){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN})

@@ -51,8 +51,8 @@ static int read_bare_folder(const struct job_folder *folder, struct job *job, st
 }
 
 /* Adds what `stop` said, and what the monitor's silence says. */
-static void settle_end(struct job *job, const struct monitor_status *status,
-                       const struct outcome *outcome)
+static void add_outcome(struct job *job, const struct monitor_status *status,
+                        const struct outcome *outcome)
 {
     bool was_stopped = is_known(outcome->stopped_ms);
     if (is_known(outcome->exit_status))
@@ -69,18 +69,16 @@ static void settle_end(struct job *job, const struct monitor_status *status,
     /* The job went on unmeasured, so its figures are only a floor. */
     if (is_known(outcome->unmeasured_ms) && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
-    job->state = job_state_from_evidence(job);
 }
 
 static int read_monitored_folder(const struct job_folder *folder, struct job_detail *detail,
-                                 struct error *error)
+                                 struct monitor_status *status, struct error *error)
 {
     struct job *job = &detail->job;
-    struct monitor_status status;
     struct outcome outcome;
     int64_t max_rss_bytes = UNKNOWN;
     int64_t cpu_time_ms = UNKNOWN;
-    int result = record_read(folder->fd, job, &status, error);
+    int result = record_read_noting(folder->fd, job, status, &detail->notes, error);
     if (result < 0 && result != -EAGAIN)
         return result;
     struct error number_error;
@@ -96,13 +94,26 @@ static int read_monitored_folder(const struct job_folder *folder, struct job_det
 
     job->max_rss_bytes = MAX(job->max_rss_bytes, max_rss_bytes);
     job->totals[METRIC_CPU] = MAX(job->totals[METRIC_CPU], cpu_time_ms);
-    if (folder->owner != geteuid() && folder->owner != 0 &&
-        (result = name_owner(folder, job, error)) < 0)
+    if (folder_is_foreign(folder) && (result = name_owner(folder, job, error)) < 0)
         return result;
-    settle_end(job, &status, &outcome);
-    detail->rss_bytes = status.rss_bytes;
-    detail->cpu_rate = is_known(status.cpu_millicores) ? (double)status.cpu_millicores / 1000 : NAN;
+    /* A later jobmon may have named an ending that this one would take for a good one. */
+    bool has_newer_state = detail->notes.has_unknown && job->end_reason && !job->state;
+    add_outcome(job, status, &outcome);
+    if (!has_newer_state || is_known(job->exit_status))
+        job->state = job_state_from_evidence(job);
+    detail->notes.is_cut_off |= outcome.notes.is_cut_off;
+    detail->notes.has_unknown |= outcome.notes.has_unknown;
+    detail->rss_bytes = status->rss_bytes;
+    detail->cpu_rate =
+        is_known(status->cpu_millicores) ? (double)status->cpu_millicores / 1000 : NAN;
     return 0;
+}
+
+static bool series_reaches_end(const struct job_detail *detail)
+{
+    const struct series *series = &detail->series;
+    return detail->job.wall_ms <=
+           (series->count ? series->points[series->count - 1].offset_ms : -1);
 }
 
 /* The record is written at every poll and the series less often, so it may know one more point. */
@@ -110,9 +121,6 @@ static int add_latest_point(struct job_detail *detail)
 {
     const struct job *job = &detail->job;
     const struct series *series = &detail->series;
-    int64_t series_end_ms = series->count ? series->points[series->count - 1].offset_ms : -1;
-    if (job->wall_ms <= series_end_ms)
-        return 0;
     int64_t series_peak_bytes = UNKNOWN;
     for (size_t i = 0; i < series->count; i++)
         series_peak_bytes =
@@ -123,48 +131,85 @@ static int add_latest_point(struct job_detail *detail)
     if (is_known(job->totals[METRIC_CPU]))
         sample_set(&point.sample, METRIC_CPU,
                    MIN(job->totals[METRIC_CPU], INT64_MAX / 1000) * 1000);
-    return point.sample.present ? series_append(&detail->series, &point) : 0;
+    return sample_is_empty(&point.sample) ? 0 : series_append(&detail->series, &point);
 }
 
-static int read_series(int dir_fd, struct job_detail *detail, struct error *error)
+static int read_series(int dir_fd, const struct monitor_status *status, struct job_detail *detail,
+                       struct error *error)
 {
     AUTO_FREE char *content = NULL;
     ssize_t length = folder_file_get(dir_fd, SERIES_FILE, SERIES_MAX_BYTES, &content, error);
     if (length < 0 && length != -ENOENT)
         return (int)length;
-    int result = length > 0 ? series_decode(&detail->series, content, (size_t)length, error) : 0;
+    int result = length < 0 ? 0
+                            : series_decode(&detail->series, (struct span){content, (size_t)length},
+                                            &detail->notes, error);
     if (result < 0)
         return error_wrap(error, result, SERIES_FILE);
+    if (series_reaches_end(detail))
+        return 0;
+    /* A monitor's last poll is always a point. */
+    detail->notes.is_cut_off |= length >= 0 || is_known(status->pid);
     return add_latest_point(detail) < 0 ? error_no_memory(error) : 0;
 }
 
-static int read_snapshot(int dir_fd, struct job_detail *detail, struct error *error)
+static int read_parts(int dir_fd, struct job_detail *detail, struct error *error)
 {
-    ssize_t length =
-        folder_file_get(dir_fd, SNAPSHOT_FILE, SNAPSHOT_MAX_BYTES, &detail->snapshot, error);
+    AUTO_FREE char *content = NULL;
+    ssize_t length = folder_file_get(dir_fd, PARTS_FILE, PARTS_MAX_BYTES, &content, error);
+    if (length < 0)
+        return length == -ENOENT ? 0 : (int)length;
+    struct error cause;
+    int result = parts_decode(&detail->parts, (struct span){content, (size_t)length},
+                              &detail->notes, &cause);
+    return result < 0 ? error_set(error, result, PARTS_FILE ", %s", cause.text) : 0;
+}
+
+/* Leaves *text NULL if there is no such file. */
+static int read_text(int dir_fd, const char *name, size_t limit_bytes, char **text,
+                     struct error *error)
+{
+    ssize_t length = folder_file_get(dir_fd, name, limit_bytes, text, error);
     /* A hook may print anything, and a NUL would hide the rest. */
     for (ssize_t i = 0; i < length; i++) {
-        if (!detail->snapshot[i])
-            detail->snapshot[i] = ' ';
+        if (!(*text)[i])
+            (*text)[i] = ' ';
     }
     return length < 0 && length != -ENOENT ? (int)length : 0;
 }
 
-int spool_read(const struct job_folder *folder, unsigned parts, struct job_detail *detail,
+static int read_the_rest(int dir_fd, const struct monitor_status *status, struct job_detail *detail,
+                         struct error *error)
+{
+    int result = read_parts(dir_fd, detail, error);
+    if (result == 0)
+        result = read_text(dir_fd, SNAPSHOT_FILE, SNAPSHOT_MAX_BYTES, &detail->snapshot, error);
+    if (result < 0)
+        return result;
+    detail->notes.is_cut_off |= detail->job.stalls > 0 && is_known(status->pid) &&
+                                (!detail->snapshot || !detail->snapshot[0]);
+    /* With --dir, a job may have put a file of its own there. It does not cost the job its row. */
+    result = read_text(dir_fd, LOG_FILE, LOG_MAX_BYTES, &detail->log, error);
+    detail->notes.has_unknown |= result < 0;
+    return result == -ENOMEM ? result : 0;
+}
+
+int spool_read(const struct job_folder *folder, enum spool_depth depth, struct job_detail *detail,
                struct error *error)
 {
-    int result = read_monitored_folder(folder, detail, error);
+    struct monitor_status status;
+    int result = read_monitored_folder(folder, detail, &status, error);
     if (result == -ENOENT) {
         result = read_bare_folder(folder, &detail->job, error);
         /* If a record has appeared meanwhile, those files were a new monitor's. */
         if (result == 0 && faccessat(folder->fd, RECORD_FILE, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
             result = error_set(error, EAGAIN, RECORD_FILE ": a monitor is starting");
-        parts = SPOOL_SUMMARY;
+        depth = SPOOL_SUMMARY;
     }
-    if (result == 0 && parts & SPOOL_SERIES)
-        result = read_series(folder->fd, detail, error);
-    if (result == 0 && parts & SPOOL_SNAPSHOT && detail->job.stalls > 0)
-        result = read_snapshot(folder->fd, detail, error);
+    if (result == 0 && depth >= SPOOL_SERIES)
+        result = read_series(folder->fd, &status, detail, error);
+    if (result == 0 && depth == SPOOL_EVERYTHING)
+        result = read_the_rest(folder->fd, &status, detail, error);
     if (result < 0) {
         struct error cause = *error;
         error_format(error, "%.500s/%.250s", folder->path, cause.text);
@@ -172,7 +217,7 @@ int spool_read(const struct job_folder *folder, unsigned parts, struct job_detai
     return result;
 }
 
-int spool_read_path(const char *path, unsigned parts, struct job_detail *detail,
+int spool_read_path(const char *path, enum spool_depth depth, struct job_detail *detail,
                     struct error *error)
 {
     char absolute[PATH_MAX];
@@ -181,10 +226,11 @@ int spool_read_path(const char *path, unsigned parts, struct job_detail *detail,
         realpath(path, absolute) ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0 || fstat(fd, &status) < 0)
         return error_system(error, errno == ENOTDIR ? ENOENT : errno, "%s", path);
-    return spool_read(&(struct job_folder){fd, absolute, status.st_uid, 0}, parts, detail, error);
+    return spool_read(&(struct job_folder){fd, absolute, status.st_uid, 0}, depth, detail, error);
 }
 
-bool spool_job_is_final(const struct job *job)
+bool spool_job_is_final(const struct job_detail *detail)
 {
-    return job->end_reason != END_UNKNOWN && job->end_reason != END_SILENCE;
+    enum end_reason reason = detail->job.end_reason;
+    return reason != END_UNKNOWN && reason != END_SILENCE && !detail->notes.is_cut_off;
 }

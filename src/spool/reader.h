@@ -20,6 +20,12 @@ struct job_folder {
     uint64_t fingerprint;
 };
 
+/* It belongs to neither the caller nor root, so it is trusted only about its owner. */
+static inline bool folder_is_foreign(const struct job_folder *folder)
+{
+    return folder->owner != geteuid() && folder->owner != 0;
+}
+
 struct spool_visitor {
     /* Optional. True for a folder that is finished and has no subfolders, so need not be opened. */
     bool (*knows)(void *context, const char *path, uint64_t fingerprint);
@@ -36,11 +42,10 @@ struct spool_visitor {
  */
 int spool_walk(const char *path, const struct spool_visitor *visitor, struct error *error);
 
-enum spool_part {
-    SPOOL_SUMMARY = 0,
-    SPOOL_SERIES = 1,
-    SPOOL_SNAPSHOT = 2,
-    SPOOL_EVERYTHING = SPOOL_SERIES | SPOOL_SNAPSHOT,
+enum spool_depth {
+    SPOOL_SUMMARY,
+    SPOOL_SERIES,
+    SPOOL_EVERYTHING, /* with the parts, the snapshot and the log */
 };
 
 /*
@@ -48,21 +53,18 @@ enum spool_part {
  * owner, unless that is the caller or root. -EAGAIN: a monitor is only just starting there. The
  * error names the file. In every case the caller calls job_detail_free().
  */
-int spool_read(const struct job_folder *folder, unsigned parts, struct job_detail *detail,
+int spool_read(const struct job_folder *folder, enum spool_depth depth, struct job_detail *detail,
                struct error *error);
 
 /* The same for one folder by its path. -ENOENT if that is no job folder. */
-int spool_read_path(const char *path, unsigned parts, struct job_detail *detail,
+int spool_read_path(const char *path, enum spool_depth depth, struct job_detail *detail,
                     struct error *error);
 
-/* Whether only a change of fingerprint can change what spool_read() says of this job. */
-bool spool_job_is_final(const struct job *job);
+/* Whether only a change of the folder's fingerprint can change what spool_read() gives. */
+bool spool_job_is_final(const struct job_detail *detail);
 
 /*
  * Where to look for the caller's jobs, given the spool_dir template. %u is the caller; for root it
  * is every user, so the path ends before that component.
  */
 int spool_search_root(const char *spool_dir, char *path, size_t size, struct error *error);
-
-/* Removes the files that jobmon writes, and the folder if nothing else is left in it. */
-int spool_remove(const struct job_folder *folder, struct error *error);

@@ -1,8 +1,8 @@
 /*
- * The record. After a line with the format's version, each line is a name, a space and a value.
- * Unknown values have no line, and a reader skips names that it does not know. The status block
- * lies in one page, so a kill cannot split its write, and ends in a hash that exposes a torn read.
- * Texts follow it, with control characters and % written as %XX. The last line is "end".
+ * The record. After a line with the format's version come the lines of field_line.h. Those that
+ * change lie in status blocks, of which one is enough for some eighty columns. A block lies in one
+ * page, so a kill cannot split its write, and ends in a hash that exposes a torn read. Texts
+ * follow, and the last line is "end".
  */
 #include "spool/record.h"
 
@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "model/field_line.h"
 #include "model/job_column.h"
 #include "spool/files.h"
 
@@ -19,7 +20,7 @@
 enum {
     RECORD_VERSION = 1,
     READ_TRIES = 4,
-    MILLION = 1000000,
+    BLOCK_BYTES = 4096,
 };
 
 #define STATUS_FIELD(member)                                        \
@@ -35,10 +36,7 @@ static const struct {
     STATUS_FIELD(start_ticks), STATUS_FIELD(watched_pid),   STATUS_FIELD(oom_kills_before),
 };
 
-/* A line is at most a name of 24 bytes, a space, 19 digits and a newline. 13 columns are texts. */
-_Static_assert((JOB_COLUMN_COUNT - 13 + ARRAY_LENGTH(status_fields) + 2) * 45 <=
-                   RECORD_STATUS_BYTES,
-               "the status block could overflow");
+#define OWN_LINE_MAX_BYTES (32 + NUMBER_MAX_BYTES)
 
 static void set_status_field(struct monitor_status *status, size_t field, int64_t value)
 {
@@ -51,9 +49,9 @@ void monitor_status_clear(struct monitor_status *status)
         set_status_field(status, field, UNKNOWN);
 }
 
-static bool is_free_text(size_t column)
+static bool is_in_status(enum column_id column)
 {
-    return job_column(column)->type == CELL_TEXT && !job_column_choices(column);
+    return !field_is_free_text(&job_columns[column].field) && !job_column_is_derived(column);
 }
 
 static int64_t check_of(const char *start, const char *end)
@@ -61,58 +59,69 @@ static int64_t check_of(const char *start, const char *end)
     return (int64_t)(hash_bytes(HASH_START, start, (size_t)(end - start)) >> 1);
 }
 
-static char *put_number_line(char *at, const char *name, int64_t value)
+/*
+ * Where each block's columns begin. That goes by the longest that each line can be, so a column
+ * never moves to another block, and the last block is no longer than it has to be.
+ */
+static const struct layout {
+    size_t count;
+    enum column_id first_column[JOB_COLUMN_COUNT + 1];
+    size_t last_block_bytes;
+} * status_layout(void)
 {
-    if (value < 0)
-        return at;
-    at = stpcpy(at, name);
-    *at++ = ' ';
-    at += text_put_digits(at, (uint64_t)value);
-    *at++ = '\n';
+    static struct layout layout;
+    if (layout.count)
+        return &layout;
+    /* Besides the monitor's own lines: the version, the check and the padding. */
+    layout.last_block_bytes = (ARRAY_LENGTH(status_fields) + 2) * OWN_LINE_MAX_BYTES;
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        size_t bytes = is_in_status(column) ? field_line_max_bytes(&job_columns[column].field) : 0;
+        if (layout.last_block_bytes + bytes > BLOCK_BYTES) {
+            layout.first_column[++layout.count] = column;
+            layout.last_block_bytes = OWN_LINE_MAX_BYTES;
+        }
+        layout.last_block_bytes += bytes;
+    }
+    layout.first_column[++layout.count] = JOB_COLUMN_COUNT;
+    return &layout;
+}
+
+static char *put_monitor_lines(char *at, const struct monitor_status *status)
+{
+    for (size_t field = 0; field < ARRAY_LENGTH(status_fields); field++) {
+        int64_t value;
+        memcpy(&value, (const char *)status + status_fields[field].offset, sizeof value);
+        at = field_line_put_number(at, status_fields[field].name, value);
+    }
     return at;
 }
 
-/* With six decimals. printf() would bring in more of the C library than the monitor can afford. */
-static char *put_real_line(char *at, const char *name, double value)
+static int write_block(int fd, size_t index, const struct job *job,
+                       const struct monitor_status *status)
 {
-    if (!(value >= 0 && value < 1e9))
-        return at;
-    int64_t millionths = (int64_t)(value * MILLION + 0.5);
-    char *point = put_number_line(at, name, millionths / MILLION) - 1;
-    at = point + text_put_digits(point, (uint64_t)(MILLION + millionths % MILLION));
-    *point = '.';
-    *at++ = '\n';
-    return at;
-}
-
-static char *put_column_line(char *at, const struct job *job, size_t column)
-{
-    const struct column *about = job_column(column);
-    union cell cell = job_get(job, column);
-    if (cell_type_is_real(about->type))
-        return put_real_line(at, about->name, cell.real);
-    if (about->type != CELL_TEXT)
-        return put_number_line(at, about->name, cell.integer);
-    return cell.text ? stpcpy(stpcpy(stpcpy(stpcpy(at, about->name), " "), cell.text), "\n") : at;
+    const struct layout *layout = status_layout();
+    char block[BLOCK_BYTES];
+    char *at = index ? block : field_line_put_number(block, "jobmon-record", RECORD_VERSION);
+    for (enum column_id column = layout->first_column[index];
+         column < layout->first_column[index + 1]; column++) {
+        if (is_in_status(column))
+            at = field_line_put(at, &job_columns[column].field, job);
+    }
+    at = index ? at : put_monitor_lines(at, status);
+    at = field_line_put_number(at, CHECK_NAME, check_of(block, at));
+    size_t length = index + 1 < layout->count ? BLOCK_BYTES : layout->last_block_bytes;
+    memset(at, ' ', (size_t)(block + length - at));
+    block[length - 1] = '\n';
+    return file_write_all_at(fd, block, length, (off_t)index * BLOCK_BYTES);
 }
 
 int record_update(int fd, const struct job *job, const struct monitor_status *status)
 {
-    char block[RECORD_STATUS_BYTES];
-    char *at = put_number_line(block, "jobmon-record", RECORD_VERSION);
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-        if (!is_free_text(column) && !job_column_is_derived(column))
-            at = put_column_line(at, job, column);
-    }
-    for (size_t field = 0; field < ARRAY_LENGTH(status_fields); field++) {
-        int64_t value;
-        memcpy(&value, (const char *)status + status_fields[field].offset, sizeof value);
-        at = put_number_line(at, status_fields[field].name, value);
-    }
-    at = put_number_line(at, CHECK_NAME, check_of(block, at));
-    memset(at, ' ', (size_t)(block + sizeof block - at));
-    block[sizeof block - 1] = '\n';
-    return file_write_all_at(fd, block, sizeof block, 0);
+    /* end_reason follows every figure in the table, so no reader sees an end without them. */
+    int result = 0;
+    for (size_t index = 0; result == 0 && index < status_layout()->count; index++)
+        result = write_block(fd, index, job, status);
+    return result;
 }
 
 /* Gathers the texts, so that nearly every record takes one write for them. */
@@ -135,29 +144,28 @@ static void flush_texts(struct text_writer *writer)
 
 static void put_escaped(struct text_writer *writer, const char *text, char ending)
 {
-    static const char hex[] = "0123456789ABCDEF";
     for (;; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (writer->used + 3 > sizeof writer->buffer)
+        if (writer->used + ESCAPE_MAX_BYTES > sizeof writer->buffer)
             flush_texts(writer);
-        if (!byte)
+        if (!*text)
             break;
-        bool is_special = byte < ' ' || byte == '%' || byte == 0x7f || *text == ending;
-        const char escape[] = {'%', hex[byte >> 4], hex[byte & 15]};
-        memcpy(writer->buffer + writer->used, is_special ? escape : text, is_special ? 3 : 1);
-        writer->used += is_special ? 3 : 1;
+        char *end =
+            field_line_escape(writer->buffer + writer->used, (struct span){text, 1}, ending);
+        writer->used = (size_t)(end - writer->buffer);
     }
     writer->buffer[writer->used++] = ending;
 }
 
 int record_write(int fd, const struct job *job, const struct monitor_status *status)
 {
-    struct text_writer writer = {fd, record_update(fd, job, status), .offset = RECORD_STATUS_BYTES};
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-        const char *text = is_free_text(column) ? job_get(job, column).text : NULL;
-        if (text) {
+    const struct layout *layout = status_layout();
+    struct text_writer writer = {
+        fd, record_update(fd, job, status),
+        .offset = (off_t)((layout->count - 1) * BLOCK_BYTES + layout->last_block_bytes)};
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (field_is_free_text(&job_columns[column].field) && job_knows(job, column)) {
             put_escaped(&writer, job_column(column)->name, ' ');
-            put_escaped(&writer, text, '\n');
+            put_escaped(&writer, job_get(job, column).text, '\n');
         }
     }
     for (struct tag tag = {0}; tags_next(&job->tags, &tag);) {
@@ -170,64 +178,35 @@ int record_write(int fd, const struct job *job, const struct monitor_status *sta
     return writer.result;
 }
 
-static int hex_digit(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    return c >= 'A' && c <= 'F' ? c - 'A' + 10 : -1;
-}
-
-static bool unescape(struct span text, char *buffer, size_t size)
-{
-    size_t used = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        int byte = (unsigned char)text.start[i];
-        if (byte == '%') {
-            if (i + 2 >= text.length || hex_digit(text.start[i + 1]) < 0 ||
-                hex_digit(text.start[i + 2]) < 0)
-                return false;
-            byte = hex_digit(text.start[i + 1]) * 16 + hex_digit(text.start[i + 2]);
-            i += 2;
-        }
-        if (!byte || used + 1 == size)
-            return false;
-        buffer[used++] = (char)byte;
-    }
-    buffer[used] = '\0';
-    return true;
-}
-
 static bool parse_tag(struct span text, struct tags *tags)
 {
     char key[TAGS_MAX_BYTES];
     char value[TAGS_MAX_BYTES];
     struct span escaped_key;
-    return span_split(&text, '=', &escaped_key) && unescape(escaped_key, key, sizeof key) &&
-           unescape(text, value, sizeof value) &&
+    return span_split(&text, '=', &escaped_key) &&
+           field_line_unescape(escaped_key, key, sizeof key) &&
+           field_line_unescape(text, value, sizeof value) &&
            tags_set(tags, span_of(key), span_of(value), NULL) == 0;
 }
 
-static bool parse_column(struct span text, struct job *job, size_t column)
+static bool parse_column(struct span text, struct job *job, enum column_id column,
+                         struct read_notes *notes)
 {
     char buffer[JOB_NAME_SIZE];
-    enum cell_type type = job_column(column)->type;
-    union cell cell = {.text = buffer};
-    bool parsed;
-    if (type == CELL_TEXT)
-        parsed = unescape(text, buffer, sizeof buffer);
-    else if (cell_type_is_real(type))
-        parsed = parse_decimal(text, &cell.real) == 0;
-    else /* The bound keeps every later sum of these in range. */
-        parsed = parse_count(text, &cell.integer) == 0 && cell.integer <= INT64_MAX / 1024;
-    return parsed && job_set(job, column, cell);
+    union cell cell;
+    if (!field_line_parse(job_column(column)->type, text, buffer, sizeof buffer, &cell))
+        return false;
+    bool fits = job_set(job, column, cell);
+    notes->has_unknown |= !fits;
+    return fits || job_columns[column].field.choices;
 }
 
 static bool parse_value(struct span name, struct span text, struct job *job,
-                        struct monitor_status *status)
+                        struct monitor_status *status, struct read_notes *notes)
 {
     int column = job_column_find(name);
     if (column >= 0)
-        return parse_column(text, job, (size_t)column);
+        return parse_column(text, job, column, notes);
     if (span_equals(name, "tag"))
         return parse_tag(text, &job->tags);
     for (size_t field = 0; field < ARRAY_LENGTH(status_fields); field++) {
@@ -238,6 +217,9 @@ static bool parse_value(struct span name, struct span text, struct job *job,
             return false;
         set_status_field(status, field, value);
     }
+    /* What a monitor says of itself is not loaded, so nothing is lost with it. */
+    notes->has_unknown |= !span_equals(name, CHECK_NAME) && !span_equals(name, "end") &&
+                          !span_skip_prefix(&name, "monitor.");
     return true;
 }
 
@@ -268,30 +250,38 @@ static int check_frame(struct span text, struct error *error)
             number++;
         return error_set(error, EAGAIN, "line %zu: the record is cut off", number);
     }
+    const char *block = text.start;
+    bool is_sound = false;
     while (span_split(&rest, '\n', &line)) {
         const char *start = line.start;
         int64_t check;
         number++;
+        if (!block && span_trim(line).length)
+            block = start;
         if (!span_skip_prefix(&line, CHECK_NAME " "))
             continue;
-        if (parse_count(line, &check) == 0 && check == check_of(text.start, start))
-            return 0;
-        break;
+        is_sound = parse_count(line, &check) == 0 && check == check_of(block, start);
+        if (!is_sound)
+            break;
+        block = NULL;
     }
+    if (is_sound)
+        return 0;
     return error_set(error, EAGAIN, "line %zu: the lines above were damaged or edited", number);
 }
 
 int record_parse(struct span text, struct job *job, struct monitor_status *status,
-                 struct error *error)
+                 struct read_notes *notes, struct error *error)
 {
     job_clear(job);
     monitor_status_clear(status);
     int result = check_frame(text, error);
     struct span line;
-    for (size_t number = 1; result == 0 && span_split(&text, '\n', &line); number++) {
+    span_split(&text, '\n', &line);
+    for (size_t number = 2; result == 0 && span_split(&text, '\n', &line); number++) {
         struct span name;
         span_split(&line, ' ', &name);
-        if (name.length && !parse_value(name, line, job, status))
+        if (name.length && !parse_value(name, line, job, status, notes))
             result = error_set(error, EINVAL, "line %zu: bad value for %.*s", number,
                                (int)name.length, name.start);
     }
@@ -300,14 +290,16 @@ int record_parse(struct span text, struct job *job, struct monitor_status *statu
     return result;
 }
 
-int record_read(int dir_fd, struct job *job, struct monitor_status *status, struct error *error)
+int record_read_noting(int dir_fd, struct job *job, struct monitor_status *status,
+                       struct read_notes *notes, struct error *error)
 {
     for (int try = 1;; try++) {
         AUTO_FREE char *content = NULL;
         ssize_t length = folder_file_get(dir_fd, RECORD_FILE, RECORD_MAX_BYTES, &content, error);
         if (length < 0)
             return (int)length;
-        int result = record_parse((struct span){content, (size_t)length}, job, status, error);
+        int result =
+            record_parse((struct span){content, (size_t)length}, job, status, notes, error);
         if (result == 0)
             return 0;
         if (result != -EAGAIN || try == READ_TRIES) {

@@ -36,12 +36,12 @@ void series_file_end_span(struct series_file *file)
     /* While thinning fails, as on a full disk, the file must not outgrow its limit. */
     bool is_full = file->length + (off_t)sizeof file->unwritten > SERIES_MAX_BYTES ||
                    file->count >= SERIES_MAX_POINTS / 2;
-    if (!file->pending.sample.present || !has_room(file) || is_full)
+    if (sample_is_empty(&file->pending.sample) || !has_room(file) || is_full)
         return;
     file->unwritten_length +=
         series_put_point(&file->coder, &file->pending, file->unwritten + file->unwritten_length);
     file->count++;
-    file->pending.sample.present = 0;
+    file->pending.sample.present = (struct metric_set){0};
     file->pending_has_news = false;
 }
 

@@ -12,7 +12,7 @@ struct series_file {
     struct series_point pending; /* the polls since that point, folded */
     bool pending_has_news;
     size_t unwritten_length;
-    unsigned char unwritten[1536];
+    unsigned char unwritten[MAX(1536, SERIES_HEADER_MAX_BYTES + SERIES_POINT_MAX_BYTES)];
 };
 
 void series_file_init(struct series_file *file, int64_t interval_ms);

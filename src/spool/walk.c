@@ -1,4 +1,4 @@
-/* Finding job folders below a path, and removing one. */
+/* Finding job folders below a path. */
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -121,26 +121,4 @@ int spool_walk(const char *path, const struct spool_visitor *visitor, struct err
     if (fd < 0 || fstat(fd, &status) < 0)
         return error_system(error, errno, "%s", path);
     return walk_folder(&walk, take_fd(&fd), &status, 0);
-}
-
-/* Removes the folder by its name in its parent, so that no link on its path is followed. */
-static int remove_if_empty(const struct job_folder *folder)
-{
-    AUTO_CLOSE int parent_fd = openat(folder->fd, "..", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (parent_fd < 0)
-        return error_result(errno);
-    if (unlinkat(parent_fd, strrchr(folder->path, '/') + 1, AT_REMOVEDIR) == 0)
-        return 0;
-    return errno == ENOTEMPTY || errno == EEXIST || errno == ENOENT ? 0 : error_result(errno);
-}
-
-int spool_remove(const struct job_folder *folder, struct error *error)
-{
-    for (const char *const *file = folder_files; *file; file++) {
-        draft_remove(folder->fd, *file);
-        if (unlinkat(folder->fd, *file, 0) < 0 && errno != ENOENT)
-            return error_system(error, errno, "cannot remove %s/%s", folder->path, *file);
-    }
-    int result = remove_if_empty(folder);
-    return result < 0 ? error_system(error, result, "cannot remove %s", folder->path) : 0;
 }

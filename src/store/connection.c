@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "store/job_sql.h"
+#include "store/column_sql.h"
 
 static int system_failure(struct store *store, struct error *error)
 {
@@ -67,23 +67,6 @@ int sql_run_built(struct store *store, sqlite3_str *sql, struct error *error)
     return code == SQLITE_OK ? 0 : sql_failure(store, error);
 }
 
-static sqlite3_str *expand(const struct store *store, const char *template)
-{
-    sqlite3_str *sql = sqlite3_str_new(NULL);
-    for (struct span rest = span_of(template); rest.length;) {
-        if (span_skip_prefix(&rest, "{columns}")) {
-            job_sql_append_columns(sql, JOB_ALL_COLUMNS, store->missing_columns);
-            sqlite3_str_appendall(sql, "tags");
-        } else if (span_skip_prefix(&rest, "{values}")) {
-            job_sql_append_parameters(sql);
-        } else {
-            sqlite3_str_appendchar(sql, 1, *rest.start++);
-            rest.length--;
-        }
-    }
-    return sql;
-}
-
 static int start_list(struct store *store, sqlite3_stmt **statement, struct error *error,
                       const char *sql, const char *types, va_list arguments)
 {
@@ -92,8 +75,8 @@ static int start_list(struct store *store, sqlite3_stmt **statement, struct erro
         slot++;
     assert(slot + 1 < STORE_MAX_STATEMENTS);
     if (!store->prepared[slot].sql) {
-        int result =
-            sql_prepare_built(store, expand(store, sql), &store->prepared[slot].statement, error);
+        int result = sql_prepare_built(store, column_sql_expand(&store->layout, sql),
+                                       &store->prepared[slot].statement, error);
         if (result < 0)
             return result;
         store->prepared[slot].sql = sql;
@@ -102,9 +85,9 @@ static int start_list(struct store *store, sqlite3_stmt **statement, struct erro
     int index = sqlite3_bind_parameter_count(*statement) - (int)strlen(types);
     for (; *types; types++) {
         if (*types == 'i')
-            job_sql_bind_integer(*statement, ++index, va_arg(arguments, int64_t));
+            column_sql_bind_integer(*statement, ++index, va_arg(arguments, int64_t));
         else
-            job_sql_bind_text(*statement, ++index, va_arg(arguments, const char *));
+            column_sql_bind_text(*statement, ++index, va_arg(arguments, const char *));
     }
     return 0;
 }

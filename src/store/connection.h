@@ -3,11 +3,18 @@
 
 #include <sqlite3.h>
 
-#include "model/job_column.h"
 #include "store/store.h"
 
 enum {
-    STORE_MAX_STATEMENTS = 32
+    STORE_MAX_STATEMENTS = 64
+};
+
+/* How the file differs from what this jobmon would create. Only a reader meets missing columns. */
+struct file_layout {
+    int version;
+    struct column_set missing_columns;
+    bool missing_part_columns[PART_COLUMN_COUNT];
+    bool has_later_columns; /* that only a later jobmon knows */
 };
 
 struct store {
@@ -15,9 +22,9 @@ struct store {
     char *path;
     int64_t lock_timeout_ms;
     int64_t waiting_since_ms;
-    bool has_waited_in_vain;        /* in this transaction */
-    job_column_set missing_columns; /* an older database that a reader may not migrate lacks them */
-    int64_t rows_gained;            /* in this transaction */
+    bool has_waited_in_vain; /* in this transaction */
+    int64_t rows_gained;     /* in this transaction */
+    struct file_layout layout;
     struct {
         const char *sql;
         sqlite3_stmt *statement;
@@ -46,8 +53,8 @@ int sql_prepare_built(struct store *store, sqlite3_str *sql, sqlite3_stmt **stat
 int sql_run_built(struct store *store, sqlite3_str *sql, struct error *error);
 
 /*
- * Gives the statement for a constant `sql`, prepared once; the caller resets it. In the text,
- * {columns} stands for a job's columns and tags, and {values} for their parameters (job_sql.h).
+ * Gives the statement for a constant `sql`, prepared once; the caller resets it. A name in braces
+ * stands for a list that column_sql.c makes from the tables of the model.
  * The arguments fill the statement's last parameters, a letter of `types` each: i for an int64_t
  * and t for text. UNKNOWN and empty text are NULL.
  */

@@ -1,20 +1,41 @@
 /* Checking that a folder is safely stored, and removing old rows. */
 #include "store/prune.h"
 
-#include "merge/merge.h"
-#include "store/tables.h"
+#include "merge/revise.h"
+#include "store/id_list.h"
+#include "store/records.h"
+#include "store/rows.h"
 
 #define OLD_ROWS                                                                                \
     " FROM job_rows WHERE started < ?1 AND started + ifnull(wall_ms, 0) < ?1 AND state IS NOT " \
     "'running'"
 
-int store_has_loaded(struct store *store, const struct job *job, struct error *error)
+static int holds(struct store *store, struct record *news, struct error *error)
 {
-    struct record news = {.job = *job};
     struct record stored;
+    int result = records_find_monitor(store, &news->job, &stored, error);
+    if (result <= 0 || record_revise(&stored, news))
+        return MIN(result, 0);
+    result = records_read_recording(store, &stored, MERGE_EVERYTHING, error);
+    if (result == 0) {
+        int lacks = recording_revise(&stored.recording, &news->recording);
+        result = lacks < 0 ? error_no_memory(error) : !lacks;
+    }
+    recording_free(&stored.recording);
+    return result;
+}
+
+int store_holds_folder(struct store *store, struct job_detail *detail, struct error *error)
+{
+    struct record news = {.job = detail->job};
     record_normalise(&news);
-    int found = tables_find_monitor(store, job, &stored, error);
-    return found <= 0 ? found : !record_revise(&stored, &news);
+    int result = recording_pack(&news.recording, detail, RECORDING_MAX_POINTS) < 0
+                     ? error_no_memory(error)
+                     : sql_begin_reading(store, error);
+    if (result == 0)
+        result = sql_end(store, holds(store, &news, error), error);
+    recording_free(&news.recording);
+    return result;
 }
 
 static int delete_job(struct store *store, int64_t row_id, struct error *error)
@@ -25,7 +46,7 @@ static int delete_job(struct store *store, int64_t row_id, struct error *error)
         row_id);
     if (result == 0)
         result = sql_run(store, NULL, error, "DELETE FROM records WHERE row_id = ?", "i", row_id);
-    return result < 0 ? result : tables_delete_row(store, row_id, error);
+    return result < 0 ? result : row_delete(store, row_id, error);
 }
 
 /* Returns how many it removed. A batch is short, so that loaders get their turn. */

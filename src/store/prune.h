@@ -3,8 +3,8 @@
 
 #include "store/store.h"
 
-/* Returns 1 if loading this job's folder would tell the database nothing new, else 0. */
-int store_has_loaded(struct store *store, const struct job *job, struct error *error);
+/* Returns 1 if the database has all that was read from a folder, else 0. Thins its series. */
+int store_holds_folder(struct store *store, struct job_detail *detail, struct error *error);
 
 /*
  * Removes the rows of finished jobs that ended before the cut-off, with all that was recorded

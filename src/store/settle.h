@@ -1,7 +1,8 @@
 /* Working rows out afresh, after their records have changed. */
 #pragma once
 
-#include "store/tables.h"
+#include "store/connection.h"
+#include "store/id_list.h"
 
 /*
  * Takes a set of rows, within a write transaction. Rows around them may merge with them or part

@@ -1,7 +1,7 @@
 /* The database: opening it, and reading jobs from it. */
 #pragma once
 
-#include "model/job_detail.h"
+#include "merge/record.h"
 #include "model/job_filter.h"
 #include "model/job_sink.h"
 
@@ -13,7 +13,8 @@ enum store_access {
 };
 
 enum {
-    STORE_LOCK_TIMEOUT_MS = 20000
+    STORE_LOCK_TIMEOUT_MS = 20000,
+    STORE_MAX_RECORDS_PER_JOB = 16384,
 };
 
 /* A NULL `path` is an error that says to give one. -EBUSY, here and below: it stayed locked. */
@@ -30,18 +31,19 @@ enum {
 };
 
 struct job_order {
-    size_t column;
+    enum column_id column;
     bool descending; /* unknown values come last either way */
 };
 
 struct job_query {
     const struct job_filter *filter; /* NULL: every job */
-    /* The columns to fill, a derived one's inputs with it. The rest stay unknown. Fewer is faster.
-     */
-    job_column_set columns;
+    struct column_set columns;       /* the rest stay unknown; fewer is faster */
     bool with_tags;
     /* For totals: leaves out a step whose whole job has a row that passes the filter too. */
     bool without_covered_steps;
+    enum part_kind having_parts; /* only the jobs that have a part of this kind */
+    /* The sink waits for nothing, so it is called with the file locked, which is faster. */
+    bool sink_is_quick;
     /* None: any order, which is the fastest. */
     struct job_order order[STORE_MAX_SORT_KEYS];
     size_t order_count;
@@ -56,6 +58,23 @@ int store_each_job(struct store *store, const struct job_query *query, const str
 int store_count_jobs(struct store *store, const struct job_filter *filter, int64_t *count,
                      struct error *error);
 
-/* Fills a cleared `detail` for the job whose row_id a query gave. Not from inside a sink. */
+/* These take the row_id that a query gave, and are not for a quick sink. */
+
+/* Appends the row's records, with their recordings. -ESTALE if the row is gone. */
+int store_read_records(struct store *store, int64_t row_id, struct record_list *list,
+                       struct error *error);
+/* Fills a cleared `detail` from them. */
 int store_read_detail(struct store *store, int64_t row_id, struct job_detail *detail,
                       struct error *error);
+/* Appends the row's parts of one kind, without their series. */
+int store_read_parts(struct store *store, int64_t row_id, enum part_kind kind,
+                     struct part_list *parts, struct error *error);
+
+/* Returns 1 if loading this monitor's record would change none of its columns, else 0. */
+int store_has_record(struct store *store, const struct record *record, struct error *error);
+
+/*
+ * Takes records from folders, and leaves the list as a load would leave the database: each stored
+ * record that may share a row with them is added, and one from the same monitor replaces its own.
+ */
+int store_add_neighbours(struct store *store, struct record_list *list, struct error *error);

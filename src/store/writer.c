@@ -3,8 +3,12 @@
 
 #include <inttypes.h>
 
-#include "merge/merge.h"
-#include "store/job_queue.h"
+#include "merge/match.h"
+#include "merge/revise.h"
+#include "model/job_queue.h"
+#include "store/later.h"
+#include "store/neighbours.h"
+#include "store/rows.h"
 #include "store/settle.h"
 
 /* A batch takes a few tenths of a second, and its pages fit SQLite's cache. */
@@ -18,10 +22,7 @@ struct queued_folder {
     char *path;
     int64_t fingerprint;
     bool is_foreign;
-    unsigned char *series;
-    size_t series_bytes;
-    int64_t end_offset_ms;
-    char *snapshot;
+    struct recording recording;
 };
 
 struct store_writer {
@@ -51,8 +52,7 @@ static void drop_folders(struct store_writer *writer)
 {
     for (size_t i = 0; i < writer->folder_count; i++) {
         free(writer->folders[i].path);
-        free(writer->folders[i].series);
-        free(writer->folders[i].snapshot);
+        recording_free(&writer->folders[i].recording);
     }
     writer->folder_count = writer->recording_bytes = 0;
 }
@@ -80,21 +80,45 @@ static int mark_changed(struct store_writer *writer, int64_t row_id, struct erro
     return id_set_add(&writer->changed_rows, row_id) < 0 ? error_no_memory(error) : 0;
 }
 
-/* Each new record starts as a row of its own. Settling merges it. */
-static int write_own_row(struct store_writer *writer, struct record *record, struct error *error)
+/* Each new record starts as a row of its own. Settling merges it with the rows nearby. */
+static int add_record(struct store_writer *writer, struct error *error)
 {
-    return tables_write_row(writer->store, &record->job, &record, 1, &record->job.row_id, error);
+    struct store *store = writer->store;
+    struct record *record = &writer->record;
+    writer->counts.added++;
+    int result = row_write(store, &record, 1, &record->job.row_id, error);
+    if (result == 0 && !record->is_import)
+        result = records_write(store, record, error);
+    if (result == 0 && !recording_is_empty(&record->recording))
+        result = records_write_recording(store, record, error);
+    return result < 0 || !writer->nearby_rows.count
+               ? result
+               : mark_changed(writer, record->job.row_id, error);
 }
 
+static int find_nearby(struct store_writer *writer, struct error *error)
+{
+    writer->nearby_rows.count = 0;
+    return neighbours_find(writer->store, &writer->record, &writer->nearby_rows, error);
+}
+
+/* Adds to a stored record what the one in hand knows, and its recording if it has one. */
 static int revise(struct store_writer *writer, struct record *stored, struct error *error)
 {
-    if (!record_revise(stored, &writer->record)) {
+    struct store *store = writer->store;
+    bool has_new_columns = record_revise(stored, &writer->record);
+    int has_new_recording = recording_revise(&stored->recording, &writer->record.recording);
+    if (has_new_recording < 0)
+        return error_no_memory(error);
+    if (!has_new_columns && !has_new_recording) {
         writer->counts.unchanged++;
         return 0;
     }
     writer->counts.updated++;
-    int result = stored->id ? tables_write_record(writer->store, stored, error)
-                            : write_own_row(writer, stored, error);
+    int result = stored->id ? records_write(store, stored, error)
+                            : row_write(store, &stored, 1, &stored->job.row_id, error);
+    if (result == 0 && has_new_recording)
+        result = records_write_recording(store, stored, error);
     return result < 0 ? result : mark_changed(writer, stored->job.row_id, error);
 }
 
@@ -102,7 +126,7 @@ static int revise(struct store_writer *writer, struct record *stored, struct err
 static int revise_import_in(struct store_writer *writer, int64_t row_id, struct error *error)
 {
     AUTO_RECORD_LIST struct record_list list = {0};
-    int result = tables_read_records(writer->store, row_id, &list, error);
+    int result = records_read_row(writer->store, row_id, MERGE_ROW_AND_PARTS, &list, error);
     for (size_t i = 0; result == 0 && i < list.count; i++) {
         if (imports_are_one_run(list.records[i], &writer->record)) {
             result = revise(writer, list.records[i], error);
@@ -112,56 +136,17 @@ static int revise_import_in(struct store_writer *writer, int64_t row_id, struct 
     return result;
 }
 
-static int find_nearby(struct store *store, const struct record *record, struct id_list *rows,
-                       struct error *error)
-{
-    const struct job *job = &record->job;
-    struct time_span reach = record_reach(record);
-    rows->count = 0;
-    int result = tables_find_by_id(store, job->user, job->job_id, reach, rows, error);
-    if (result == 0)
-        result = tables_find_by_id(store, job->user, job->raw_job_id, reach, rows, error);
-    return result < 0 ? result : tables_find_by_task(store, job, rows, error);
-}
-
 static int write_import(struct store_writer *writer, struct error *error)
 {
-    struct record *record = &writer->record;
-    struct id_list *nearby = &writer->nearby_rows;
-    int result = find_nearby(writer->store, record, nearby, error);
-    for (size_t i = 0; result == 0 && i < nearby->count; i++)
-        result = revise_import_in(writer, nearby->ids[i], error);
-    if (result != 0)
-        return MIN(result, 0);
-    writer->counts.added++;
-    result = write_own_row(writer, record, error);
-    return result < 0 || !nearby->count ? result : mark_changed(writer, record->job.row_id, error);
+    int result = find_nearby(writer, error);
+    for (size_t i = 0; result == 0 && i < writer->nearby_rows.count; i++)
+        result = revise_import_in(writer, writer->nearby_rows.ids[i], error);
+    return result == 0 ? add_record(writer, error) : MIN(result, 0);
 }
 
-/* A series that is shorter than the stored one is from a stale or damaged folder. */
-static int write_recording(struct store *store, int64_t record_id,
-                           const struct queued_folder *folder, struct error *error)
-{
-    AUTO_RESET sqlite3_stmt *statement = NULL;
-    int result = sql_start(
-        store, &statement, error,
-        "INSERT INTO recordings (series, end_offset_ms, snapshot, record_id) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (record_id) DO UPDATE SET"
-        " series = CASE WHEN (?2, length(?1)) >= (end_offset_ms, ifnull(length(series), 0))"
-        "  THEN ?1 ELSE series END,"
-        " snapshot = CASE WHEN ?2 >= end_offset_ms THEN ifnull(?3, snapshot)"
-        "  ELSE ifnull(snapshot, ?3) END,"
-        " end_offset_ms = max(?2, end_offset_ms)",
-        "iti", folder->end_offset_ms, folder->snapshot, record_id);
-    if (result < 0)
-        return result;
-    sqlite3_bind_blob(statement, 1, folder->series, (int)folder->series_bytes, SQLITE_STATIC);
-    return sql_step(store, statement, error);
-}
-
-/* Returns 1 if the folder is the remains of a monitor's, which would load as a second job. */
-static int is_remains(struct store_writer *writer, const struct queued_folder *folder,
-                      struct error *error)
+/* Returns 1 if only max_rss and cpu_time are left of a monitor's folder that is loaded already. */
+static int is_leftover(struct store_writer *writer, const struct queued_folder *folder,
+                       struct error *error)
 {
     const struct job *job = &writer->record.job;
     if (!job_is_bare(job))
@@ -173,41 +158,41 @@ static int is_remains(struct store_writer *writer, const struct queued_folder *f
                    job->totals[METRIC_CPU]);
 }
 
-static int add_monitor(struct store_writer *writer, struct error *error)
+/* Sets the id of the record in hand. */
+static int write_monitor(struct store_writer *writer, struct error *error)
 {
-    struct record *record = &writer->record;
-    writer->counts.added++;
-    int result = write_own_row(writer, record, error);
+    struct record stored;
+    int result = records_find_monitor(writer->store, &writer->record.job, &stored, error);
+    if (result == 0 && (result = find_nearby(writer, error)) == 0)
+        return add_record(writer, error);
+    if (result < 0)
+        return result;
+    writer->record.id = stored.id;
+    result = records_read_recording(writer->store, &stored, MERGE_EVERYTHING, error);
     if (result == 0)
-        result = tables_write_record(writer->store, record, error);
-    if (result == 0 && record_can_merge(record))
-        result = mark_changed(writer, record->job.row_id, error);
+        result = revise(writer, &stored, error);
+    recording_free(&stored.recording);
     return result;
 }
 
-static int write_folder(struct store_writer *writer, const struct queued_folder *folder,
+static int write_folder(struct store_writer *writer, struct queued_folder *folder,
                         struct error *error)
 {
-    struct store *store = writer->store;
-    int result = is_remains(writer, folder, error);
+    int result = is_leftover(writer, folder, error);
     if (result != 0) {
         writer->counts.unchanged++;
         return MIN(result, 0);
     }
-    struct record stored;
-    int found = tables_find_monitor(store, &writer->record.job, &stored, error);
-    if (found < 0)
-        return found;
-    result = found ? revise(writer, &stored, error) : add_monitor(writer, error);
-    int64_t record_id = found ? stored.id : writer->record.id;
-    if (result == 0 && (folder->series || folder->snapshot))
-        result = write_recording(store, record_id, folder, error);
+    writer->record.is_foreign = folder->is_foreign;
+    writer->record.recording = folder->recording;
+    result = write_monitor(writer, error);
+    folder->recording = writer->record.recording;
     if (result < 0)
         return result;
-    return sql_run(store, NULL, error,
+    return sql_run(writer->store, NULL, error,
                    "UPDATE records SET folder = ?1, fingerprint = ?2"
                    " WHERE id = ?3 AND (folder IS NOT ?1 OR fingerprint IS NOT ?2)",
-                   "tii", folder->path, folder->fingerprint, record_id);
+                   "tii", folder->path, folder->fingerprint, writer->record.id);
 }
 
 static bool take_record(struct store_writer *writer, struct job_queue *queue)
@@ -215,27 +200,28 @@ static bool take_record(struct store_writer *writer, struct job_queue *queue)
     struct record *record = &writer->record;
     if (!job_queue_take(queue, &record->job))
         return false;
-    record->id = 0;
-    record->is_import = queue == &writer->imports;
-    record->is_foreign = false;
+    record_reset(record, queue == &writer->imports);
+    record->job.row_id = 0;
     record_normalise(record);
     return true;
+}
+
+static int settle_changed(struct store_writer *writer, struct error *error)
+{
+    int result = settle_rows(writer->store, &writer->changed_rows, writer->warner, error);
+    writer->counts.problems += MAX(result, 0);
+    writer->changed_rows.count = 0;
+    return MIN(result, 0);
 }
 
 static int write_batch(struct store_writer *writer, struct error *error)
 {
     int result = 0;
-    writer->changed_rows.count = 0;
     while (result == 0 && take_record(writer, &writer->imports))
         result = write_import(writer, error);
-    for (size_t i = 0; result == 0 && take_record(writer, &writer->folder_jobs); i++) {
-        writer->record.is_foreign = writer->folders[i].is_foreign;
+    for (size_t i = 0; result == 0 && take_record(writer, &writer->folder_jobs); i++)
         result = write_folder(writer, &writer->folders[i], error);
-    }
-    if (result == 0)
-        result = settle_rows(writer->store, &writer->changed_rows, writer->warner, error);
-    writer->counts.problems += MAX(result, 0);
-    return MIN(result, 0);
+    return result < 0 ? result : settle_changed(writer, error);
 }
 
 int store_flush(struct store_writer *writer, struct error *error)
@@ -252,6 +238,27 @@ int store_flush(struct store_writer *writer, struct error *error)
     return 0;
 }
 
+static int refresh_batch(struct store_writer *writer, struct error *error)
+{
+    int result = later_take_stale(writer->store, BATCH_FOLDERS, &writer->changed_rows, error);
+    return result < 0 ? result : settle_changed(writer, error);
+}
+
+int store_refresh_stale_rows(struct store_writer *writer, struct error *error)
+{
+    int result;
+    for (bool is_first = true; (result = later_has_stale(writer->store, error)) > 0;
+         is_first = false) {
+        if (!is_first)
+            sql_give_way();
+        if ((result = sql_begin_writing(writer->store, error)) < 0 ||
+            (result = sql_end(writer->store, refresh_batch(writer, error), error)) < 0)
+            return result;
+        writer->committed = writer->counts;
+    }
+    return result;
+}
+
 static int flush_if_full(struct store_writer *writer, struct error *error)
 {
     size_t bytes = writer->imports.length + writer->folder_jobs.length + writer->recording_bytes;
@@ -264,28 +271,6 @@ int store_put_import(struct store_writer *writer, const struct job *job, struct 
     if (job_queue_add(&writer->imports, job) < 0)
         return error_no_memory(error);
     return flush_if_full(writer, error);
-}
-
-static int copy_recording(struct queued_folder *folder, struct job_detail *detail)
-{
-    struct series *series = &detail->series;
-    if (detail->snapshot) {
-        folder->snapshot = strndup(detail->snapshot, STORE_MAX_SNAPSHOT_BYTES);
-        if (!folder->snapshot)
-            return -ENOMEM;
-    }
-    if (!series->count)
-        return 0;
-    series_thin(series, STORE_MAX_SERIES_POINTS);
-    ssize_t length = series_encode(series, &folder->series);
-    if (length < 0)
-        return -ENOMEM;
-    unsigned char *trimmed = realloc(folder->series, (size_t)length);
-    if (trimmed)
-        folder->series = trimmed;
-    folder->series_bytes = (size_t)length;
-    folder->end_offset_ms = series->points[series->count - 1].offset_ms;
-    return 0;
 }
 
 int store_put_folder(struct store_writer *writer, struct job_detail *detail,
@@ -302,12 +287,10 @@ int store_put_folder(struct store_writer *writer, struct job_detail *detail,
         .path = strdup(origin->path),
         .fingerprint = origin->fingerprint ? (int64_t)origin->fingerprint : UNKNOWN,
         .is_foreign = origin->is_foreign,
-        .end_offset_ms = -1,
     };
-    if (!folder->path || copy_recording(folder, detail) < 0 ||
+    if (!folder->path || recording_pack(&folder->recording, detail, RECORDING_MAX_POINTS) < 0 ||
         job_queue_add(&writer->folder_jobs, job) < 0)
         return error_no_memory(error);
-    writer->recording_bytes +=
-        folder->series_bytes + (folder->snapshot ? strlen(folder->snapshot) : 0);
+    writer->recording_bytes += recording_bytes(&folder->recording);
     return flush_if_full(writer, error);
 }

@@ -6,12 +6,6 @@
 
 #include "store/store.h"
 
-enum {
-    STORE_MAX_RECORDS_PER_JOB = 16384,
-    STORE_MAX_SERIES_POINTS = 512,
-    STORE_MAX_SNAPSHOT_BYTES = 256 * 1024,
-};
-
 struct store_writer;
 
 /* Of folders and imported jobs, as far as they are committed. */
@@ -41,5 +35,8 @@ int store_put_folder(struct store_writer *writer, struct job_detail *detail,
                      const struct folder_origin *origin, struct error *error);
 
 int store_flush(struct store_writer *writer, struct error *error);
+
+/* Works out again, a batch at a time, the rows that an earlier jobmon left. */
+int store_refresh_stale_rows(struct store_writer *writer, struct error *error);
 
 struct load_counts store_writer_counts(const struct store_writer *writer);

@@ -102,7 +102,8 @@ void grant_find_start(struct target *target, const struct target_request *reques
 {
     struct job *job = &target->job;
     int64_t now_ms = clock_realtime_ms();
-    bool scheduler_knows = is_known(job->started_ms) && job->started_ms <= now_ms;
+    /* In a step, the job's cgroup on this node may be younger than the job. */
+    bool scheduler_knows = is_known(job->started_ms) && job->started_ms <= now_ms && !job->watched;
     if (request_is_for_command(request))
         job->started_ms = now_ms;
     else if (job->cpu_source != SOURCE_PROC && !target->cgroups_are_fresh)

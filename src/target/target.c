@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/host.h"
 #include "cgroup/tables.h"
@@ -214,6 +215,26 @@ static void name_what_is_measured(struct target *target, const struct survey *su
         TEXT_FORMAT(job->cgroup, "pid:%d", target->tree_root);
 }
 
+/* What merging needs, to tell how this monitor's figures go with those of others in the job. */
+static void note_coverage(struct target *target, const struct survey *survey,
+                          const struct target_request *request)
+{
+    struct job *job = &target->job;
+    struct stat cgroup;
+    const struct cgroup_dir *dir = &target->cgroups.dirs[CONTROLLER_CPUACCT];
+    /* The kernel gives a new cgroup a new number. A sysroot's file system need not. */
+    if (target->cgroups_are_fresh && dir->version && !request->sysroot &&
+        fstat(dir->fd, &cgroup) == 0)
+        job->cgroup_inode = (int64_t)(cgroup.st_ino & INT64_MAX / 1024);
+    if (job->watched != WATCHED_EACH_STEP)
+        return;
+    const char *standing_step = survey->origin.scheduler->standing_step;
+    target->is_for_all_tasks = request->watched && !request->is_run;
+    if (target->members_fd < 0 ||
+        (standing_step && faccessat(target->members_fd, standing_step, F_OK, 0) == 0))
+        job->watched = WATCHED_TASK;
+}
+
 static int choose_sources(struct target *target, const struct survey *survey,
                           const struct target_request *request, struct error *error)
 {
@@ -237,6 +258,7 @@ static int choose_sources(struct target *target, const struct survey *survey,
     job->scope = scope_of(target, survey, request);
     target->cgroups_are_fresh = are_fresh(target, survey, request);
     name_what_is_measured(target, survey, request, members);
+    note_coverage(target, survey, request);
     return 0;
 }
 

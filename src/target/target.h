@@ -46,6 +46,7 @@ struct target {
     struct cgroup_set cgroups;
     /* They began with the job: counters need no baseline, and the kernel's peak is the job's. */
     bool cgroups_are_fresh;
+    bool is_for_all_tasks;  /* a prolog started it, for all of a step's tasks on this node */
     bool monitor_is_inside; /* so the monitor's own use is in their counters */
 
     int proc_fd;     /* /proc, under the sysroot if there is one; or -1 */

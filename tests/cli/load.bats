@@ -178,12 +178,10 @@ folders_are_known() {
     sqlite3 files/other 'CREATE TABLE jobs (x)'
     sqlite3 files/wal 'PRAGMA journal_mode = WAL; CREATE TABLE t (x)'
     fill-store files/newer 1
-    cp files/newer files/wider
-    sqlite3 files/newer 'PRAGMA user_version = 2'
-    sqlite3 files/wider 'ALTER TABLE job_rows ADD COLUMN max_gpu_bytes INTEGER'
+    sqlite3 files/newer 'PRAGMA user_version = 3'
     cp -r files before
     local file command
-    for file in text:not other:not wal:not newer:newer wider:newer; do
+    for file in text:not other:not wal:not newer:newer; do
         for command in load report "prune --older-than 0 --rows"; do
             # shellcheck disable=SC2086 # several words
             run jobmon $command --database "files/${file%:*}"
@@ -385,7 +383,8 @@ folders_are_known() {
     local count
     count=$(rows 'count(*)')
     fill-store "$run/log/job/" <<<"source_id=20260101T0600Z/forecast/02 job_id=20260101T0600Z/forecast \
-        workflow=demo/run1 workflow_task=20260101T0600Z/forecast attempt=2 scheduler=cylc started=1h \
+        workflow=demo/run1 workflow_task=20260101T0600Z/forecast attempt=2 scheduler=cylc \
+        started=$(rows started "attempt = 2") \
         max_rss_bytes=4096 memory_source=proc"
     ln -s 02 "$run/log/job/20260101T0600Z/forecast/NN"
     jobmon load --from cylc "$run"
@@ -393,12 +392,6 @@ folders_are_known() {
     assert_equal "$(rows attempt,state,max_rss_bytes "memory_source = 'proc'")" "2|succeeded|4096"
 }
 
-@test "the docs name every column of the view" {
-    jobmon load
-    local column count=0
-    for column in $(sqlite3 "$DATABASE" "SELECT name FROM pragma_table_info('jobs')"); do
-        file_contains "$ROOT/docs/database.md" "| \`$column\` |" || fail "$column is not documented"
-        count=$((count + 1))
-    done
-    ((count > 40))
+@test "the column reference is the one that the table gives" {
+    "$ROOT/tools/column-reference" --check --jobmon "$BUILD/jobmon"
 }

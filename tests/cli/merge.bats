@@ -39,7 +39,7 @@ merged() {
         "n2|3|2|4.0|200000|0.5|70|0|timeout" \
         "$node host=n10 cpu_time_ms=150s max_rss_bytes=70 stalled_ms=0 state=lost" \
         "$node host=n2 cpu_time_ms=50s max_rss_bytes=30 stalled_ms=60s state=ended" \
-        "$SACCT nodes=3 nodes_seen=3 cpus=6 cpu_time_ms=400s state=timeout"
+        "$SACCT nodes=3 cpus=6 state=timeout"
 }
 
 @test "an exit status ends a job of several nodes, and an OOM kill on any node explains it" {
@@ -88,7 +88,7 @@ merged() {
 }
 
 @test "a monitor that missed most of its job is partial" {
-    merged state,scope,wall_ms "succeeded|partial|100000" "$JOB state=lost" \
+    merged state,scope,wall_ms "succeeded|partial|18000000" "$JOB state=lost" \
         "$SACCT wall_ms=5h state=succeeded"
     merged state,scope "succeeded|partial" "$JOB state=ended max_rss_bytes=5 memory_source=proc" \
         "$SACCT wall_ms=5h state=succeeded"
@@ -119,7 +119,7 @@ merged() {
         "$alone max_rss_bytes=1" "$alone attempt=2 max_rss_bytes=2" \
         "$alone workflow=v max_rss_bytes=3 state=ended" \
         "from=import $alone state=failed" "from=import $alone attempt=2 state=succeeded"
-    merged job_id,state,max_rss_bytes "7|timeout|1" "$JOB $task max_rss_bytes=1" \
+    merged job_id,state,max_rss_bytes "7|timeout|1" "$JOB $task wall_ms=100s max_rss_bytes=1" \
         "from=import $alone state=failed max_rss_bytes=9" "$SACCT state=timeout"
     merged name,attempt,workflow,state "a|2|w|timeout" "$SACCT name=a.1.w state=timeout" \
         "from=import $JOB $task name=a attempt=2 state=failed"

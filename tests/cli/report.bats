@@ -131,7 +131,7 @@ EOF
     run -0 jobmon report --columns job_id,max_rss_bytes
     assert_contains "$output" "1 row is a step"
     assert_contains "$output" "1 row is shared"
-    assert_contains "$output" "1 row is partial"
+    assert_contains "$output" "2 rows are partial"
     assert_contains "$output" "1 row covers only some of the job's nodes"
 }
 

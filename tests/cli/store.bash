@@ -5,10 +5,18 @@ rows() {
     sqlite3 -cmd '.timeout 60000' "$DATABASE" "SELECT $1 FROM jobs WHERE ${2:-1}" | LC_ALL=C sort
 }
 
-# Every public cell and tag, without the row numbers, which follow the order of loading.
+# columns_but_row_id VIEW [PREFIX]
+columns_but_row_id() {
+    sqlite3 "$DATABASE" "SELECT group_concat('${2:-}' || name) FROM pragma_table_info('$1')
+        WHERE name != 'row_id'"
+}
+
+# Every public cell, part and tag, without the row numbers, which follow the order of loading.
 all_rows() {
     {
-        rows '*' | sed 's/|[0-9]*$//'
+        rows "$(columns_but_row_id jobs)"
+        sqlite3 "$DATABASE" "SELECT job_id, attempt, $(columns_but_row_id job_parts p.)
+            FROM jobs JOIN job_parts p USING (row_id)"
         sqlite3 "$DATABASE" 'SELECT job_id, attempt, key, value FROM jobs JOIN job_tags USING (row_id)'
     } | LC_ALL=C sort
 }

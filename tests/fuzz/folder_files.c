@@ -5,11 +5,12 @@
 
 #include "base/file.h"
 #include "fuzz.h"
-#include "model/job_column.h"
-#include "model/series.h"
+#include "model/part.h"
 #include "spool/files.h"
 #include "spool/outcome.h"
 #include "spool/record.h"
+
+static struct read_notes notes;
 
 static void require_same_job(const struct job *a, const struct job *b)
 {
@@ -35,7 +36,7 @@ static void check_record(struct span text)
     static char written[RECORD_MAX_BYTES + 1];
     struct monitor_status status, status_again;
     struct error error = {""};
-    if (record_parse(text, &job, &status, &error) < 0) {
+    if (record_parse(text, &job, &status, &notes, &error) < 0) {
         REQUIRE(strstr(error.text, "line "));
         return;
     }
@@ -46,8 +47,8 @@ static void check_record(struct span text)
     REQUIRE(record_write(fd, &job, &status) == 0);
     ssize_t length = file_reread(fd, written, sizeof written);
     REQUIRE(length > 0);
-    REQUIRE(record_parse((struct span){written, (size_t)length}, &again, &status_again, &error) ==
-            0);
+    REQUIRE(record_parse((struct span){written, (size_t)length}, &again, &status_again, &notes,
+                         &error) == 0);
     require_same_job(&job, &again);
     REQUIRE(!memcmp(&status, &status_again, sizeof status));
 }
@@ -89,7 +90,8 @@ static void check_series_round_trip(const struct series *series)
     AUTO_FREE unsigned char *bytes = NULL;
     struct series again = {0};
     ssize_t length = series_encode(series, &bytes);
-    REQUIRE(length > 0 && series_decode(&again, bytes, (size_t)length, NULL) == 0);
+    REQUIRE(length > 0 &&
+            series_decode(&again, (struct span){(char *)bytes, (size_t)length}, &notes, NULL) == 0);
     REQUIRE(again.count == series->count);
     for (size_t i = 0; i < again.count; i++) {
         REQUIRE(again.points[i].offset_ms == series->points[i].offset_ms);
@@ -103,7 +105,7 @@ static void check_series(const void *bytes, size_t length)
 {
     struct series series = {0};
     struct error error;
-    if (series_decode(&series, bytes, length, &error) == 0) {
+    if (series_decode(&series, (struct span){bytes, length}, &notes, &error) == 0) {
         check_series_round_trip(&series);
         size_t max_points = 2 + length % 7;
         struct sample before = peaks_of(&series);
@@ -125,10 +127,35 @@ void fuzz_series(struct span input)
     unsigned char *at = memchr(bytes, '\n', input.length);
     if (!at)
         return;
-    for (at++; end - at >= 3 && end - at >= at[0] + 3; at += at[0] + 3) {
-        uint64_t check = hash_bytes(HASH_START, at, at[0] + 1U) >> 24;
-        at[at[0] + 1] = (unsigned char)check;
-        at[at[0] + 2] = (unsigned char)(check >> 8);
+    for (at++; end - at >= 3;) {
+        ptrdiff_t checked = at[0] ? 1 + at[0] : 3 + (at[1] | at[2] << 8);
+        if (end - at < checked + 2)
+            break;
+        uint64_t check = hash_bytes(HASH_START, at, (size_t)checked) >> 24;
+        at += checked;
+        *at++ = (unsigned char)check;
+        *at++ = (unsigned char)(check >> 8);
     }
     check_series(bytes, input.length);
+}
+
+/* What is accepted can be written, and reads back as the same text. */
+void fuzz_parts(struct span input)
+{
+    struct part_list parts = {0};
+    struct part_list again = {0};
+    struct error error = {""};
+    if (parts_decode(&parts, input, &notes, &error) < 0)
+        REQUIRE(strstr(error.text, "line "));
+    AUTO_FREE char *text = parts_encode(&parts);
+    struct read_notes own = {0};
+    REQUIRE(text && parts_decode(&again, span_of(text), &own, &error) == 0);
+    REQUIRE(again.count == parts.count && !own.is_cut_off && !own.has_unknown);
+    for (size_t i = 0; i < parts.count; i++) {
+        REQUIRE(again.items[i].kind == parts.items[i].kind && parts.items[i].kind);
+        REQUIRE(!strcmp(again.items[i].name, parts.items[i].name));
+        REQUIRE(again.items[i].cpu_time_ms.integer == parts.items[i].cpu_time_ms.integer);
+    }
+    parts_free(&parts);
+    parts_free(&again);
 }

@@ -14,10 +14,10 @@ static const struct {
     const char *name;
     void (*run)(struct span input);
 } targets[] = {
-    {"tables", fuzz_tables}, {"counters", fuzz_counters}, {"process", fuzz_process},
-    {"record", fuzz_record}, {"series", fuzz_series},     {"config", fuzz_config},
-    {"sacct", fuzz_sacct},   {"cylc", fuzz_cylc},         {"quantities", fuzz_quantities},
-    {"text", fuzz_text},
+    {"tables", fuzz_tables},         {"counters", fuzz_counters}, {"process", fuzz_process},
+    {"record", fuzz_record},         {"parts", fuzz_parts},       {"series", fuzz_series},
+    {"config", fuzz_config},         {"sacct", fuzz_sacct},       {"cylc", fuzz_cylc},
+    {"quantities", fuzz_quantities}, {"text", fuzz_text},
 };
 
 static void (*chosen)(struct span input);

@@ -155,7 +155,7 @@ TEST(new_kills_fail_a_gate_and_old_ones_prove_no_rise)
     assert_int_equal(found[0].verdict, VERDICT_KILLED);
     assert_true(difference_is_regression(&found[0], 0.1));
     assert_int_equal(found[RESOURCE_COUNT].verdict, VERDICT_TOO_FEW_RUNS);
-    assert_false(found[2 * (size_t)RESOURCE_COUNT].has_memory_family);
+    assert_false(found[2 * (size_t)RESOURCE_COUNT].has_memory_basis);
     clear();
 }
 

@@ -40,12 +40,14 @@ TEST(cache_leaves_shared_memory_out)
                      UNKNOWN);
 }
 
-static int64_t cpu_time_after(uint32_t counted_from_zero, const int64_t *readings_ms)
+static int64_t cpu_time_after(bool counts_from_zero, const int64_t *readings_ms)
 {
     struct tally tally;
     struct job job;
     job_clear(&job);
-    tally_init(&tally, counted_from_zero);
+    struct metric_set from_zero = {0};
+    metric_set_put(&from_zero, METRIC_CPU, counts_from_zero);
+    tally_init(&tally, from_zero);
     for (; is_known(*readings_ms); readings_ms++) {
         struct sample raw = {0};
         struct sample point;
@@ -59,14 +61,14 @@ static int64_t cpu_time_after(uint32_t counted_from_zero, const int64_t *reading
 
 TEST(cpu_time_counts_from_the_first_sample_unless_the_cgroup_is_the_jobs)
 {
-    assert_int_equal(cpu_time_after(0, (int64_t[]){9000, 9500, UNKNOWN}), 500);
-    assert_int_equal(cpu_time_after(UINT32_MAX, (int64_t[]){9000, 9500, UNKNOWN}), 9500);
+    assert_int_equal(cpu_time_after(false, (int64_t[]){9000, 9500, UNKNOWN}), 500);
+    assert_int_equal(cpu_time_after(true, (int64_t[]){9000, 9500, UNKNOWN}), 9500);
 }
 
 TEST(a_reset_counter_goes_on_but_a_glitch_adds_nothing)
 {
-    assert_int_equal(cpu_time_after(0, (int64_t[]){0, 9000, 500, 700, UNKNOWN}), 9200);
-    assert_int_equal(cpu_time_after(0, (int64_t[]){0, 9000, 0, 9100, UNKNOWN}), 9100);
+    assert_int_equal(cpu_time_after(false, (int64_t[]){0, 9000, 500, 700, UNKNOWN}), 9200);
+    assert_int_equal(cpu_time_after(false, (int64_t[]){0, 9000, 0, 9100, UNKNOWN}), 9100);
 }
 
 int main(void)

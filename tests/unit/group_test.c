@@ -108,8 +108,8 @@ TEST(many_groups_keep_their_own_values)
         assert_int_equal(groups_add(&groups, &job), 0);
     }
     assert_int_equal(groups.count, GROUPS);
-    const struct group *group;
-    for (size_t at = 0; (group = groups_next(&groups, &at));) {
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct group *group = groups.items[i];
         assert_int_equal(group->runs, 3);
         assert_int_equal(group->values[FIGURE_MEMORY].items[2], group->keys[0].integer);
     }
@@ -123,7 +123,7 @@ TEST(kills_are_unknown_until_seen_and_never_a_neighbours)
     job.scope = SCOPE_SHARED;
     job.totals[METRIC_OOM_KILLS] = 7;
     assert_int_equal(groups_add(&groups, &job), 0);
-    const struct group *group = groups_next(&groups, &(size_t){0});
+    const struct group *group = groups.items[0];
     assert_false(is_known(group->oom_kills));
     job = wasteful_job("a");
     job.state = STATE_OOM;

@@ -193,14 +193,14 @@ TEST(engines_merge_with_the_batch_system)
     plant("/old/.command.run", "#!/bin/bash\n#SBATCH -J nf-x\n# NEXTFLOW TASK: align (2)\n");
     CHECK({SLURM_V2 "/job_7", "/step_batch", "SLURM_JOB_ID=7;SLURM_JOB_NAME=long.name;" CYLC,
            "job_id=7 attempt=2 name=forecast scheduler=slurm workflow=demo/run1 "
-           "cycle=20260101T0600Z workflow_task=20260101T0600Z/forecast"},
+           "cycle=20260101T0600Z workflow_task=20260101T0600Z/forecast batch_attempt=1"},
           {"/docker/" ID64, "", CYLC,
            "job_id=20260101T0600Z/forecast attempt=2 name=forecast scheduler=cylc "
            "workflow=demo/run1 cycle=20260101T0600Z workflow_task=20260101T0600Z/forecast"},
           {"", "/", "NXF_TASK_WORKDIR=@/new;NXF_WORKFLOW_NAME=rna",
            "name=QC:ALIGN scheduler=nextflow workflow=rna workflow_task=QC:ALIGN (sample 1)"},
           {"/pbspro/7.s", "", "NXF_TASK_WORKDIR=@/old",
-           "job_id=7.s name=align scheduler=pbs cluster=s workflow_task=align (2)"},
+           "job_id=7.s name=align scheduler=pbs cluster=s workflow_task=align (2) batch_attempt=1"},
           {"", "/", "SNAKEMAKE_RULE=map;SNAKEMAKE_WORKFLOW=rna",
            "name=map scheduler=snakemake workflow=rna"});
 }

@@ -94,7 +94,8 @@ TEST(every_column_survives_the_record_at_its_longest)
         enum cell_type type = job_column(column)->type;
         union cell cell = {.integer = INT64_MAX / 1024 - (int64_t)column};
         if (type == CELL_TEXT)
-            cell.text = job_column_choices(column) ? job_column_choices(column)[1] : text;
+            cell.text =
+                job_columns[column].field.choices ? job_columns[column].field.choices[1] : text;
         if (cell_type_is_real(type))
             cell.real = 1234.03125;
         assert_true(job_set(&job, column, cell));
@@ -123,7 +124,7 @@ TEST(three_silent_heartbeats_make_a_job_lost_until_the_next)
     status.updated_ms -= HEARTBEAT_MS + 1;
     write_folder(WRITE_FIGURES);
     assert_int_equal(read_folder()->state, STATE_LOST);
-    assert_false(spool_job_is_final(&detail.job));
+    assert_false(spool_job_is_final(&detail));
     status.updated_ms = clock_realtime_ms();
     write_folder(WRITE_HEARTBEAT);
     assert_int_equal(read_folder()->state, STATE_RUNNING);

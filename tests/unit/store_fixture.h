@@ -132,7 +132,7 @@ static inline int add_to_digest(void *context, const struct job *job, struct err
 static inline struct digest digest_of(const struct job_filter *filter)
 {
     struct digest digest = {0};
-    each_job(&(struct job_query){.filter = filter, .columns = JOB_ALL_COLUMNS, .with_tags = true},
+    each_job(&(struct job_query){.filter = filter, .columns = column_set_all(), .with_tags = true},
              add_to_digest, &digest);
     return digest;
 }

@@ -72,7 +72,7 @@ TEST(a_long_series_is_thinned_and_a_cut_one_never_replaces_it)
         struct sample highest = {0};
         for (size_t i = 0; i < detail.series.count; i++)
             sample_raise(&highest, &detail.series.points[i].sample);
-        assert_in_range(detail.series.count, 256, STORE_MAX_SERIES_POINTS);
+        assert_in_range(detail.series.count, 256, RECORDING_MAX_POINTS);
         assert_int_equal(sample_get(&highest, METRIC_RSS), 999);
         assert_int_equal(sample_get(&highest, METRIC_CPU), 5000);
         assert_string_equal(detail.snapshot, "threads");
@@ -110,7 +110,7 @@ TEST(damaged_values_read_as_unknown_and_stop_no_load)
                     damage[i], damage[i], damage[i], damage[i]);
         run_sql(sql);
         struct job job;
-        each_job(&(struct job_query){.columns = JOB_ALL_COLUMNS, .with_tags = true}, copy_job,
+        each_job(&(struct job_query){.columns = column_set_all(), .with_tags = true}, copy_job,
                  &job);
         assert_int_equal(job.state, STATE_UNKNOWN);
         assert_int_equal(job.started_ms, UNKNOWN);
@@ -199,15 +199,15 @@ TEST(the_order_of_loading_never_shows)
     int64_t merged = 0;
     for (uint64_t trial = 0; trial < (trials ? strtoull(trials, NULL, 10) : 100); trial++) {
         uint64_t seed = trial;
-        size_t sources = 2 + (size_t)below(&seed, 7);
-        for (size_t i = 0; i < sources; i++) {
+        size_t distinct = 2 + (size_t)below(&seed, 7);
+        for (size_t i = 0; i < distinct; i++) {
             make_random_record(&jobs[i], (int)i, &seed);
-            make_earlier(&jobs[sources + i], &jobs[i]);
+            make_earlier(&jobs[distinct + i], &jobs[i]);
         }
         struct digest first = {0};
         for (int round = 0; round < 4; round++) {
             /* The first round has the final records alone. */
-            size_t count = round ? 2 * sources : sources;
+            size_t count = round ? 2 * distinct : distinct;
             for (size_t i = 0; i < count; i++)
                 order[i] = &jobs[i];
             load_shuffled(order, count, &seed);
@@ -223,7 +223,7 @@ TEST(the_order_of_loading_never_shows)
                 run_sql("BEGIN; DELETE FROM job_rows; DELETE FROM records; DELETE FROM job_tags;"
                         "UPDATE totals SET jobs = 0; COMMIT");
         }
-        merged += (int64_t)sources - first.count;
+        merged += (int64_t)distinct - first.count;
     }
     assert_true(merged > 30);
 }
@@ -290,7 +290,7 @@ TEST(totals_count_a_step_only_without_its_job)
     }
     flush();
     char listed[200] = "";
-    struct job_query query = {.columns = JOB_ALL_COLUMNS, .without_covered_steps = true};
+    struct job_query query = {.columns = column_set_all(), .without_covered_steps = true};
     each_job(&query, list_job, listed);
     assert_string_equal(listed, "1 1b 1c 2d ");
     struct job_filter filter = {{{job_column_find(span_of("name")), .value = "tool"}},

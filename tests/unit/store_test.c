@@ -3,33 +3,6 @@
 
 #include "base/clock.h"
 #include "store/connection.h"
-#include "store/prune.h"
-
-TEST(every_column_comes_back_exactly)
-{
-    struct job job;
-    job_clear(&job);
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-        enum cell_type type = job_column(column)->type;
-        char text[64];
-        TEXT_FORMAT(text, "007 '\"\n\xff %zu", column);
-        union cell cell = {.integer = INT64_C(200000000000000) + (int64_t)column};
-        if (type == CELL_TEXT)
-            cell.text = job_column_choices(column) ? job_column_choices(column)[2] : text;
-        else if (cell_type_is_real(type))
-            cell.real = 0.1 + (double)column;
-        assert_true(job_set(&job, column, cell));
-    }
-    MUST(tags_add(&job.tags, "a'b=c\"d", &error));
-    MUST(tags_add(&job.tags, "empty=", &error));
-    put(&job);
-    flush();
-    assert_int_equal(digest_of(NULL).sum, hash_job(&job));
-    assert_int_equal(sql_number("SELECT count(*) FROM job_tags WHERE value IN ('', 'c\"d')"), 2);
-    assert_int_equal(store_has_loaded(fixture.store, &job, &error), 1);
-    job.wall_ms++;
-    assert_int_equal(store_has_loaded(fixture.store, &job, &error), 0);
-}
 
 TEST(the_view_has_the_public_columns_in_order)
 {
@@ -40,8 +13,9 @@ TEST(the_view_has_the_public_columns_in_order)
     for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
         if (job_column_is_public(column))
             assert_string_equal(sqlite3_column_name(statement, index++), job_column(column)->name);
+        if (column == COLUMN_oom_kills)
+            assert_string_equal(sqlite3_column_name(statement, index++), "row_id");
     }
-    assert_string_equal(sqlite3_column_name(statement, index++), "row_id");
     assert_int_equal(sqlite3_column_count(statement), index);
     sqlite3_finalize(statement);
 }
@@ -59,6 +33,8 @@ static void make_plain_job(struct job *job, int number, uint64_t *seed)
     job->totals[METRIC_CPU] = maybe(seed, 1000);
     job->max_rss_bytes = maybe(seed, 1000);
     job->memory_limit_bytes = maybe(seed, 7);
+    job->time_limit_ms = maybe(seed, 7);
+    job->imported_from = SOURCE_SACCT;
     if (below(seed, 3))
         MUST(tags_add(&job->tags, ONE_OF(seed, "k=1", "k=it's", "k=", "kk=1"), &error));
 }
@@ -152,12 +128,13 @@ static int check_order(void *context, const struct job *job, struct error *failu
 TEST(orders_put_unknown_last_and_limits_hold)
 {
     put_plain_jobs();
-    const char *names[] = {"started", "job_id", "cpu_efficiency", "memory_efficiency"};
+    const char *names[] = {"started", "job_id", "cpu_efficiency", "memory_efficiency",
+                           "time_efficiency"};
     for (size_t i = 0; i < 2 * ARRAY_LENGTH(names); i++) {
         struct job_order order = {(size_t)job_column_find(span_of(names[i / 2])), i % 2};
         struct order_check check = {order, -INFINITY, 0};
         struct job_query query = {
-            .columns = UINT64_C(1) << order.column, .order = {order}, .order_count = 1};
+            .columns = COLUMN_SET(order.column), .order = {order}, .order_count = 1};
         each_job(&query, check_order, &check);
         assert_int_equal(check.count, PLAIN_JOBS);
         for (; query.limit < 5000; query.limit = query.limit * 60 + 50) {
@@ -183,7 +160,7 @@ TEST(a_reader_holds_no_lock_while_it_delivers)
 {
     put_plain_jobs();
     int writes = 0;
-    each_job(&(struct job_query){.columns = JOB_ALL_COLUMNS}, write_from_the_sink, &writes);
+    each_job(&(struct job_query){.columns = column_set_all()}, write_from_the_sink, &writes);
     each_job(&(struct job_query){.order_count = 1}, write_from_the_sink, &writes);
     assert_int_equal(writes, 2 * PLAIN_JOBS / 500);
 }
@@ -209,7 +186,6 @@ TEST(a_batch_waits_only_once_for_a_reader_that_never_leaves)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_STORE(every_column_comes_back_exactly),
         WITH_STORE(the_view_has_the_public_columns_in_order),
         WITH_STORE(filters_choose_what_they_choose_in_memory),
         WITH_STORE(orders_put_unknown_last_and_limits_hold),

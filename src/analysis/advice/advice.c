@@ -43,27 +43,27 @@ static const struct run *model_run(const struct run *runs, size_t count)
     return model;
 }
 
-/* Among the latest runs, the most trusted family that has enough, else the one that has most. */
-static enum memory_family choose_memory_family(const struct run *runs, size_t count, int64_t nodes)
+/* Among the latest runs, the most trusted basis that has enough, else the one that has most. */
+static enum memory_basis choose_memory_basis(const struct run *runs, size_t count, int64_t nodes)
 {
-    size_t measured[MEMORY_FAMILY_COUNT] = {0};
+    size_t measured[BASIS_COUNT] = {0};
     size_t taken = 0;
-    enum memory_family of_bounds = MEMORY_BY_JOBMON;
+    enum memory_basis of_bounds = BASIS_JOBMON;
     for (size_t i = count; i-- > 0 && taken < RUNS_FOR_FAMILY;) {
         enum figure_worth worth =
             runs[i].nodes == nodes ? runs[i].worth[RESOURCE_MEMORY] : FIGURE_NONE;
-        measured[runs[i].memory_family] += worth == FIGURE_MEASURED;
+        measured[runs[i].memory_basis] += worth == FIGURE_MEASURED;
         taken += worth == FIGURE_MEASURED;
         if (worth == FIGURE_AT_LEAST)
-            of_bounds = MAX(of_bounds, runs[i].memory_family);
+            of_bounds = MAX(of_bounds, runs[i].memory_basis);
     }
     /* jobmon's own bounds count in any case, so this keeps the most of them. */
     if (!taken)
         return of_bounds;
-    enum memory_family best = MEMORY_BY_JOBMON;
-    for (enum memory_family family = best + 1; family < MEMORY_FAMILY_COUNT; family++) {
-        if (measured[best] < ENOUGH_OF_A_FAMILY && measured[family] > measured[best])
-            best = family;
+    enum memory_basis best = BASIS_JOBMON;
+    for (enum memory_basis basis = best + 1; basis < BASIS_COUNT; basis++) {
+        if (measured[best] < ENOUGH_OF_A_FAMILY && measured[basis] > measured[best])
+            best = basis;
     }
     return best;
 }
@@ -76,12 +76,12 @@ static void note_other_families(const struct run *runs, size_t count, struct adv
         if (run->nodes != advice->nodes || run->worth[RESOURCE_MEMORY] != FIGURE_MEASURED)
             continue;
         seen++;
-        if (run->memory_family == advice->memory_family)
+        if (run->memory_basis == advice->memory_basis)
             continue;
-        advice->runs_of_other_families++;
+        advice->runs_of_other_bases++;
         if (seen <= RUNS_FOR_FAMILY)
-            advice->other_family_peak_bytes =
-                MAX(advice->other_family_peak_bytes, run->figures[RESOURCE_MEMORY]);
+            advice->other_basis_peak_bytes =
+                MAX(advice->other_basis_peak_bytes, run->figures[RESOURCE_MEMORY]);
     }
 }
 
@@ -90,13 +90,13 @@ static int64_t memory_need_of(const struct run *run)
     return add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes);
 }
 
-static enum figure_worth memory_worth(const struct run *run, enum memory_family family)
+static enum figure_worth memory_worth(const struct run *run, enum memory_basis basis)
 {
     enum figure_worth worth = run->worth[RESOURCE_MEMORY];
-    if (run->memory_family == family || worth == FIGURE_KILLED || worth == FIGURE_NONE)
+    if (run->memory_basis == basis || worth == FIGURE_KILLED || worth == FIGURE_NONE)
         return worth;
     /* jobmon's figure holds nothing that the job can spare, so no advice may be below it. */
-    return run->memory_family == MEMORY_BY_JOBMON ? FIGURE_AT_LEAST : FIGURE_NONE;
+    return run->memory_basis == BASIS_JOBMON ? FIGURE_AT_LEAST : FIGURE_NONE;
 }
 
 enum fit {
@@ -133,7 +133,7 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
             advice->runs_on_other_node_counts++;
             continue;
         }
-        enum figure_worth worth = memory_worth(run, advice->memory_family);
+        enum figure_worth worth = memory_worth(run, advice->memory_basis);
         enum fit memory_fit = test_and_add(&memory, memory_need_of(run), worth, run->array_index);
         enum fit wall_fit = test_and_add(&wall, run->figures[RESOURCE_WALL],
                                          run->worth[RESOURCE_WALL], run->array_index);
@@ -161,7 +161,7 @@ static double busy_cpus(const struct run *runs, size_t count, int64_t nodes)
             run->worth[RESOURCE_WALL] == FIGURE_NONE)
             continue;
         /* An import's wall time is cut to whole seconds. */
-        double wall_ms = (double)run->figures[RESOURCE_WALL] + (run->is_imported ? 1000 : 1);
+        double wall_ms = (double)run->figures[RESOURCE_WALL] + MAX(run->resolution_ms, 1);
         busiest = fmax(busiest, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
         measured += run->worth[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
         is_told |= has_worth(run, FIGURE_KILLED) && !run->misses_nodes;
@@ -194,7 +194,7 @@ static void count_savings(const struct run *runs, size_t count, struct advice *a
             continue;
         double hours = (double)run->figures[RESOURCE_WALL] / HOUR_MS;
         if (run->memory_limit_bytes > 0 && is_known(advice->memory.amount) &&
-            (memory_worth(run, advice->memory_family) == FIGURE_NONE ||
+            (memory_worth(run, advice->memory_basis) == FIGURE_NONE ||
              memory_need_of(run) <= advice->memory.amount)) {
             double spare_gib = (double)(run->memory_limit_bytes - advice->memory.amount) / GIB;
             add_to_total(&advice->saved_gib_hours, spare_gib * run->nodes * hours);
@@ -209,13 +209,13 @@ struct advice advise(const struct run *runs, size_t count)
     const struct run *model = model_run(runs, count);
     struct advice advice = {
         .nodes = model->nodes,
-        .is_pbs = model->is_pbs,
+        .uses_select = model->uses_select,
         .asked_memory_bytes = model->memory_limit_bytes,
         .asked_cpus = model->cpus,
         .saved_gib_hours = NAN,
         .saved_core_hours = NAN,
     };
-    advice.memory_family = choose_memory_family(runs, count, advice.nodes);
+    advice.memory_basis = choose_memory_basis(runs, count, advice.nodes);
     note_other_families(runs, count, &advice);
     replay(runs, count, &advice);
     advice.cpus = advise_cpus(runs, count, &advice);

@@ -10,7 +10,7 @@ struct advice {
     struct need wall;
     int64_t cpus; /* on all nodes together */
     int64_t nodes;
-    bool is_pbs;
+    bool uses_select;
 
     /* What the latest run asked for. */
     int64_t asked_memory_bytes;
@@ -22,10 +22,10 @@ struct advice {
     double saved_gib_hours;
     double saved_core_hours;
 
-    enum memory_family memory_family;
-    size_t runs_of_other_families; /* whose memory figures were set aside */
+    enum memory_basis memory_basis;
+    size_t runs_of_other_bases; /* whose memory figures were set aside */
     size_t runs_on_other_node_counts;
-    int64_t other_family_peak_bytes; /* the highest of those among the latest runs */
+    int64_t other_basis_peak_bytes; /* the highest of those among the latest runs */
     bool misses_nodes, lacks_state, lacks_step_totals; /* in any run */
 };
 

@@ -111,7 +111,7 @@ static void print_cylc(const struct resource_request *request, FILE *out)
     if (!is_known(request->cpus) && !is_known(request->memory_bytes))
         return;
     fputs("        [[[directives]]]\n", out);
-    if (request->is_pbs)
+    if (request->uses_select)
         print_pbs_select("            -l select = ", request, out);
     else
         print_slurm_options("            ", " = ", request, out);

@@ -11,7 +11,7 @@ struct resource_request {
     int64_t cpus;         /* on all nodes together; a multiple of `nodes` */
     int64_t nodes;
     int64_t wall_ms;
-    bool is_pbs; /* Cylc hands directives on, so it needs those of the system below it */
+    bool uses_select; /* Cylc hands directives on, so it needs those of the system below it */
 };
 
 /* Fills in the request at `index`. What it points to lasts until the next call. */

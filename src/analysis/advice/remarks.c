@@ -31,16 +31,17 @@ static void remark_on_sources(const struct advice *advice, char *text, size_t si
 {
     if (!is_known(advice->memory.amount))
         REMARK("No finished run has a whole memory figure.");
-    else if (advice->memory_family == MEMORY_BY_SACCT)
-        REMARK("Memory is from sacct, which may count page cache.");
-    else if (advice->runs_of_other_families)
-        REMARK("Memory is from %s alone.", memory_family_names[advice->memory_family]);
-    if (advice->runs_of_other_families)
+    else if (basis_counts_cache(advice->memory_basis))
+        REMARK("Memory is from %s, which may count page cache.",
+               memory_basis_names[advice->memory_basis]);
+    else if (advice->runs_of_other_bases)
+        REMARK("Memory is from %s alone.", memory_basis_names[advice->memory_basis]);
+    if (advice->runs_of_other_bases)
         REMARK("The memory of %zu run%s from another source is not mixed in.",
-               advice->runs_of_other_families, plural(advice->runs_of_other_families));
-    if (is_known(advice->memory.amount) && advice->other_family_peak_bytes > advice->memory.amount)
+               advice->runs_of_other_bases, plural(advice->runs_of_other_bases));
+    if (is_known(advice->memory.amount) && advice->other_basis_peak_bytes > advice->memory.amount)
         REMARK("That source shows up to %s of late.",
-               format_bytes(advice->other_family_peak_bytes).text);
+               format_bytes(advice->other_basis_peak_bytes).text);
 }
 
 static void remark_on_nodes(const struct advice *advice, char *text, size_t size)

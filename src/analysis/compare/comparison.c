@@ -56,23 +56,23 @@ static struct summary summarise(int64_t *values, size_t count, bool trims)
                             values[last] ? llround(fmin(exp(mean_log), 0x1p62)) : 0};
 }
 
-/* The most trusted family that has enough runs on both sides, else any that is on both. */
-static bool choose_memory_family(const struct named_runs *group, enum memory_family *chosen)
+/* The most trusted basis that has enough runs on both sides, else any that is on both. */
+static bool choose_memory_basis(const struct named_runs *group, enum memory_basis *chosen)
 {
-    size_t counts[MEMORY_FAMILY_COUNT][SIDE_COUNT] = {0};
+    size_t counts[BASIS_COUNT][SIDE_COUNT] = {0};
     size_t totals[SIDE_COUNT] = {0};
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
-        counts[run->memory_family][run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
+        counts[run->memory_basis][run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
         totals[run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
     }
     size_t best_score = 0;
-    for (enum memory_family family = 0; family < MEMORY_FAMILY_COUNT; family++) {
-        size_t a = counts[family][SIDE_A];
-        size_t b = counts[family][SIDE_B];
+    for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
+        size_t a = counts[basis][SIDE_A];
+        size_t b = counts[basis][SIDE_B];
         size_t score = a && b ? 2 + (a + b >= FEWEST_RUNS) : a || b;
         if (score > best_score) {
             best_score = score;
-            *chosen = family;
+            *chosen = basis;
         }
     }
     return best_score >= 2 || !totals[SIDE_A] || !totals[SIDE_B];
@@ -90,12 +90,12 @@ static void take_side(const struct named_runs *group, enum side side, int64_t *v
         if (run->worth[resource] < FIGURE_KILLED) {
             difference->unusable[side] += run->figures[resource] >= 0;
         } else if (resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED &&
-                   run->memory_family != difference->memory_family) {
-            difference->runs_of_other_families++;
+                   run->memory_basis != difference->memory_basis) {
+            difference->runs_of_other_bases++;
         } else {
             values[count++] = run->figures[resource];
             difference->killed[side] += run->worth[resource] == FIGURE_KILLED;
-            difference->has_memory_family |=
+            difference->has_memory_basis |=
                 resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED;
         }
     }
@@ -104,11 +104,10 @@ static void take_side(const struct named_runs *group, enum side side, int64_t *v
 
 static int64_t grain_of(const struct named_runs *group, enum resource resource)
 {
-    for (size_t i = 0; resource == RESOURCE_WALL && i < group->count; i++) {
-        if (group->runs[i].is_imported)
-            return SECOND_MS;
-    }
-    return grain[resource];
+    int64_t coarsest = grain[resource];
+    for (size_t i = 0; resource == RESOURCE_WALL && i < group->count; i++)
+        coarsest = MAX(coarsest, group->runs[i].resolution_ms);
+    return coarsest;
 }
 
 /* The variance is pooled, which is exact for like runs and lets one side have a single run. */
@@ -131,7 +130,7 @@ static struct difference differ(const struct named_runs *group, enum resource re
     struct difference difference = {group->name,   resource,       VERDICT_TOO_FEW_RUNS,
                                     .change = NAN, .scatter = NAN, .chance = NAN};
     bool is_memory = resource == RESOURCE_MEMORY;
-    bool is_comparable = !is_memory || choose_memory_family(group, &difference.memory_family);
+    bool is_comparable = !is_memory || choose_memory_basis(group, &difference.memory_basis);
     take_side(group, SIDE_A, values, &difference);
     int64_t *values_b = values + difference.runs[SIDE_A];
     take_side(group, SIDE_B, values_b, &difference);
@@ -146,7 +145,7 @@ static struct difference differ(const struct named_runs *group, enum resource re
         difference.change = expm1(b.mean_log - a.mean_log);
     } else if (!is_comparable) {
         difference.verdict = VERDICT_SOURCES_DIFFER;
-        difference.has_memory_family = false;
+        difference.has_memory_basis = false;
     } else if (a.kept && b.kept) {
         difference.change = expm1(b.mean_log - a.mean_log);
         if (a.kept + b.kept >= FEWEST_RUNS)

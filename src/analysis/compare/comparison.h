@@ -35,9 +35,9 @@ struct difference {
     double change;               /* from A to B: 0.2 is a fifth more */
     double scatter;              /* of single runs, as a share */
     double chance;               /* of so large a change between like runs */
-    bool has_memory_family;      /* measurements of this family were used */
-    enum memory_family memory_family;
-    size_t runs_of_other_families; /* whose memory figures were set aside */
+    bool has_memory_basis;      /* measurements of this basis were used */
+    enum memory_basis memory_basis;
+    size_t runs_of_other_bases; /* whose memory figures were set aside */
 };
 
 /* Zeroed, it is empty. */

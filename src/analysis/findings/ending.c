@@ -89,7 +89,8 @@ bool find_oom(const struct rule_input *input, struct finding *finding)
     explain_oom_limit(job, finding);
     if (is_known(job->max_rss_bytes))
         EVIDENCE(" Its peak was %s%s.", format_bytes(job->max_rss_bytes).text,
-                 job->memory_source == SOURCE_SACCT ? " by the scheduler's accounting" : "");
+                 source_is_batch_system(job->memory_source) ? " by the scheduler's accounting"
+                                                            : "");
     if (job->end_reason == END_SILENCE)
         EVIDENCE(" The monitor died too, so the record ends there.");
     if (job->state == STATE_SUCCEEDED) {

@@ -35,7 +35,9 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
     if (job->cpus - fmax(used, 1) < 1.5 || idle_ms < (double)(2 * MINUTE_MS))
         return false;
 
-    double busiest = job->nodes_seen > 1 ? NAN : busiest_cpus(job, input->series);
+    bool series_is_whole = !is_known(job->monitored_ms) || job_was_monitored_throughout(job);
+    double busiest =
+        job->nodes_seen > 1 || !series_is_whole ? NAN : busiest_cpus(job, input->series);
     char at_busiest[60] = "";
     if (!isnan(busiest))
         TEXT_FORMAT(at_busiest, " (%.1f at its busiest)", fmax(busiest, used));
@@ -69,7 +71,7 @@ bool find_idle_memory(const struct rule_input *input, struct finding *finding)
         return false;
     EVIDENCE("It asked for %s of memory and used %s at its peak%s.",
              format_bytes(job->memory_limit_bytes).text, format_bytes(used_bytes).text,
-             job->memory_source == SOURCE_SACCT ? ", by the scheduler's accounting" : "");
+             source_is_batch_system(job->memory_source) ? ", by the scheduler's accounting" : "");
     REMEDY("Ask for less, and it will wait less in the queue. `jobmon suggest` "
            "works out how much from all its runs.");
     return true;

@@ -8,7 +8,10 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "spool/claim.h"
-#include "spool/reader.h"
+#include "spool/removal.h"
+
+/* A folder that is cut off may be a copy under way, until it has stood still for this long. */
+#define COPY_WAIT_MS HOUR_MS
 
 struct pruning {
     struct store *store; /* NULL if there is no database yet */
@@ -16,7 +19,8 @@ struct pruning {
     bool is_dry_run;
     bool store_failed;
     struct progress progress;
-    int64_t folders, rows, not_loaded, problems;
+    int64_t folders, rows, problems;
+    int64_t not_loaded, too_new, still_arriving; /* old folders that were kept */
 };
 
 static void note_problem(void *context, const char *message)
@@ -47,32 +51,54 @@ static void remove_folder(struct pruning *pruning, const struct job_folder *fold
         char printable[4 * PATH_MAX];
         progress_clear(&pruning->progress);
         puts(text_printable(printable, sizeof printable, folder->path));
-    } else if (spool_remove(folder, &error) < 0) {
+    } else if (folder_remove(folder, &error) < 0) {
         note_problem(pruning, error.text);
         return;
     }
     pruning->folders++;
 }
 
+/* Removes an old folder if nothing of it would be lost. */
+static int remove_if_stored(struct pruning *pruning, const struct job_folder *folder,
+                            struct job_detail *detail, struct error *error)
+{
+    if (detail->notes.has_unknown || folder_has_unknown_file(folder)) {
+        pruning->too_new++;
+        return 0;
+    }
+    int is_stored = pruning->store ? store_holds_folder(pruning->store, detail, error) : 0;
+    if (is_stored == 0) {
+        pruning->not_loaded++;
+        /* Files can grow unnoticed after a load has taken their folder for finished. */
+        if (!pruning->is_dry_run && pruning->store)
+            folder_touch(folder);
+    } else if (is_stored > 0 && detail->notes.is_cut_off && detail->job.end_reason != END_SILENCE &&
+               folder_quiet_ms(folder) < COPY_WAIT_MS) {
+        pruning->still_arriving++;
+    } else if (is_stored > 0) {
+        remove_folder(pruning, folder);
+    }
+    return MIN(is_stored, 0);
+}
+
 static int prune_folder(void *context, const struct job_folder *folder, struct error *error)
 {
     struct pruning *pruning = context;
     progress_count(&pruning->progress);
-    struct job_detail detail;
+    AUTO_DETAIL struct job_detail detail;
     job_detail_clear(&detail);
-    int read_result = spool_read(folder, SPOOL_SUMMARY, &detail, error);
-    int loaded = 0;
-    if (read_result < 0 && read_result != -EAGAIN && read_result != -ENOENT) {
-        note_problem(pruning, error->text);
-    } else if (read_result == 0 && is_old_and_finished(&detail.job, pruning->cutoff_ms)) {
-        loaded = pruning->store ? store_has_loaded(pruning->store, &detail.job, error) : 0;
-        if (loaded > 0)
-            remove_folder(pruning, folder);
-        pruning->not_loaded += loaded == 0;
+    int result = spool_read(folder, SPOOL_SUMMARY, &detail, error);
+    if (result == 0 && is_old_and_finished(&detail.job, pruning->cutoff_ms)) {
+        job_detail_free(&detail);
+        result = spool_read(folder, SPOOL_EVERYTHING, &detail, error);
     }
-    job_detail_free(&detail);
-    pruning->store_failed = loaded < 0;
-    return MIN(loaded, 0);
+    if (result < 0 && result != -EAGAIN && result != -ENOENT)
+        note_problem(pruning, error->text);
+    if (result < 0 || !is_old_and_finished(&detail.job, pruning->cutoff_ms))
+        return 0;
+    result = remove_if_stored(pruning, folder, &detail, error);
+    pruning->store_failed = result < 0;
+    return result;
 }
 
 static int prune_under(struct pruning *pruning, const char *path, struct error *error)
@@ -110,6 +136,12 @@ static int open_store(struct pruning *pruning, const char *path, bool writes, st
     return store_open(&pruning->store, path, STORE_WRITE, error);
 }
 
+static void say_kept(int64_t count, const char *why)
+{
+    if (count)
+        say("kept %" PRId64 " old job folder%s %s", count, plural(count), why);
+}
+
 static void say_summary(const struct pruning *pruning, bool with_rows)
 {
     char rows[64] = "";
@@ -118,9 +150,10 @@ static void say_summary(const struct pruning *pruning, bool with_rows)
     (void)fflush(stdout);
     say("%s %" PRId64 " job folder%s%s", pruning->is_dry_run ? "would remove" : "removed",
         pruning->folders, plural(pruning->folders), rows);
-    if (pruning->not_loaded)
-        say("kept %" PRId64 " old job folder%s that the database lacks; run 'jobmon load' first",
-            pruning->not_loaded, plural(pruning->not_loaded));
+    say_kept(pruning->not_loaded, "that the database lacks; run 'jobmon load' first");
+    say_kept(pruning->too_new,
+             "with more than this jobmon can read; load and prune with a newer one");
+    say_kept(pruning->still_arriving, "whose files are cut off, in case a copy is under way");
 }
 
 static int run_prune(const struct invocation *invocation)

@@ -67,7 +67,7 @@ static void get_request(const void *context, size_t index, struct resource_reque
         .cpus = advice.cpus,
         .nodes = advice.nodes,
         .wall_ms = advice.wall.amount,
-        .is_pbs = advice.is_pbs,
+        .uses_select = advice.uses_select,
     };
 }
 
@@ -88,7 +88,7 @@ static int add_row(struct row_writer *writer, const char *name, const struct adv
         {.real = advice->saved_gib_hours},
         {.real = advice->saved_core_hours},
         {.text =
-             has_memory && advice->memory.runs ? memory_family_names[advice->memory_family] : NULL},
+             has_memory && advice->memory.runs ? memory_basis_names[advice->memory_basis] : NULL},
         {.text = remarks[0] ? remarks : NULL},
     };
     return rows_add(writer, cells, error);
@@ -155,7 +155,7 @@ static int print_rows(const struct runs_by_name *all, const struct row_format *f
 static int suggest(const struct invocation *invocation, struct store *store,
                    const struct job_filter *filter, struct history *history, struct error *error)
 {
-    struct job_query query = {.filter = filter, .columns = run_columns()};
+    struct job_query query = {.filter = filter, .columns = run_columns(), .sink_is_quick = true};
     int result =
         store ? store_each_job(store, &query, &(struct job_sink){take_job, history}, error) : 0;
     if (result < 0)

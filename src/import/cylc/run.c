@@ -13,6 +13,7 @@
 #include "import/cylc/database.h"
 #include "import/cylc/profile.h"
 #include "import/problems.h"
+#include "sched/scheduler.h"
 
 struct run {
     char folder[PATH_MAX];
@@ -23,22 +24,6 @@ struct run {
     bool workflow_is_guessed;
     struct job job;
 };
-
-/* Cylc's name for a job runner, and jobmon's. Under any other the job has only a process id. */
-static const char *batch_system_of(struct span runner)
-{
-    static const char *const names[][2] = {
-        {"slurm", "slurm"}, {"slurm_packjob", "slurm"},
-        {"pbs", "pbs"},     {"pbs_multi_cluster", "pbs"},
-        {"lsf", "lsf"},     {"sge", "gridengine"},
-        {"moab", "moab"},   {"loadleveler", "loadleveler"},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        if (span_equals(runner, names[i][0]))
-            return names[i][1];
-    }
-    return NULL;
-}
 
 /* The id is the path below cylc-run. For a run that was moved: NAME/runN, else the last name. */
 static bool workflow_from_path(struct run *run)
@@ -122,11 +107,11 @@ static bool really_ran(const struct cylc_submission *submission)
 static void fill_names(struct run *run, const struct cylc_submission *submission)
 {
     struct job *job = &run->job;
-    const char *batch_system = batch_system_of(submission->runner);
+    const struct scheduler *batch_system = scheduler_of_cylc_runner(submission->runner);
     bool has_batch_id = batch_system && submission->runner_job_id.length;
     TEXT_FORMAT(job->workflow_task, "%s/%s", submission->cycle.start, submission->name.start);
     TEXT_COPY(job->job_id, has_batch_id ? submission->runner_job_id.start : job->workflow_task);
-    TEXT_COPY(job->scheduler, has_batch_id ? batch_system : "cylc");
+    TEXT_COPY(job->scheduler, has_batch_id ? batch_system->name : "cylc");
     TEXT_COPY(job->name, submission->name.start);
     TEXT_COPY(job->cycle, submission->cycle.start);
     TEXT_COPY(job->workflow, run->workflow);
@@ -149,6 +134,7 @@ static int take_submission(void *context, const struct cylc_submission *submissi
         workflow_from_script(run, submission);
     run->workflow_is_guessed = false;
     job_clear(job);
+    job->imported_from = SOURCE_CYLC;
     fill_names(run, submission);
     job->state = state_of(submission);
     if (job->state == STATE_SUCCEEDED)

@@ -97,6 +97,13 @@ static int read_text(const struct sacct_cell *cell)
     return 0;
 }
 
+/* At its default widths, sacct ends a name that it has cut with a plus. */
+static int read_name(const struct sacct_cell *cell)
+{
+    bool is_cut = cell->text.start[cell->text.length - 1] == '+';
+    return is_cut || span_equals(cell->text, "(null)") ? 0 : read_text(cell);
+}
+
 static int read_state(const struct sacct_cell *cell)
 {
     static const struct {
@@ -356,6 +363,7 @@ static int read_usage(const struct sacct_cell *cell)
 const struct sacct_kind sacct_id_kind = {read_id, "a job id such as 12, 12_3 or 12.batch", true};
 const struct sacct_kind sacct_raw_id_kind = {read_raw_id, "a job's number", true};
 const struct sacct_kind sacct_text_kind = {read_text, "text", true};
+const struct sacct_kind sacct_name_kind = {read_name, "a name", true};
 const struct sacct_kind sacct_state_kind = {read_state, "one of Slurm's states"};
 const struct sacct_kind sacct_exit_kind = {read_exit, "an exit code such as 1:0 or 0:9"};
 const struct sacct_kind sacct_count_kind = {read_count, "a whole number"};

@@ -7,7 +7,8 @@
 #define SACCT_COMMAND                                                                          \
     "sacct --parsable2 --duplicates --starttime now-30days --format "                          \
     "JobID,JobIDRaw,Cluster,User,State,ExitCode,Start,End,Elapsed,Timelimit,NNodes,AllocCPUS," \
-    "NodeList,NTasks,ReqMem,AllocTRES,MaxRSS,TotalCPU,TRESUsageInTot,JobName"
+    "NodeList,NTasks,ReqMem,AllocTRES,MaxRSS,TotalCPU,TRESUsageInTot,Account,Partition,QOS,"   \
+    "Submit,JobName"
 
 /* sacct quotes nothing, so a cell may hold the delimiter. */
 enum sacct_content {

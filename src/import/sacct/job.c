@@ -3,6 +3,7 @@
 
 #include "import/sacct/nodes.h"
 #include "import/sacct/time.h"
+#include "model/job_column.h"
 
 #define MEMORY_CELLS \
     (SACCT_BIT(SACCT_TASK_MAX_RSS) | SACCT_BIT(SACCT_TASK_MEAN_RSS) | SACCT_BIT(SACCT_STEP_RSS))
@@ -45,6 +46,7 @@ void sacct_usage_clear(struct sacct_usage *usage)
         .node_rss_bytes = UNKNOWN,
         .unspread_rss_bytes = UNKNOWN,
         .cpu_ms = UNKNOWN,
+        .most_tasks = UNKNOWN,
     };
 }
 
@@ -57,6 +59,8 @@ void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other)
     usage->has_unreaped_cpu |= other->has_unreaped_cpu;
     usage->has_oom |= other->has_oom;
     usage->lacks_tasks |= other->lacks_tasks;
+    usage->may_lack_tasks |= other->may_lack_tasks;
+    usage->most_tasks = MAX(usage->most_tasks, other->most_tasks);
     usage->memory_is_damaged |= other->memory_is_damaged;
     usage->cpu_is_damaged |= other->cpu_is_damaged;
 }
@@ -82,6 +86,8 @@ static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
     int64_t most_tasks = !is_known(tasks) && is_srun_step ? numbers[SACCT_CPUS] : tasks;
     usage->lacks_tasks =
         !is_known(total_bytes) && is_known(usage->node_rss_bytes) && most_tasks > MAX(nodes, 1);
+    usage->may_lack_tasks = is_srun_step && !is_known(tasks) && !is_known(total_bytes);
+    usage->most_tasks = is_srun_step ? positive(tasks) : UNKNOWN;
     usage->memory_is_damaged = row->unreadable & MEMORY_CELLS && numbers[SACCT_STEP_RSS] <= 0;
 }
 
@@ -126,15 +132,20 @@ static void fill_times(const struct sacct_row *row, struct job *job)
     job->wall_ms = numbers[SACCT_ELAPSED];
     /* scontrol gives a running job's deadline as its end. */
     if (!is_known(job->wall_ms) && !(row->unreadable & SACCT_BIT(SACCT_ELAPSED)) &&
-        is_known(start_ms) && numbers[SACCT_END] >= start_ms && job->state != STATE_RUNNING)
+        is_known(start_ms) && numbers[SACCT_END] >= start_ms && job->state != STATE_RUNNING) {
         job->wall_ms = numbers[SACCT_END] - start_ms;
+        job_mark_inferred(job, COLUMN_wall_ms); /* it includes any time spent suspended */
+    }
+    job->submitted_ms = numbers[SACCT_SUBMIT];
+    if (is_known(job->submitted_ms) && job->started_ms >= job->submitted_ms)
+        job->queue_wait_ms = job->started_ms - job->submitted_ms;
     job->time_limit_ms = positive(numbers[SACCT_TIME_LIMIT]);
 }
 
 static int64_t memory_limit_bytes(const struct sacct_row *row, int64_t cpus, int64_t nodes)
 {
     const int64_t *numbers = row->numbers;
-    uint32_t node_cells = SACCT_BIT(SACCT_NODES) | SACCT_BIT(SACCT_MEMORY_GRANTED);
+    uint64_t node_cells = SACCT_BIT(SACCT_NODES) | SACCT_BIT(SACCT_MEMORY_GRANTED);
     if (numbers[SACCT_MEMORY_ASKED] == 0 || numbers[SACCT_MEMORY_PER_CPU] == 0)
         return UNKNOWN;
     if (is_known(numbers[SACCT_MEMORY_PER_NODE]))
@@ -155,6 +166,12 @@ static void fill_grant(const struct sacct_row *row, struct job *job)
     int64_t cpus = first_positive(numbers[SACCT_CPUS], numbers[SACCT_CPUS_ASKED]);
     job->cpus = is_known(cpus) ? (double)cpus : NAN;
     job->memory_limit_bytes = memory_limit_bytes(row, cpus, job->nodes);
+    if (numbers[SACCT_CPUS] <= 0)
+        job_mark_inferred(job, COLUMN_cpus);
+    if (numbers[SACCT_NODES] <= 0 && listed <= 0)
+        job_mark_inferred(job, COLUMN_nodes);
+    if (!is_known(job->nodes) && !is_known(numbers[SACCT_MEMORY_PER_NODE]))
+        job_mark_inferred(job, COLUMN_memory_limit_bytes);
 }
 
 static void fill_cpu(const struct sacct_row *row, const struct sacct_usage *steps,
@@ -189,10 +206,17 @@ static void fill_usage(const struct sacct_row *row, const struct sacct_usage *st
         job->max_rss_bytes = MAX(all.node_rss_bytes, share(all.unspread_rss_bytes, job->nodes));
     if (is_known(job->max_rss_bytes))
         job->memory_source = SOURCE_SACCT;
+    if (!is_known(job->nodes) && job->max_rss_bytes > all.node_rss_bytes)
+        job_mark_inferred(job, COLUMN_max_rss_bytes);
+    /* Only steps have NTasks. Without one of srun, a job's CPUs may have gone to tasks or threads.
+     */
+    job->ntasks = first_positive(all.most_tasks, job->cpus == 1 ? 1 : row->numbers[SACCT_TASKS]);
     if (job->memory_source || job->cpu_source) {
         bool is_partial = all.lacks_tasks || row->numbers[SACCT_STATE] == SACCT_RESIZED;
         job->scope = is_partial ? SCOPE_PARTIAL : SCOPE_JOB;
         job->nodes_seen = job->nodes;
+        if (all.may_lack_tasks)
+            job_mark_inferred(job, COLUMN_scope);
     }
 }
 
@@ -214,6 +238,7 @@ static bool was_cancelled_while_waiting(const struct sacct_row *row,
 bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps, struct job *job)
 {
     job_clear(job);
+    job->imported_from = SOURCE_SACCT;
     job->state = state_of(row->numbers[SACCT_STATE], steps->has_oom);
     fill_times(row, job);
     fill_grant(row, job);
@@ -231,11 +256,15 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
         job->exit_status = status;
     job->array_index = row->array_index;
     TEXT_COPY(job->scheduler, "slurm");
-    span_copy(job->job_id, sizeof job->job_id, row->texts[SACCT_ID]);
-    span_copy(job->name, sizeof job->name, row->texts[SACCT_NAME]);
-    span_copy(job->cluster, sizeof job->cluster, row->texts[SACCT_CLUSTER]);
-    span_copy(job->user, sizeof job->user, row->texts[SACCT_USER]);
+#define TAKE_TEXT(member, text) span_copy(job->member, sizeof job->member, row->texts[text])
+    TAKE_TEXT(job_id, SACCT_ID);
+    TAKE_TEXT(name, SACCT_NAME);
+    TAKE_TEXT(cluster, SACCT_CLUSTER);
+    TAKE_TEXT(user, SACCT_USER);
+    TAKE_TEXT(account, SACCT_ACCOUNT);
+    TAKE_TEXT(partition, SACCT_PARTITION);
+    TAKE_TEXT(qos, SACCT_QOS);
     if (!span_equals(row->texts[SACCT_RAW_ID], job->job_id))
-        span_copy(job->raw_job_id, sizeof job->raw_job_id, row->texts[SACCT_RAW_ID]);
+        TAKE_TEXT(raw_job_id, SACCT_RAW_ID);
     return true;
 }

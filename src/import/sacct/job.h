@@ -9,9 +9,11 @@ struct sacct_usage {
     int64_t node_rss_bytes;     /* the highest on one node */
     int64_t unspread_rss_bytes; /* the highest total of a step whose nodes are not given */
     int64_t cpu_ms;
+    int64_t most_tasks;    /* of a step of srun */
     bool has_unreaped_cpu; /* a step used more than its TotalCPU says */
     bool has_oom;
-    bool lacks_tasks; /* the memory of a step is that of one of its tasks only */
+    bool lacks_tasks;    /* the memory of a step is that of one of its tasks only */
+    bool may_lack_tasks; /* the export does not say whether it is */
     bool memory_is_damaged, cpu_is_damaged;
 };
 

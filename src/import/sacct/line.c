@@ -152,7 +152,7 @@ static bool is_plausible(const struct sacct_line *line, size_t column, struct sp
     const struct sacct_column *known = line->layout->columns[column];
     if (known && strcmp(known->name, "WorkDir") == 0)
         return !text.length || text.start[0] == '/';
-    if (known && known->kind == &sacct_text_kind &&
+    if (known && (known->kind == &sacct_text_kind || known->kind == &sacct_name_kind) &&
         (has_resource_item(text) || (known->target == SACCT_NODE_LIST && !is_node_list(text))))
         return false;
     clear_row(&scratch);
@@ -210,7 +210,7 @@ static bool give_up(const struct sacct_line *line, struct sacct_row *row)
     problems_add(line->problems, line->number, "expected %zu cells, not %zu; the line is left out",
                  layout->named_count, line->cells->count);
     clear_row(row);
-    row->unreadable = UINT32_MAX;
+    row->unreadable = UINT64_MAX;
     return layout->id_column < line->cells->count &&
            read_cell(line, layout->id_column, line->cells->cells[layout->id_column], row) &&
            row->step.length;

@@ -10,6 +10,9 @@ enum sacct_text {
     SACCT_CLUSTER,
     SACCT_USER,
     SACCT_NODE_LIST,
+    SACCT_ACCOUNT,
+    SACCT_PARTITION,
+    SACCT_QOS,
     SACCT_TEXT_COUNT,
 };
 
@@ -18,6 +21,7 @@ enum sacct_number {
     SACCT_STATE, /* an enum sacct_state */
     SACCT_EXIT_STATUS,
     SACCT_RESTARTS,
+    SACCT_SUBMIT,
     SACCT_START,
     SACCT_END,
     SACCT_ELAPSED,
@@ -59,13 +63,13 @@ enum {
     SACCT_ID_SIZE = 48
 };
 
-#define SACCT_BIT(number) (UINT32_C(1) << (number))
+#define SACCT_BIT(number) (UINT64_C(1) << (number))
 
 /* The texts point into the line. */
 struct sacct_row {
     struct span texts[SACCT_TEXT_COUNT];
     int64_t numbers[SACCT_NUMBER_COUNT];
-    uint32_t unreadable; /* SACCT_BIT of each number whose cell was damaged */
+    uint64_t unreadable; /* SACCT_BIT of each number whose cell was damaged */
     struct span step;    /* what follows the dot in the id; empty for a job */
     int64_t array_index;
     bool has_no_start; /* sacct says so: the job is waiting, or ended while it was */

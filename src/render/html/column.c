@@ -5,49 +5,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A place in the hash table of `values`. */
-struct value_slot {
-    uint32_t code; /* 0 if the slot is free */
-    uint32_t offset, length;
-};
-
 void html_column_free(struct html_column *column)
 {
     html_json_free(&column->values);
     html_json_free(&column->codes);
-    free(column->slots);
+    name_index_free(&column->index);
     *column = (struct html_column){0};
-}
-
-/* The slot that holds the same text as `value`, or the free one where it belongs. */
-static struct value_slot *slot_for(const struct html_column *column, struct value_slot value)
-{
-    const char *text = column->values.bytes + value.offset;
-    uint64_t hash = hash_bytes(HASH_START, text, value.length);
-    for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
-        struct value_slot *slot = &column->slots[at & (column->slot_count - 1)];
-        if (!slot->code || (slot->length == value.length &&
-                            memcmp(column->values.bytes + slot->offset, text, value.length) == 0))
-            return slot;
-    }
-}
-
-static int grow_slots(struct html_column *column)
-{
-    size_t old_count = column->slot_count;
-    size_t new_count = MAX(2 * old_count, 64);
-    struct value_slot *slots = calloc(new_count, sizeof *slots);
-    if (!slots)
-        return -ENOMEM;
-    struct value_slot *old = column->slots;
-    column->slots = slots;
-    column->slot_count = new_count;
-    for (size_t i = 0; i < old_count; i++) {
-        if (old[i].code)
-            *slot_for(column, old[i]) = old[i];
-    }
-    free(old);
-    return 0;
 }
 
 static void add_code(struct html_column *column, uint32_t code)
@@ -68,23 +31,21 @@ static void add_code(struct html_column *column, uint32_t code)
 
 int html_column_add(struct html_column *column, enum cell_type type, union cell cell)
 {
-    if (column->distinct >= column->slot_count / 2 && grow_slots(column) < 0)
-        return -ENOMEM;
     size_t offset = column->values.length;
     html_json_raw(&column->values, ",");
     html_json_cell(&column->values, type, cell);
-    if (column->values.is_out_of_memory || column->values.length > UINT32_MAX)
+    if (column->values.is_out_of_memory)
         return -ENOMEM;
-    struct value_slot value = {column->distinct + 1, (uint32_t)offset,
-                               (uint32_t)(column->values.length - offset)};
-    struct value_slot *slot = slot_for(column, value);
-    add_code(column, slot->code);
-    if (slot->code) {
+    size_t known = column->index.count;
+    ssize_t number =
+        name_index_number(&column->index, (struct span){column->values.bytes + offset,
+                                                        column->values.length - offset});
+    if (number < 0)
+        return -ENOMEM;
+    bool is_new = (size_t)number == known;
+    add_code(column, is_new ? 0 : (uint32_t)number + 1);
+    if (!is_new)
         column->values.length = offset;
-    } else {
-        *slot = value;
-        column->distinct++;
-    }
     return column->codes.is_out_of_memory ? -ENOMEM : 0;
 }
 

@@ -1,15 +1,14 @@
 /* One column of the page's jobs, with each distinct value written once. */
 #pragma once
 
+#include "base/name_index.h"
 #include "render/html/json.h"
 
 /* Zeroed, it is empty. */
 struct html_column {
     struct html_json values; /* each after a comma */
     struct html_json codes;  /* the same */
-    struct value_slot *slots;
-    size_t slot_count;
-    uint32_t distinct;
+    struct name_index index; /* of the values */
     uint32_t last_code;
     int64_t repeats; /* of the last code, not yet in `codes` */
 };

@@ -89,12 +89,12 @@ static void append_channel(struct html_json *json, const struct channel *channel
 
 void html_json_series(struct html_json *json, const struct series *series)
 {
-    uint32_t present = 0;
+    struct sample all = {0};
     for (size_t i = 0; i < series->count; i++)
-        present |= series->points[i].sample.present;
+        sample_raise(&all, &series->points[i].sample);
     html_json_raw(json, "{");
     for (size_t i = 0; i < ARRAY_LENGTH(channels); i++) {
-        if (channels[i].metric == OFFSETS || present >> channels[i].metric & 1)
+        if (channels[i].metric == OFFSETS || sample_has(&all, (enum metric)channels[i].metric))
             append_channel(json, &channels[i], series);
     }
     html_json_raw(json, "}");

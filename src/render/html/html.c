@@ -12,10 +12,16 @@
 #include "render/html/page.h"
 
 /* Those of a job's columns that the page uses. */
-static const char shown_columns[] =
-    "job_id attempt step name scheduler cluster workflow cycle user host state exit_status started "
-    "wall_ms time_limit_ms cpus cpu_time_ms max_rss_bytes memory_limit_bytes nodes nodes_seen "
-    "scope memory_source cpu_source";
+static const enum column_id shown_columns[] = {
+    COLUMN_job_id,        COLUMN_attempt,       COLUMN_step,
+    COLUMN_name,          COLUMN_scheduler,     COLUMN_cluster,
+    COLUMN_workflow,      COLUMN_cycle,         COLUMN_user,
+    COLUMN_host,          COLUMN_state,         COLUMN_exit_status,
+    COLUMN_started,       COLUMN_wall_ms,       COLUMN_time_limit_ms,
+    COLUMN_cpus,          COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
+    COLUMN_nodes,         COLUMN_nodes_seen,    COLUMN_scope,
+    COLUMN_memory_source, COLUMN_cpu_source,    COLUMN_cpu_time_ms,
+};
 
 enum extra_column {
     EXTRA_TAGS,
@@ -25,6 +31,10 @@ enum extra_column {
     EXTRA_IS_COVERED,
     EXTRA_IDLE_CPU,
     EXTRA_IDLE_MEMORY,
+    EXTRA_RESERVED_CPUS,
+    EXTRA_RESERVED_MEMORY,
+    EXTRA_MEMORY_BASIS,
+    EXTRA_HAS_FAILED,
     EXTRA_COUNT,
 };
 
@@ -36,34 +46,32 @@ static const struct column extra_columns[EXTRA_COUNT] = {
     [EXTRA_IS_COVERED] = {"is_covered", .type = CELL_COUNT},
     [EXTRA_IDLE_CPU] = {"idle_cpu_share", .type = CELL_RATIO},
     [EXTRA_IDLE_MEMORY] = {"idle_memory_share", .type = CELL_RATIO},
+    [EXTRA_RESERVED_CPUS] = {"reserved_cpus", .type = CELL_REAL},
+    [EXTRA_RESERVED_MEMORY] = {"reserved_gib", .type = CELL_REAL},
+    [EXTRA_MEMORY_BASIS] = {"memory_basis", .type = CELL_TEXT},
+    [EXTRA_HAS_FAILED] = {"has_failed", .type = CELL_COUNT},
 };
 
 enum {
-    COLUMN_COUNT = JOB_COLUMN_COUNT + EXTRA_COUNT
+    SHOWN_COUNT = ARRAY_LENGTH(shown_columns),
+    COLUMN_COUNT = SHOWN_COUNT + EXTRA_COUNT,
 };
 
 struct html_report {
-    job_column_set shown;
     struct html_column columns[COLUMN_COUNT]; /* a job's, then the extra ones */
     size_t job_count, series_count;
     struct html_json details;
     struct packed_findings packed;
 };
 
-/* NULL for a column that the page does not use. */
-static const struct column *column_at(const struct html_report *report, size_t at)
+static const struct column *column_at(size_t at)
 {
-    if (at >= JOB_COLUMN_COUNT)
-        return &extra_columns[at - JOB_COLUMN_COUNT];
-    return report->shown >> at & 1 ? job_column(at) : NULL;
+    return at < SHOWN_COUNT ? job_column(shown_columns[at]) : &extra_columns[at - SHOWN_COUNT];
 }
 
 struct html_report *html_report_new(void)
 {
-    struct html_report *report = calloc(1, sizeof *report);
-    if (report)
-        report->shown = job_columns_named(shown_columns);
-    return report;
+    return calloc(1, sizeof(struct html_report));
 }
 
 void html_report_free(struct html_report *report)
@@ -94,16 +102,6 @@ static const char *unless_empty(const char *text)
     return text[0] ? text : NULL;
 }
 
-/* The page says so where over a tenth of the peak, and over 8 MiB, is an estimate. */
-static int64_t polled_peak_if_far_below(const struct job *job)
-{
-    int64_t polled_bytes = job->totals[METRIC_RSS];
-    if (polled_bytes < 0 || job->max_rss_bytes <= polled_bytes)
-        return UNKNOWN;
-    bool is_far = job->max_rss_bytes - polled_bytes >= MAX(job->max_rss_bytes / 10, 8 * MIB);
-    return is_far ? polled_bytes : UNKNOWN;
-}
-
 int html_add_job(struct html_report *report, const struct html_job *job, struct error *error)
 {
     char tags[TAGS_MAX_BYTES + TAGS_MAX_COUNT];
@@ -115,17 +113,19 @@ int html_add_job(struct html_report *report, const struct html_job *job, struct 
         [EXTRA_TAGS] = {.text = unless_empty(tags)},
         [EXTRA_FINDINGS] = {.text = unless_empty(report->packed.pattern)},
         [EXTRA_FIGURES] = {.text = unless_empty(report->packed.figures)},
-        [EXTRA_POLLED_PEAK] = {.integer = polled_peak_if_far_below(job->job)},
+        [EXTRA_POLLED_PEAK] = {.integer = job_polled_peak_if_far_below(job->job)},
         [EXTRA_IS_COVERED] = {.integer = job->is_covered},
-        [EXTRA_IDLE_CPU] = {.real = job->idle_cpu_share},
-        [EXTRA_IDLE_MEMORY] = {.real = job->idle_memory_share},
+        [EXTRA_IDLE_CPU] = {.real = job->cpus.idle_share},
+        [EXTRA_IDLE_MEMORY] = {.real = job->memory_gib.idle_share},
+        [EXTRA_RESERVED_CPUS] = {.real = job->cpus.reserved},
+        [EXTRA_RESERVED_MEMORY] = {.real = job->memory_gib.reserved},
+        [EXTRA_MEMORY_BASIS] = {.text = memory_basis_names[sources[job->job->memory_source].basis]},
+        [EXTRA_HAS_FAILED] = {.integer = job_has_failed(job->job)},
     };
     for (size_t at = 0; at < COLUMN_COUNT; at++) {
-        const struct column *column = column_at(report, at);
-        if (!column)
-            continue;
+        const struct column *column = column_at(at);
         union cell cell =
-            at < JOB_COLUMN_COUNT ? job_get(job->job, at) : extras[at - JOB_COLUMN_COUNT];
+            at < SHOWN_COUNT ? job_get(job->job, shown_columns[at]) : extras[at - SHOWN_COUNT];
         if (html_column_add(&report->columns[at], column->type, cell) < 0)
             return error_no_memory(error);
     }
@@ -160,7 +160,7 @@ static void describe_filter(char *text, size_t size, const struct job_filter *fi
     for (size_t i = 0; i < filter->term_count; i++) {
         const struct filter_term *term = &filter->terms[i];
         bool is_tag = term->column < 0;
-        struct span key = is_tag ? term->tag_key : span_of(job_column((size_t)term->column)->name);
+        struct span key = is_tag ? term->tag_key : span_of(job_column(term->column)->name);
         fits &= text_append(text, size - strlen("..."), "%s%s%.*s%s%s", i ? ", " : "",
                             is_tag ? "tag:" : "", (int)key.length, key.start,
                             term->value ? "=" : "", term->value ? term->value : "");
@@ -186,9 +186,7 @@ static void write_columns(const struct html_report *report, FILE *out)
 {
     const char *separator = "";
     for (size_t at = 0; at < COLUMN_COUNT; at++) {
-        const struct column *column = column_at(report, at);
-        if (!column)
-            continue;
+        const struct column *column = column_at(at);
         fprintf(out, "%s\n\"%s\":", separator, column->name);
         html_column_write(&report->columns[at], out);
         separator = ",";
@@ -212,7 +210,11 @@ int html_write(const struct html_report *report, const struct html_summary *summ
             JOBMON_VERSION, summary->made_ms, report->job_count, summary->matching,
             summary->series_points, summary->has_every_series ? "true" : "false");
     write_json(&filter, out);
-    fputs(",\n\"columns\":{", out);
+    fputs(",\n\"counts_cache\":{", out);
+    for (enum memory_basis basis = BASIS_JOBMON + 1; basis < BASIS_COUNT; basis++)
+        fprintf(out, "%s\"%s\":%d", basis > BASIS_JOBMON + 1 ? "," : "", memory_basis_names[basis],
+                basis_counts_cache(basis));
+    fputs("},\n\"columns\":{", out);
     write_columns(report, out);
     fputs("},\n\"details\":[", out);
     write_json(&report->details, out);

@@ -13,12 +13,17 @@ enum {
     HTML_MAX_SERIES_BYTES = 3 * 1000 * 1000,
 };
 
+/* Both are NAN for a job that does not count as waste. */
+struct html_waste {
+    double reserved; /* on all its nodes, throughout its wall time */
+    double idle_share;
+};
+
 struct html_job {
     const struct job *job;
     const struct findings *findings;
     bool is_covered; /* a step whose whole job has a row too */
-    /* The unused share of what it reserved, or NAN if it does not count as waste. */
-    double idle_cpu_share, idle_memory_share;
+    struct html_waste cpus, memory_gib;
 };
 
 /* What the page says about itself. */

@@ -114,9 +114,9 @@ static int take_job(void *context, const struct job *job, struct error *error)
 static int gather(struct store *store, const struct job_filter *filter, struct sides *sides,
                   struct error *error)
 {
-    struct job_query query = {.filter = filter, .columns = run_columns()};
+    struct job_query query = {.filter = filter, .columns = run_columns(), .sink_is_quick = true};
     for (enum side side = SIDE_A; side < SIDE_COUNT && !is_known(sides->split_ms); side++) {
-        query.columns |= job_key_columns(&sides->selectors[side].key);
+        column_set_add_all(&query.columns, job_key_columns(&sides->selectors[side].key));
         query.with_tags |= sides->selectors[side].key.kind == KEY_TAG;
     }
     int result =

@@ -68,7 +68,7 @@ static int add_data_row(struct row_writer *writer, const struct difference *diff
         {.real = difference->chance},
         {.text = verdict_names[difference->verdict]},
         {.text =
-             difference->has_memory_family ? memory_family_names[difference->memory_family] : NULL},
+             difference->has_memory_basis ? memory_basis_names[difference->memory_basis] : NULL},
     };
     return rows_add(writer, cells, error);
 }
@@ -108,10 +108,10 @@ static bool has_caveat(const struct difference *difference, char *text, size_t s
         text_format(text, size,
                     "memory is not compared: A and B have it from different sources, "
                     "and sacct's may count page cache");
-    else if (difference->runs_of_other_families)
+    else if (difference->runs_of_other_bases)
         text_format(text, size, "memory is from %s alone; runs from other sources left out: %zu",
-                    memory_family_names[difference->memory_family],
-                    difference->runs_of_other_families);
+                    memory_basis_names[difference->memory_basis],
+                    difference->runs_of_other_bases);
     else if (killed)
         text_format(text, size,
                     "%s is a lower bound: runs killed at their limit, %zu of A and "

@@ -67,15 +67,23 @@ static struct sentence job_directory(const struct site *site)
 static void show_job_facts(struct examination *exam)
 {
     const struct job *job = &exam->target.job;
-    job_column_set shown = job_columns_named(
-        "job_id attempt array_index name scheduler cluster workflow cycle user host started "
-        "time_limit_ms cpus cpu_quota memory_limit_bytes nodes scope memory_source cpu_source "
-        "cgroup");
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-        if (shown >> column & 1)
-            sheet_fact(exam->sheet, (struct fact_key){.name = job_column(column)->name},
-                       job_column(column)->type, job_get(job, column));
-    }
+    static const enum column_id shown[] = {
+        COLUMN_job_id,        COLUMN_attempt,
+        COLUMN_name,          COLUMN_scheduler,
+        COLUMN_cluster,       COLUMN_workflow,
+        COLUMN_cycle,         COLUMN_array_index,
+        COLUMN_user,          COLUMN_host,
+        COLUMN_started,       COLUMN_time_limit_ms,
+        COLUMN_cpus,          COLUMN_memory_limit_bytes,
+        COLUMN_nodes,         COLUMN_scope,
+        COLUMN_memory_source, COLUMN_cpu_source,
+        COLUMN_cpu_quota,     COLUMN_cgroup,
+        COLUMN_account,       COLUMN_partition,
+        COLUMN_qos,           COLUMN_ntasks,
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(shown); i++)
+        sheet_fact(exam->sheet, (struct fact_key){.name = job_column(shown[i])->name},
+                   job_column(shown[i])->type, job_get(job, shown[i]));
 }
 
 static void show_identity(struct examination *exam)
@@ -205,7 +213,7 @@ static void show_counters(struct examination *exam)
                       "A poll fails: %s.", error.text);
     counters_close(&counters);
 
-    char lacking[1024] = "";
+    char lacking[METRIC_COUNT * (METRIC_NAME_MAX_BYTES + 2)] = "";
     sheet_heading(sheet, "Counters in the job's cgroups, now");
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct column *column = &metrics[metric].series;
@@ -217,7 +225,8 @@ static void show_counters(struct examination *exam)
             text_append(lacking, sizeof lacking, "%s%s", lacking[0] ? ", " : "", column->name);
     }
     if (lacking[0])
-        sheet_line(sheet, "lacking", "%s", sample.present ? lacking : "all: no cgroup is read");
+        sheet_line(sheet, "lacking", "%s",
+                   sample_is_empty(&sample) ? "all: no cgroup is read" : lacking);
 
     if (sample_has(&sample, METRIC_RSS) && !sample_has(&sample, METRIC_KERNEL_PEAK))
         sheet_problem(sheet, "Linux 5.19 or later has memory.peak; until then, shorten --interval",
@@ -271,8 +280,8 @@ static void note_problems(struct examination *exam)
 
     if (is_batch && job->nodes > 1)
         sheet_problem(sheet,
-                      strcmp(job->scheduler, "slurm") == 0
-                          ? "use `jobmon start --all-nodes`"
+                      scheduler_named(job->scheduler)->on_all_nodes
+                          ? scheduler_named(job->scheduler)->on_all_nodes
                           : "start a monitor on each node, with a spool that they share",
                       "The job has %jd nodes, and one monitor sees only its own.",
                       (intmax_t)job->nodes);

@@ -52,11 +52,12 @@ static int load_folder(void *context, const struct job_folder *folder, struct er
     job_detail_clear(&detail);
     int result = spool_read(folder, SPOOL_EVERYTHING, &detail, error);
     if (result == 0) {
-        bool can_skip = spool_job_is_final(&detail.job) && !has_subfolders;
+        /* A later jobmon must not skip a folder that this one could not read in full. */
+        bool can_skip = spool_job_is_final(&detail) && !detail.notes.has_unknown && !has_subfolders;
         struct folder_origin origin = {
             .path = folder->path,
             .fingerprint = can_skip ? folder->fingerprint : 0,
-            .is_foreign = folder->owner != geteuid() && folder->owner != 0,
+            .is_foreign = folder_is_foreign(folder),
         };
         result = store_put_folder(walk->load->writer, &detail, &origin, error);
         walk->store_failed = result < 0;

@@ -22,7 +22,7 @@ static int take_import(void *context, const struct job *job, struct error *error
     return result;
 }
 
-static int load_history(struct load *load, const struct history_source *source, const char *path,
+static int load_history(struct load *load, const struct importer *source, const char *path,
                         struct error *error)
 {
     struct import import = {load, false};
@@ -41,7 +41,7 @@ static int load_history(struct load *load, const struct history_source *source, 
 }
 
 static int load_all(struct load *load, const struct invocation *invocation,
-                    const struct history_source *source, const char *spool, struct error *error)
+                    const struct importer *source, const char *spool, struct error *error)
 {
     int result = 0;
     /* There is no spool before the first job, and that is no failure. */
@@ -50,7 +50,9 @@ static int load_all(struct load *load, const struct invocation *invocation,
     for (char **path = invocation->operands; result == 0 && *path; path++)
         result =
             source ? load_history(load, source, *path, error) : load_folders(load, *path, error);
-    return result < 0 ? result : store_flush(load->writer, error);
+    if (result == 0)
+        result = store_flush(load->writer, error);
+    return result < 0 ? result : store_refresh_stale_rows(load->writer, error);
 }
 
 static void say_summary(const struct load *load, struct load_counts counts, const char *spool,
@@ -68,20 +70,18 @@ static void say_summary(const struct load *load, struct load_counts counts, cons
         say("found no %s", is_import ? "jobs that have started" : "job folders");
 }
 
-static int find_source(const struct invocation *invocation, const struct history_source **found)
+static int find_source(const struct invocation *invocation, const struct importer **found)
 {
     const char *name = option_text(invocation, "from", NULL);
     *found = NULL;
     if (!name)
         return 0;
-    char names[128] = "";
-    for (const struct history_source *source = history_sources; source->name; source++) {
-        text_append(names, sizeof names, "%s%s", names[0] ? ", " : "", source->name);
-        if (strcmp(source->name, name) == 0)
-            *found = source;
+    for (enum figure_source source = 0; source < SOURCE_COUNT; source++) {
+        if (importers[source].read && strcmp(figure_source_names[source], name) == 0)
+            *found = &importers[source];
     }
     if (!*found)
-        return say_usage(invocation, "--from: '%.80s' is not one of: %s", name, names);
+        return say_usage(invocation, "--from: '%.80s' is not one of: %s", name, &importer_names[1]);
     if (!invocation->operand_count)
         return say_usage(invocation, "--from %s needs a %s", name, (*found)->operand);
     return 0;
@@ -89,7 +89,7 @@ static int find_source(const struct invocation *invocation, const struct history
 
 static int run_load(const struct invocation *invocation)
 {
-    const struct history_source *source;
+    const struct importer *source;
     int64_t lock_timeout_ms = STORE_LOCK_TIMEOUT_MS;
     if (find_source(invocation, &source) != 0 ||
         option_duration_ms(invocation, "lock-timeout", &lock_timeout_ms) != 0)
@@ -124,7 +124,7 @@ static int run_load(const struct invocation *invocation)
 }
 
 static const struct option_spec load_options[] = {
-    {"from", "sacct|cylc",
+    {"from", &importer_names[1],
      "import a history: each PATH is sacct's output (- for stdin), or a Cylc run directory"},
     {"lock-timeout", "TIME", "how long to wait for another process's lock (default 20s)"},
     {"quiet", NULL, "print nothing but problems"},

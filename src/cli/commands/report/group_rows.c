@@ -24,25 +24,15 @@ const struct column group_columns[GROUP_CELL_COUNT] = {
     {"unused_core_hours", "IDLE CORE-H", CELL_REAL, "the part of that which was not used"},
     {"gib_hours", "GIB-H", CELL_REAL, "GiB of memory asked for, times hours"},
     {"unused_gib_hours", "IDLE GIB-H", CELL_REAL, "the part of that above each run's peak"},
-    {"memory_basis", "BASIS", CELL_TEXT, "where memory is from: jobmon, sacct or mixed"},
+    {"memory_basis", "BASIS", CELL_TEXT, "where memory is from: jobmon, a history, or mixed"},
     {"shared_runs", "SHARED", CELL_COUNT, "runs whose figures include others' use"},
-    {"partial_runs", "PARTIAL", CELL_COUNT, "runs whose figures may miss steps"},
+    {"partial_runs", "PARTIAL", CELL_COUNT, "runs whose figures cover only a piece of the job"},
     {"last_started", "LAST RUN", CELL_INSTANT_MS, "the start of the latest run"},
     [GROUP_BOX_LOWEST] = {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
 };
 // clang-format on
-
-static const char *memory_basis(const struct group *group)
-{
-    size_t known = group->values[FIGURE_MEMORY].count;
-    if (!known)
-        return NULL;
-    if (!group->sacct_memory_runs)
-        return "jobmon";
-    return (size_t)group->sacct_memory_runs == known ? "sacct" : "mixed";
-}
 
 static union cell percentile_cell(struct group_values *values, unsigned percent)
 {
@@ -72,7 +62,7 @@ void group_cells(struct group *group, enum group_figure plotted, union cell cell
                 &cells[GROUP_UNUSED_CORE_HOURS]);
     usage_cells(&group->memory, &cells[GROUP_MEMORY_EFFICIENCY], &cells[GROUP_GIB_HOURS],
                 &cells[GROUP_UNUSED_GIB_HOURS]);
-    cells[GROUP_MEMORY_BASIS].text = memory_basis(group);
+    cells[GROUP_MEMORY_BASIS].text = group_memory_basis(group);
     cells[GROUP_SHARED_RUNS].integer = group->shared_runs;
     cells[GROUP_PARTIAL_RUNS].integer = group->partial_runs;
     cells[GROUP_LAST_STARTED].integer = group->last_started_ms;

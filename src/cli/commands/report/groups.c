@@ -75,7 +75,8 @@ static int gather(struct group_report *report, struct store *store, const struct
     /* Grouping by step keeps steps and jobs apart by itself. */
     struct job_query query = {filter, groups_columns(groups),
                               .without_covered_steps =
-                                  grid_find(&report->grid, span_of("step")) < 0};
+                                  grid_find(&report->grid, span_of("step")) < 0,
+                              .sink_is_quick = true};
     for (size_t i = 0; i < groups->key_count; i++)
         query.with_tags |= groups->keys[i].kind == KEY_TAG;
     int result =
@@ -89,8 +90,8 @@ static int gather(struct group_report *report, struct store *store, const struct
 
     for (size_t i = GROUP_COLUMN_COUNT; i < GROUP_CELL_COUNT; i++)
         report->grid.columns[report->grid.column_count++] = &group_columns[i];
-    struct group *group;
-    for (size_t at = 0; result == 0 && (group = groups_next(groups, &at));) {
+    for (size_t i = 0; result == 0 && i < groups->count; i++) {
+        struct group *group = groups->items[i];
         union cell cells[GROUP_MAX_KEYS + GROUP_CELL_COUNT];
         memcpy(cells, group->keys, sizeof group->keys);
         group_cells(group, report->plotted, cells + groups->key_count);
@@ -135,23 +136,52 @@ static struct column_choice choose_columns(const struct group_report *report)
     return listing_columns(&report->listing, &defaults);
 }
 
+static size_t count_with_basis(const struct group_report *report, const char *basis)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < report->grid.count; row++) {
+        const char *own =
+            report->grid.rows[row][report->groups.key_count + GROUP_MEMORY_BASIS].text;
+        count += own && strcmp(own, basis) == 0;
+    }
+    return count;
+}
+
+static void print_note_on_mixing(const struct group_report *report, size_t mixed)
+{
+    char what[100] = "sources that count it differently";
+    for (size_t i = 0; i < report->groups.count; i++) {
+        const bool *has_basis = report->groups.items[i]->has_basis;
+        for (enum memory_basis basis = 0; has_basis[BASIS_JOBMON] && basis < BASIS_COUNT; basis++) {
+            if (has_basis[basis] && basis_counts_cache(basis))
+                TEXT_FORMAT(what, "%s, which may include page cache, with jobmon's own",
+                            memory_basis_names[basis]);
+        }
+    }
+    reading_print_note("%zu %s memory from %s. --by %s,memory_source sets them apart.", mixed,
+                       mixed == 1 ? "group mixes" : "groups mix", what, report->by);
+}
+
 static void print_notes(const struct group_report *report, bool follows_legend)
 {
     int64_t shared = 0;
     int64_t partial = 0;
-    size_t sacct = 0;
-    size_t mixed = 0;
     for (size_t row = 0; row < report->grid.count; row++) {
         const union cell *cells = report->grid.rows[row] + report->groups.key_count;
-        const char *basis = cells[GROUP_MEMORY_BASIS].text;
         shared += cells[GROUP_SHARED_RUNS].integer;
         partial += cells[GROUP_PARTIAL_RUNS].integer;
-        sacct += basis && strcmp(basis, "sacct") == 0;
-        mixed += basis && strcmp(basis, "mixed") == 0;
+    }
+    size_t mixed = count_with_basis(report, "mixed");
+    size_t with_cache[BASIS_COUNT];
+    bool has_cache = false;
+    for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
+        with_cache[basis] =
+            basis_counts_cache(basis) ? count_with_basis(report, memory_basis_names[basis]) : 0;
+        has_cache |= with_cache[basis] > 0;
     }
     size_t left_out = report->groups.count - report->grid.count;
     if (!follows_legend &&
-        (shared || partial || sacct || mixed || left_out || report->covered_steps))
+        (shared || partial || has_cache || mixed || left_out || report->covered_steps))
         putchar('\n');
     if (shared || partial)
         reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64
@@ -159,12 +189,13 @@ static void print_notes(const struct group_report *report, bool follows_legend)
                            "--by %s,scope sets them apart.",
                            shared, partial, report->by);
     if (mixed)
-        reading_print_note("%zu %s memory from sacct, which may include page cache, with "
-                           "jobmon's own. --by %s,memory_source sets them apart.",
-                           mixed, mixed == 1 ? "group mixes" : "groups mix", report->by);
-    if (sacct)
-        reading_print_note("%zu %s memory from sacct, which may include page cache.", sacct,
-                           sacct == 1 ? "group has" : "groups have");
+        print_note_on_mixing(report, mixed);
+    for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
+        if (with_cache[basis])
+            reading_print_note(
+                "%zu %s memory from %s, which may include page cache.", with_cache[basis],
+                with_cache[basis] == 1 ? "group has" : "groups have", memory_basis_names[basis]);
+    }
     if (report->covered_steps)
         reading_print_note("Steps (%" PRId64
                            ") are left out where their whole job counts. --by %s,step shows them.",

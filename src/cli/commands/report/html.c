@@ -51,7 +51,7 @@ static int take_lone_step(void *context, const struct job *job, struct error *er
 static int find_lone_steps(struct store *store, struct job_query query, struct gathering *all,
                            struct error *error)
 {
-    query.columns = job_columns_named("step");
+    query.columns = COLUMN_SET(COLUMN_step);
     query.with_tags = false;
     query.without_covered_steps = true;
     int result = store_each_job(store, &query, &(struct job_sink){take_lone_step, all}, error);
@@ -67,9 +67,12 @@ static bool is_covered_step(const struct gathering *all, const struct job *job)
                                         sizeof *all->lone_steps, compare_ids));
 }
 
-static double unused_share(struct usage usage)
+static struct html_waste waste_of(struct usage usage, const struct job *job)
 {
-    return usage.reserved > 0 ? usage.unused / usage.reserved : NAN;
+    if (!(usage.reserved > 0))
+        return (struct html_waste){NAN, NAN};
+    return (struct html_waste){usage.reserved * HOUR_MS / (double)job->wall_ms,
+                               usage.unused / usage.reserved};
 }
 
 static int take_job(void *context, const struct job *job, struct error *error)
@@ -82,12 +85,12 @@ static int take_job(void *context, const struct job *job, struct error *error)
     findings_of_job(job, NULL, all->finding_settings, &findings);
     struct usage cpu = usage_of_cpu(job);
     struct usage memory = usage_of_memory(job);
-    struct html_job row = {job, &findings, is_covered_step(all, job), unused_share(cpu),
-                           unused_share(memory)};
+    struct html_job row = {job, &findings, is_covered_step(all, job), waste_of(cpu, job),
+                           waste_of(memory, job)};
     size_t index = all->job_count++;
     int result = html_add_job(all->report, &row, error);
-    if (result < 0 ||
-        !(source_is_monitor(job->memory_source) || source_is_monitor(job->cpu_source)))
+    if (result < 0 || !(source_is_monitor(job->memory_source) ||
+                        source_is_monitor(job->cpu_source) || is_known(job->monitored_ms)))
         return result;
     if (ARRAY_RESERVE(all->candidates, all->candidate_capacity, all->candidate_count + 1) < 0)
         return error_no_memory(error);
@@ -95,8 +98,7 @@ static int take_job(void *context, const struct job *job, struct error *error)
         .row_id = job->row_id,
         .index = index,
         .name_hash = hash_bytes(HASH_START, job->name, strlen(job->name)),
-        .has_failed = job->state == STATE_FAILED || job->state == STATE_OOM ||
-                      job->state == STATE_TIMEOUT || job->stalled_ms > 0,
+        .has_failed = job_has_failed(job) || job->stalled_ms > 0,
         .unused_core_hours = cpu.unused,
         .unused_gib_hours = memory.unused,
         .max_rss_bytes = job->max_rss_bytes,
@@ -110,9 +112,9 @@ static int gather_jobs(struct store *store, int64_t limit, struct gathering *all
     /* Asking for one too many tells a full page from one that just fits. */
     struct job_query query = {
         .filter = summary->filter,
-        .columns = JOB_ALL_COLUMNS,
+        .columns = column_set_all(),
         .with_tags = true,
-        .order = {{(size_t)job_column_find(span_of("started")), .descending = true}},
+        .order = {{COLUMN_started, .descending = true}},
         .order_count = 1,
         .limit = limit > 0 ? MIN(limit, HTML_MAX_JOBS + 1) : HTML_MAX_JOBS + 1,
     };

@@ -21,7 +21,8 @@ _Static_assert((int)GRID_MAX_SORT_KEYS <= (int)STORE_MAX_SORT_KEYS, "too many so
 
 /* What a table's reader must be told, lest its rows mislead. */
 struct caveats {
-    size_t retries, steps, shared, partial, sacct_memory, nodes_missing;
+    size_t retries, steps, shared, partial, nodes_missing;
+    size_t with_cache[BASIS_COUNT], all_with_cache;
     char user[JOB_TEXT_SIZE];
     bool has_several_users;
 };
@@ -64,7 +65,7 @@ static int add_extra_columns(const struct invocation *invocation, struct job_rep
 static int read_options(const struct invocation *invocation, struct job_report *report)
 {
     struct grid *grid = &report->grid;
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         if (!job_column_is_public(column))
             continue;
         report->keys[grid->column_count] = (struct job_key){KEY_COLUMN, column};
@@ -121,10 +122,11 @@ static struct job_query query_of(const struct job_report *report, const struct j
     if (!is_known(query.limit))
         query.limit = is_table ? REPORT_TABLE_ROWS : 0;
     if (is_table)
-        query.columns = job_columns_named("attempt step user scope memory_source nodes nodes_seen");
+        query.columns = COLUMN_SET(COLUMN_attempt, COLUMN_step, COLUMN_user, COLUMN_scope,
+                                   COLUMN_memory_source, COLUMN_nodes, COLUMN_nodes_seen);
     for (size_t i = 0; i < report->choice.count; i++) {
         const struct job_key *key = &report->keys[report->choice.indexes[i]];
-        query.columns |= job_key_columns(key);
+        column_set_add_all(&query.columns, job_key_columns(key));
         query.with_tags |= key->kind == KEY_TAG;
     }
     for (size_t i = 0; i < order->count; i++)
@@ -132,8 +134,7 @@ static struct job_query query_of(const struct job_report *report, const struct j
             report->keys[order->keys[i].column].column, order->keys[i].descending};
     /* The latest rows are fetched newest first, and turned round. */
     if (!order->count)
-        query.order[query.order_count++] =
-            (struct job_order){(size_t)job_column_find(span_of("started")), query.limit > 0};
+        query.order[query.order_count++] = (struct job_order){COLUMN_started, query.limit > 0};
     return query;
 }
 
@@ -143,8 +144,10 @@ static void note_caveats(struct caveats *caveats, const struct job *job)
     caveats->steps += job->step[0] != '\0';
     caveats->shared += job->scope == SCOPE_SHARED;
     caveats->partial += job->scope == SCOPE_PARTIAL;
-    caveats->sacct_memory += job->memory_source == SOURCE_SACCT;
-    caveats->nodes_missing += job->nodes_seen > 0 && job->nodes_seen < job->nodes;
+    const struct source *source = &sources[job->memory_source];
+    caveats->with_cache[source->basis] += source->counts_cache;
+    caveats->all_with_cache += source->counts_cache;
+    caveats->nodes_missing += job_misses_nodes(job);
     if (!caveats->user[0])
         TEXT_COPY(caveats->user, job->user);
     caveats->has_several_users |= job->user[0] && strcmp(caveats->user, job->user) != 0;
@@ -204,17 +207,22 @@ static void print_notes(const struct job_report *report, int64_t total)
     const struct caveats *caveats = &report->caveats;
     int64_t left_out = total - report->row_count;
     if (left_out > 0 || caveats->steps || caveats->shared || caveats->partial ||
-        caveats->nodes_missing || caveats->sacct_memory)
+        caveats->nodes_missing || caveats->all_with_cache)
         putchar('\n');
     print_caveat(caveats->steps, "row is a step:", "rows are steps:",
                  "one 'jobmon run' inside a job, not all of that job.");
     print_caveat(caveats->shared, "row is", "rows are",
                  "shared: the figures include other jobs' use.");
-    print_caveat(caveats->partial, "row is", "rows are", "partial: the figures may miss steps.");
+    print_caveat(caveats->partial, "row is", "rows are",
+                 "partial: the figures cover only a piece of the job.");
     print_caveat(caveats->nodes_missing, "row covers", "rows cover",
                  "only some of the job's nodes: see --columns +nodes,nodes_seen.");
-    print_caveat(caveats->sacct_memory, "row has", "rows have",
-                 "memory from sacct, which may include page cache.");
+    for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
+        char rest[100];
+        TEXT_FORMAT(rest, "memory from %s, which may include page cache.",
+                    memory_basis_names[basis]);
+        print_caveat(caveats->with_cache[basis], "row has", "rows have", rest);
+    }
     if (left_out > 0)
         reading_print_note(
             "The %s %" PRId64 " of %" PRId64 " jobs; %" PRId64 " left out. --limit 0 shows all.",

@@ -9,33 +9,24 @@
 #include "cli/message.h"
 #include "cli/reading.h"
 
+static const char part_kind_choices[] =
+#define KIND(id, name, ...) "|" name
+#define FIGURE(...)
+#include "model/parts.def"
+    ;
+
 static const struct option_spec report_options[] = {
-    {"format", "table|csv|json|html", "how to print; html is one page with charts"},
+    {"format", ROW_FORMAT_NAMES "|html", "how to print; html is one page with charts"},
     {"by", "KEY[,KEY...]", "a row for each group; KEY is a column, 'day' or 'tag:NAME'"},
     {"plot", "max_rss_bytes|cpu_time_ms|wall_ms",
      "with --by, the figure that the box plots show; the default is memory"},
+    {"parts", &part_kind_choices[1], "a row for each part of this kind; it takes --by name"},
     {0},
 };
 
-int key_column_parse(struct key_column *column, struct span name, struct error *error)
-{
-    if (!span_copy(column->name, sizeof column->name, span_trim(name)))
-        return error_set(error, EINVAL, "'%.40s...' is too long", column->name);
-    int result = job_key_parse(column->name, &column->key, error);
-    if (result < 0)
-        return result;
-    if (column->key.kind == KEY_COLUMN)
-        column->column = *job_column(column->key.column);
-    else if (column->key.kind == KEY_DAY)
-        column->column = (struct column){"day", "DAY", CELL_TEXT, "the local date of its start"};
-    else
-        column->column = (struct column){column->name, column->key.tag, CELL_TEXT, "a tag"};
-    return 0;
-}
-
 static int report_page(const struct invocation *invocation, const struct job_filter *filter)
 {
-    static const char *const unsuited[] = {"by", "columns", "sort", "list-columns"};
+    static const char *const unsuited[] = {"by", "parts", "columns", "sort", "list-columns"};
     for (size_t i = 0; i < ARRAY_LENGTH(unsuited); i++) {
         if (option_given(invocation, unsuited[i]))
             return say_usage(invocation, "--%s does not go with --format html", unsuited[i]);
@@ -64,6 +55,8 @@ static int run_report(const struct invocation *invocation)
         return say_usage(invocation, "--plot needs --by");
     if (!format_from_options(invocation))
         return report_page(invocation, &filter);
+    if (option_given(invocation, "parts"))
+        return report_parts(invocation, &filter);
     return option_given(invocation, "by") ? report_groups(invocation, &filter)
                                           : report_jobs(invocation, &filter);
 }
@@ -77,6 +70,7 @@ const struct command report_command = {
         "and column, in bytes and milliseconds. --columns also takes 'day' and 'tag:NAME'.\n"
         "With --by it prints a row for each group: runs, failures, percentiles, efficiency, and "
         "the core-hours and GiB-hours that were asked for but not used. A table adds box plots.\n"
+        "With --parts it prints what lies inside the jobs, such as their nodes.\n"
         "Without --sort, --limit keeps the latest jobs, or the groups that ran last.",
     .example = "jobmon report --since 7d --state oom\n"
                "jobmon report --sort -max_rss_bytes --limit 5 --columns +host\n"

@@ -21,3 +21,4 @@ int key_column_parse(struct key_column *column, struct span name, struct error *
 /* Each returns the exit status. */
 int report_jobs(const struct invocation *invocation, const struct job_filter *filter);
 int report_groups(const struct invocation *invocation, const struct job_filter *filter);
+int report_parts(const struct invocation *invocation, const struct job_filter *filter);

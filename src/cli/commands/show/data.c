@@ -49,13 +49,13 @@ static bool next_point(struct point_cursor *cursor)
     return true;
 }
 
-int show_print_csv(const struct job_detail *detail, struct error *error)
+int show_print_series(const struct series *series, const struct row_format *format,
+                      struct error *error)
 {
     struct point_cursor cursor;
     struct row_writer *writer;
-    start_cursor(&cursor, &detail->series);
-    int result = rows_begin(&writer, row_format_find("csv"), cursor.columns, POINT_CELL_COUNT,
-                            stdout, error);
+    start_cursor(&cursor, series);
+    int result = rows_begin(&writer, format, cursor.columns, POINT_CELL_COUNT, stdout, error);
     while (result == 0 && next_point(&cursor))
         result = rows_add(writer, cursor.cells, error);
     return rows_end(writer, result, error);
@@ -92,6 +92,22 @@ static json_t *json_of_series(const struct series *series)
     return points;
 }
 
+static json_t *json_of_parts(const struct part_list *parts)
+{
+    json_t *list = json_array();
+    for (const struct part *part = parts->items; part && part < parts->items + parts->count;
+         part++) {
+        json_t *item = json_object();
+        for (size_t i = 0; i < PART_COLUMN_COUNT; i++) {
+            const struct field *field = &part_columns[i].field;
+            item = with_member(item, field->column.name,
+                               json_of_cell(field->column.type, field_get(field, part)));
+        }
+        list = with_item(list, with_member(item, "series", json_of_series(&part->series)));
+    }
+    return list;
+}
+
 static json_t *json_of_findings(const struct findings *findings)
 {
     json_t *list = json_array();
@@ -119,7 +135,7 @@ int show_print_json(const struct job_detail *detail, const struct findings *find
 {
     const struct job *job = &detail->job;
     json_t *object = json_object();
-    for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         if (job_column_is_public(column))
             object = with_member(object, job_column(column)->name,
                                  json_of_cell(job_column(column)->type, job_get(job, column)));
@@ -133,6 +149,8 @@ int show_print_json(const struct job_detail *detail, const struct findings *find
     object = with_member(object, "findings", json_of_findings(findings));
     object = with_member(object, "snapshot", json_of_text(detail->snapshot));
     object = with_member(object, "series", json_of_series(&detail->series));
+    object = with_member(object, "parts", json_of_parts(&detail->parts));
+    object = with_member(object, "log", json_of_text(detail->log));
     int result = json_print_new(object, JSON_INDENT(2), stdout, error);
     if (result == 0)
         putchar('\n');

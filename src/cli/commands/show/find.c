@@ -5,6 +5,8 @@
 #include "cli/commands/show/show.h"
 #include "cli/message.h"
 #include "cli/reading.h"
+#include "merge/match.h"
+#include "merge/merge.h"
 #include "spool/naming.h"
 #include "spool/reader.h"
 
@@ -14,122 +16,165 @@ enum {
     STRANGE_FOLDERS_READ = 200,
 };
 
-/* A candidate's cells: the job columns below, then where the rest of it is. */
-enum {
-    ATTEMPT,
-    STEP,
-    HOST,
-    STATE,
-    STARTED,
-    WALL,
-    CPU_TIME,
-    MEMORY,
-    LISTED_COUNT,
-    ROW_ID = LISTED_COUNT,
-    FOLDER,
-    RANK, /* 0 for a whole job, 1 for a step, or RANK_REPLACED */
-    CANDIDATE_CELL_COUNT,
-    RANK_REPLACED = 2,
+/* A candidate's cells: these columns, then where its records are. */
+static const enum column_id listed_columns[] = {
+    COLUMN_attempt, COLUMN_step,    COLUMN_host,        COLUMN_state,
+    COLUMN_started, COLUMN_wall_ms, COLUMN_cpu_time_ms, COLUMN_max_rss_bytes,
 };
 
-#define LISTED_COLUMNS "attempt step host state started wall_ms cpu_time_ms max_rss_bytes"
+enum {
+    ATTEMPT = 0,
+    STARTED = 4,
+    LISTED_COUNT = ARRAY_LENGTH(listed_columns),
+    ROW_ID = LISTED_COUNT, /* of a stored row */
+    FIRST_RECORD,          /* else the place of its group among those merged here */
+    IS_STEP,
+    NODE, /* whose figures alone are wanted */
+    CANDIDATE_CELL_COUNT,
+};
 
 struct search {
     const struct show_request *request;
+    struct store *store; /* may be NULL */
     struct grid *candidates;
-    size_t columns[LISTED_COUNT];
-    size_t stored_count; /* the candidates from the database, which come first */
+    /* The folders that the database lacks something of, then the stored records around them. */
+    struct record_list unloaded;
+    int64_t stored_count; /* of rows with the id */
     size_t strange_folders;
     struct error problem; /* the first folder that could not be read */
 };
 
-static void set_up(struct search *search)
+static void set_up(struct grid *grid)
 {
     static const struct column number = {"", "", CELL_COUNT};
     static const struct column text = {"", "", CELL_TEXT};
-    struct grid *grid = search->candidates;
-    struct span name;
-    for (struct span rest = span_of(LISTED_COLUMNS); span_split(&rest, ' ', &name);) {
-        search->columns[grid->column_count] = (size_t)job_column_find(name);
-        grid->columns[grid->column_count] = job_column(search->columns[grid->column_count]);
-        grid->column_count++;
-    }
-    grid->columns[ROW_ID] = grid->columns[RANK] = &number;
-    grid->columns[FOLDER] = &text;
+    for (size_t i = 0; i < CANDIDATE_CELL_COUNT; i++)
+        grid->columns[i] = i < LISTED_COUNT ? job_column(listed_columns[i])
+                           : i == NODE      ? &text
+                                            : &number;
     grid->column_count = CANDIDATE_CELL_COUNT;
+}
+
+static bool has_the_id(const struct show_request *request, const struct job *job)
+{
+    return !request->job_id || strcmp(request->job_id, job->job_id) == 0;
 }
 
 static bool is_wanted(const struct show_request *request, const struct job *job)
 {
-    return (!request->job_id || strcmp(request->job_id, job->job_id) == 0) &&
+    return has_the_id(request, job) &&
            (!is_known(request->attempt) || request->attempt == job->attempt) &&
            (!request->step || strcmp(request->step, job->step) == 0) &&
            job_filter_matches(request->filter, job);
 }
 
-static int add_candidate(struct search *search, const struct job *job, const char *folder,
-                         struct error *error)
+/* The node that --node names, or that --host does if it is not the row's own. NULL if none. */
+static const char *wanted_node(const struct show_request *request, const struct job *row,
+                               struct record *const *records, size_t count)
 {
+    struct job on_node = *row;
+    for (size_t i = 0; i < count; i++) {
+        const char *host = records[i]->job.host;
+        TEXT_COPY(on_node.host, host);
+        if (!records[i]->is_import && (!request->node || strcmp(request->node, host) == 0) &&
+            (is_wanted(request, &on_node) || is_wanted(request, row)))
+            return host;
+    }
+    return NULL;
+}
+
+static bool needs_records(const struct show_request *request, const struct job *row)
+{
+    return request->node || (row->nodes_seen > 1 && !is_wanted(request, row));
+}
+
+static int offer(struct search *search, const struct job *row, struct record *const *records,
+                 size_t count, int64_t first_record, struct error *error)
+{
+    const struct show_request *request = search->request;
     union cell cells[CANDIDATE_CELL_COUNT];
+    cells[NODE].text =
+        needs_records(request, row) ? wanted_node(request, row, records, count) : NULL;
+    if (!cells[NODE].text && (request->node || !is_wanted(request, row)))
+        return 0;
     for (size_t i = 0; i < LISTED_COUNT; i++)
-        cells[i] = job_get(job, search->columns[i]);
-    cells[ROW_ID].integer = job->row_id;
-    cells[FOLDER].text = folder;
-    cells[RANK].integer = job->step[0] != '\0';
+        cells[i] = job_get(row, listed_columns[i]);
+    cells[ROW_ID].integer = row->row_id;
+    cells[FIRST_RECORD].integer = first_record;
+    cells[IS_STEP].integer = row->step[0] != '\0';
     return grid_add(search->candidates, cells, error);
 }
 
-static int take_stored(void *context, const struct job *job, struct error *error)
+static int offer_stored(void *context, const struct job *row, struct error *error)
 {
     struct search *search = context;
-    return is_wanted(search->request, job) ? add_candidate(search, job, NULL, error) : 0;
-}
-
-static int search_store(struct search *search, struct store *store, struct error *error)
-{
-    struct job_filter by_id = {
-        {{job_column_find(span_of("job_id")), .value = search->request->job_id}},
-        1,
-        UNKNOWN,
-        UNKNOWN};
-    struct job_query query = {&by_id, JOB_ALL_COLUMNS, .with_tags = true};
-    int result = store_each_job(store, &query, &(struct job_sink){take_stored, search}, error);
-    search->stored_count = search->candidates->count;
-    return result;
-}
-
-static bool text_is(union cell cell, const char *text)
-{
-    return strcmp(cell.text ? cell.text : "", text) == 0;
-}
-
-/* Whether a stored row was made from this folder, perhaps with other nodes' or an import. */
-static bool row_covers(const union cell row[], const struct job *job)
-{
-    if (!text_is(row[STEP], job->step))
-        return false;
-    if (!is_known(job->started_ms) || !is_known(row[STARTED].integer))
-        return row[STARTED].integer == job->started_ms;
-    int64_t row_end_ms = add_known(row[STARTED].integer, row[WALL].integer);
-    return row[ATTEMPT].integer == job->attempt && job->started_ms <= row_end_ms &&
-           row[STARTED].integer <= add_known(job->started_ms, job->wall_ms);
-}
-
-static int take_folder_job(struct search *search, const struct job *job, const char *folder,
-                           struct error *error)
-{
-    for (size_t i = 0; i < search->stored_count; i++) {
-        union cell *row = search->candidates->rows[i];
-        if (!row_covers(row, job))
-            continue;
-        /* Of a job that had not ended when it was loaded, the folder knows more. */
-        bool went_on = add_known(job->started_ms, job->wall_ms) >
-                       add_known(row[STARTED].integer, row[WALL].integer);
-        if (!text_is(row[STATE], "running") && !(text_is(row[STATE], "lost") && went_on))
+    for (size_t i = 0; i < search->unloaded.count; i++) {
+        if (search->unloaded.records[i]->job.row_id == row->row_id)
             return 0;
-        row[RANK].integer = RANK_REPLACED;
     }
-    return add_candidate(search, job, folder, error);
+    AUTO_RECORD_LIST struct record_list list = {0};
+    int result = needs_records(search->request, row)
+                     ? store_read_records(search->store, row->row_id, &list, error)
+                     : 0;
+    if (result < 0)
+        return result == -ESTALE ? 0 : result;
+    return offer(search, row, list.records, list.count, UNKNOWN, error);
+}
+
+static struct job_filter filter_by_id(const struct show_request *request)
+{
+    return (struct job_filter){{{COLUMN_job_id, .value = request->job_id}}, 1, UNKNOWN, UNKNOWN};
+}
+
+static int offer_all(struct search *search, struct error *error)
+{
+    struct record_list *list = &search->unloaded;
+    int result =
+        search->store && list->count ? store_add_neighbours(search->store, list, error) : 0;
+    if (result == 0 && match_records(list->records, list->count) < 0)
+        return error_no_memory(error);
+    for (size_t first = 0, length; result == 0 && first < list->count; first += length) {
+        AUTO_DETAIL struct job_detail row;
+        job_detail_clear(&row);
+        length = match_group_length(list->records + first, list->count - first);
+        result =
+            merge_records(list->records + first, length, MERGE_ROW_AND_PARTS, &row) < 0
+                ? error_no_memory(error)
+                : offer(search, &row.job, list->records + first, length, (int64_t)first, error);
+    }
+    if (result < 0 || !search->store)
+        return result;
+    struct job_filter by_id = filter_by_id(search->request);
+    struct job_query query = {&by_id, column_set_all(), .with_tags = true};
+    return store_each_job(search->store, &query, &(struct job_sink){offer_stored, search}, error);
+}
+
+/* Appends the record that a folder makes. NULL for want of memory. */
+static struct record *add_record(struct record_list *list, struct job_detail *folder)
+{
+    struct record *record = record_list_add(list);
+    if (!record || recording_pack(&record->recording, folder, SERIES_MAX_POINTS) < 0)
+        return NULL;
+    record->job = folder->job;
+    record_normalise(record);
+    return record;
+}
+
+static int take_folder(struct search *search, const struct job_folder *folder,
+                       struct job_detail *detail, struct error *error)
+{
+    struct record_list *list = &search->unloaded;
+    struct record *record = add_record(list, detail);
+    if (!record)
+        return error_no_memory(error);
+    record->is_foreign = folder_is_foreign(folder);
+    /* Of a job that runs, the folder also knows what it uses now. */
+    bool is_running = record->job.state == STATE_RUNNING;
+    int is_stored =
+        search->store && !is_running ? store_has_record(search->store, record, error) : 0;
+    if (is_stored)
+        record_list_remove(list, list->count - 1);
+    return MIN(is_stored, 0);
 }
 
 static void note_problem(void *context, const char *message)
@@ -142,17 +187,19 @@ static void note_problem(void *context, const char *message)
 static int visit_folder(void *context, const struct job_folder *folder, struct error *error)
 {
     struct search *search = context;
-    struct job_detail detail;
+    AUTO_DETAIL struct job_detail detail;
     job_detail_clear(&detail);
     int result = spool_read(folder, SPOOL_SUMMARY, &detail, error);
-    if (result == 0 && is_wanted(search->request, &detail.job)) {
-        result = take_folder_job(search, &detail.job, folder->path, error);
-    } else if (result < 0 && result != -ENOMEM) {
-        note_problem(search, error->text);
-        result = 0;
-    }
+    if (result == 0 && !has_the_id(search->request, &detail.job))
+        return 0;
     job_detail_free(&detail);
-    return result;
+    if (result == 0)
+        result = spool_read(folder, SPOOL_EVERYTHING, &detail, error);
+    if (result == 0)
+        result = take_folder(search, folder, &detail, error);
+    else if (result != -ENOMEM)
+        note_problem(search, error->text);
+    return result == -ENOMEM ? result : 0;
 }
 
 static bool can_skip_folder(void *context, const char *path, uint64_t fingerprint)
@@ -160,7 +207,7 @@ static bool can_skip_folder(void *context, const char *path, uint64_t fingerprin
     struct search *search = context;
     const char *name = strrchr(path, '/') + 1;
     (void)fingerprint;
-    return search->stored_count && strchr(name, '.') &&
+    return search->stored_count > 0 && strchr(name, '.') &&
            !spool_name_matches(name, &(struct spool_name){search->request->job_id, ""}) &&
            ++search->strange_folders > STRANGE_FOLDERS_READ;
 }
@@ -185,47 +232,81 @@ static int explain_absence(const struct search *search, struct error *error)
         return error_set(error, ENOENT, "no attempt in %.600s matches", request->folder);
     if (search->problem.text[0])
         say_warning("%s", search->problem.text);
-    bool is_narrowed =
-        is_known(request->attempt) || request->step || !job_filter_is_empty(request->filter);
+    bool is_narrowed = is_known(request->attempt) || request->step || request->node ||
+                       !job_filter_is_empty(request->filter);
     return error_set(error, ENOENT,
                      "'%.256s' is neither a job folder nor the id of a job %sin the database or "
                      "the spool; 'jobmon report' and 'jobmon top' list ids",
                      request->job_id, is_narrowed ? "that matches the options " : "");
 }
 
-/* Reads the best candidate, and leaves the others. */
-static int take_best(struct grid *candidates, struct store *store, struct job_detail *detail,
-                     struct error *error)
+static int merge_shown(struct record *const *records, size_t count, const char *node,
+                       struct shown_job *shown, struct error *error)
 {
-    grid_sort(candidates, &(struct grid_order){{{RANK}, {STARTED, true}, {ATTEMPT, true}}, 3});
-    while (candidates->rows[candidates->count - 1][RANK].integer == RANK_REPLACED)
-        grid_keep(candidates, candidates->count - 1);
+    struct job_detail *detail = &shown->detail;
+    int result = node ? merge_one_node(records, count, node, detail)
+                      : merge_records(records, count, MERGE_EVERYTHING, detail);
+    shown->is_one_node = node && detail->job.nodes != 1;
+    if (node && result == -ENOENT)
+        return error_set(error, ENOENT, "the job had no monitor on %.256s", node);
+    return result < 0 ? error_no_memory(error) : 0;
+}
+
+int show_take_folder(const struct show_request *request, struct job_detail *folder,
+                     struct shown_job *shown, struct error *error)
+{
+    AUTO_RECORD_LIST struct record_list list = {0};
+    const struct job *job = &folder->job;
+    if (!is_wanted(request, job) || (request->node && strcmp(request->node, job->host) != 0))
+        return 0;
+    if (!add_record(&list, folder))
+        return error_no_memory(error);
+    int result = merge_shown(list.records, 1, NULL, shown, error);
+    return result < 0 ? result : 1;
+}
+
+/* Reads the best candidate, and leaves the others. */
+static int take_best(struct search *search, struct shown_job *shown, struct error *error)
+{
+    struct grid *candidates = search->candidates;
+    grid_sort(candidates, &(struct grid_order){{{IS_STEP}, {STARTED, true}, {ATTEMPT, true}}, 3});
     const union cell *best = candidates->rows[0];
-    int result = best[FOLDER].text
-                     ? spool_read_path(best[FOLDER].text, SPOOL_EVERYTHING, detail, error)
-                     : store_read_detail(store, best[ROW_ID].integer, detail, error);
+    struct record_list *list = &search->unloaded;
+    size_t first = (size_t)MAX(best[FIRST_RECORD].integer, 0);
+    int result = 0;
+    if (!is_known(best[FIRST_RECORD].integer)) {
+        record_list_free(list);
+        result = store_read_records(search->store, best[ROW_ID].integer, list, error);
+        sort_group(list->records, list->count);
+    }
+    if (result == 0)
+        result = merge_shown(list->records + first,
+                             match_group_length(list->records + first, list->count - first),
+                             best[NODE].text, shown, error);
     grid_reverse(candidates);
     grid_keep(candidates, candidates->count - 1);
     return result;
 }
 
 int show_find(const struct settings *settings, const struct show_request *request,
-              struct job_detail *detail, struct grid *others, struct error *error)
+              struct shown_job *shown, struct grid *others, struct error *error)
 {
-    struct search search = {request, others};
-    struct store *store = NULL;
-    set_up(&search);
+    struct search search = {request, .candidates = others};
+    struct job_filter by_id = filter_by_id(request);
+    set_up(others);
     int result = 0;
     if (request->job_id && settings->database)
-        result = store_open(&store, settings->database, STORE_READ, error);
-    if (result == 0 && store)
-        result = search_store(&search, store, error);
+        result = store_open(&search.store, settings->database, STORE_READ, error);
+    if (result == 0 && search.store)
+        result = store_count_jobs(search.store, &by_id, &search.stored_count, error);
     if (result == 0 || result == -ENOENT)
         result = search_folders(&search, settings->spool_dir, error);
     if (result == 0)
-        result = others->count ? take_best(others, store, detail, error)
-                               : explain_absence(&search, error);
-    store_close(store);
+        result = offer_all(&search, error);
+    if (result == 0)
+        result = others->count ? take_best(&search, shown, error) : explain_absence(&search, error);
+    record_list_free(&search.unloaded);
+    store_close(search.store);
     return result;
 }
 
@@ -241,7 +322,8 @@ int show_print_others(struct grid *others, struct error *error)
     grid_keep(others, OTHERS_LISTED);
     grid_reverse(others);
     struct column_choice choice = {0};
-    column_choice_add_named(&choice, others, LISTED_COLUMNS);
+    for (size_t i = 0; i < LISTED_COUNT; i++)
+        column_choice_add(&choice, i);
     int result = grid_write(others, &choice, row_format_find("table"),
                             &(struct table_layout){"cpu_time_ms wall_ms step host"}, stdout, error);
     if (result == 0 && count > others->count)

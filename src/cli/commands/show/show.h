@@ -14,19 +14,36 @@ struct show_request {
     const struct job_filter *filter;
     int64_t attempt;  /* or UNKNOWN */
     const char *step; /* or NULL */
+    const char *node; /* whose figures alone are wanted, or NULL */
+};
+
+struct shown_job {
+    struct job_detail detail;
+    bool is_one_node; /* of several */
 };
 
 /*
- * Looks in the database and in the spool. Fills a cleared `detail` with the latest row, a whole job
- * before a step, and a zeroed `others` with the rest. -ENOENT if there is none.
+ * Looks in the database and in the spool, and merges what it finds as a load would. Fills a cleared
+ * `shown` with the latest row, a whole job before a step, and a zeroed `others` with the rest.
+ * -ENOENT if there is none.
  */
 int show_find(const struct settings *settings, const struct show_request *request,
-              struct job_detail *detail, struct grid *others, struct error *error);
+              struct shown_job *shown, struct grid *others, struct error *error);
+
+/* Takes one folder's job as its row would have it. Returns 1 if that is the one wanted, else 0. */
+int show_take_folder(const struct show_request *request, struct job_detail *folder,
+                     struct shown_job *shown, struct error *error);
 
 /* Prints the latest of the rows that show_find() passed over, if any, and how to choose one. */
 int show_print_others(struct grid *others, struct error *error);
 
-void show_print_text(const struct job_detail *detail, const struct findings *findings);
-int show_print_csv(const struct job_detail *detail, struct error *error);
+/* A table for each kind of part that the job has enough of. */
+int show_print_parts(const struct terminal *terminal, const struct part_list *parts,
+                     struct error *error);
+
+int show_print_text(const struct shown_job *shown, const struct findings *findings,
+                    struct error *error);
+int show_print_series(const struct series *series, const struct row_format *format,
+                      struct error *error);
 int show_print_json(const struct job_detail *detail, const struct findings *findings,
                     struct error *error);

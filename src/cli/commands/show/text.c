@@ -15,10 +15,6 @@ enum {
     GAUGE_TEXT_WIDTH = 24,
 };
 
-/* Below either, the estimated part of a peak is not worth a remark. */
-static const double LARGE_ESTIMATE_SHARE = 0.1;
-static const int64_t LARGE_ESTIMATE_BYTES = 8 * MIB;
-
 #define APPEND(line, ...) text_append(line, LINE_ROOM, __VA_ARGS__)
 
 /* Appends a part of a list, if `value` is not empty. */
@@ -86,8 +82,9 @@ static void describe_sources(const struct job *job, char *line)
         append_part(line, "CPU from ", figure_source_names[job->cpu_source]);
 }
 
-static void print_facts(const struct terminal *terminal, const struct job *job)
+static void print_facts(const struct terminal *terminal, const struct shown_job *shown)
 {
+    const struct job *job = &shown->detail.job;
     char line[LINE_ROOM] = "";
     describe_state(job, line);
     print_field(terminal, "State", line);
@@ -97,10 +94,20 @@ static void print_facts(const struct terminal *terminal, const struct job *job)
     print_field(terminal, is_known(job->started_ms) ? "Started" : "Run", line);
     append_part(line, "", job->host);
     if (job->nodes > 1)
-        APPEND(line, "%s%" PRId64 " nodes", *line ? ", the first of " : "", job->nodes);
+        APPEND(line, "%s%" PRId64 " nodes",
+               !*line                               ? ""
+               : shown->is_one_node || job->watched ? ", one of "
+                                                    : ", the first of ",
+               job->nodes);
     append_part(line, "cluster ", job->cluster);
     append_part(line, "under ", job->scheduler);
     print_field(terminal, "Where", line);
+    append_part(line, "account ", job->account);
+    append_part(line, "partition ", job->partition);
+    append_part(line, "QOS ", job->qos);
+    if (is_known(job->queue_wait_ms))
+        append_part(line, "waited ", format_duration(job->queue_wait_ms).text);
+    print_field(terminal, "Queue", line);
     append_part(line, "", job->workflow);
     append_part(line, "cycle ", job->cycle);
     print_field(terminal, "Workflow", line);
@@ -184,7 +191,7 @@ static struct label words_of(const char *header)
 static void describe_other_figures(const struct job *job, enum metric_fold fold, char *line)
 {
     for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
-        const struct column *column = &metrics[metric].summary;
+        const struct column *column = job_column(column_of_metric(metric));
         if (metrics[metric].fold == fold && metric != METRIC_RSS && metric != METRIC_CPU &&
             metric != METRIC_CPU_USER && metric != METRIC_CPU_SYSTEM)
             append_figure(line, words_of(column->header).text, column->type, job->totals[metric]);
@@ -218,30 +225,47 @@ static void print_use(const struct terminal *terminal, const struct job_detail *
     print_field(terminal, "Totals", line);
 }
 
-static void print_caveats(const struct terminal *terminal, const struct job *job)
+static void describe_coverage(const struct shown_job *shown, char *line)
 {
-    char line[LINE_ROOM] = "";
-    int64_t sampled_bytes = job->totals[METRIC_RSS];
-    if (sampled_bytes >= 0 && job->max_rss_bytes > sampled_bytes &&
-        (double)(job->max_rss_bytes - sampled_bytes) >=
-            fmax((double)LARGE_ESTIMATE_BYTES, (double)job->max_rss_bytes * LARGE_ESTIMATE_SHARE))
-        APPEND(line,
-               "The peak of %s is an estimate from the kernel's counters: it came between two "
-               "polls, which saw %s at most. ",
-               format_bytes(job->max_rss_bytes).text, format_bytes(sampled_bytes).text);
-    if (job->memory_source == SOURCE_SACCT)
-        APPEND(line, "Memory is sacct's figure, which may include page cache and miss spikes. ");
+    const struct job *job = &shown->detail.job;
+    bool is_short =
+        job->monitored_ms >= 0 && !job_was_monitored_throughout(job) && !shown->is_one_node;
+    bool misses_nodes = job_misses_nodes(job) && job->nodes_seen > 0 && !shown->is_one_node;
     if (job->scope == SCOPE_SHARED)
         APPEND(line, "The cgroup is shared, so these figures include others' use. ");
-    if (job->scope == SCOPE_PARTIAL)
+    if (job->scope == SCOPE_PARTIAL && (is_short || misses_nodes || job->state == STATE_LOST))
+        APPEND(line, "These figures are partial, so the job may have used more. ");
+    else if (job->scope == SCOPE_PARTIAL)
         APPEND(line, "These figures are partial: they may miss steps of the job. ");
+    if (is_short)
+        APPEND(line, "%s was monitored for only %s of its %s. ",
+               job->nodes_seen > 1 ? "One node" : "It", format_duration(job->monitored_ms).text,
+               format_duration(job->wall_ms).text);
     if (job->step[0])
         APPEND(line, "This is one step, not the whole job. ");
-    if (job->nodes_seen > 0 && job->nodes_seen < job->nodes)
+    if (shown->is_one_node)
+        APPEND(line, "This is one node, not the whole job. ");
+    if (misses_nodes)
         APPEND(line, "Only %" PRId64 " of its %" PRId64 " nodes %s measured. ", job->nodes_seen,
                job->nodes, job->nodes_seen == 1 ? "was" : "were");
     if (job->nodes_seen > 1)
         APPEND(line, "Memory is the highest node's, and CPU time the sum over nodes. ");
+}
+
+static void print_caveats(const struct terminal *terminal, const struct shown_job *shown)
+{
+    const struct job *job = &shown->detail.job;
+    char line[LINE_ROOM] = "";
+    int64_t polled_bytes = job_polled_peak_if_far_below(job);
+    if (is_known(polled_bytes))
+        APPEND(line,
+               "The peak of %s is an estimate from the kernel's counters: it came between two "
+               "polls, which saw %s at most. ",
+               format_bytes(job->max_rss_bytes).text, format_bytes(polled_bytes).text);
+    if (sources[job->memory_source].counts_cache)
+        APPEND(line, "Memory is %s's figure, which may include page cache and miss spikes. ",
+               figure_source_names[job->memory_source]);
+    describe_coverage(shown, line);
     if (*line)
         line[strlen(line) - 1] = '\0';
     print_field(terminal, "Note", line);
@@ -274,16 +298,18 @@ static void print_findings(const struct terminal *terminal, const struct finding
 }
 
 /* Its lines are neither wrapped nor cut: they may be a table, or a stack trace. */
-static void print_snapshot(const struct terminal *terminal, const char *snapshot)
+static void print_lines(const struct terminal *terminal, const char *heading, const char *text)
 {
     enum {
         PIECE_BYTES = 1024
     };
     struct span line;
     struct span field;
+    if (!text || !*text)
+        return;
     putchar('\n');
-    print_heading(terminal, "", "At the latest stall");
-    for (struct span rest = span_trim(span_of(snapshot)); span_split(&rest, '\n', &line);) {
+    print_heading(terminal, "", heading);
+    for (struct span rest = span_trim(span_of(text)); span_split(&rest, '\n', &line);) {
         line.length -= line.length && line.start[line.length - 1] == '\r';
         for (const char *gap = line.length ? "  " : ""; span_split(&line, '\t', &field);
              gap = "    ") {
@@ -300,15 +326,21 @@ static void print_snapshot(const struct terminal *terminal, const char *snapshot
     }
 }
 
-void show_print_text(const struct job_detail *detail, const struct findings *findings)
+int show_print_text(const struct shown_job *shown, const struct findings *findings,
+                    struct error *error)
 {
+    const struct job_detail *detail = &shown->detail;
     struct terminal terminal = terminal_of(stdout);
     print_title(&terminal, &detail->job);
-    print_facts(&terminal, &detail->job);
+    print_facts(&terminal, shown);
     print_use(&terminal, detail);
-    print_caveats(&terminal, &detail->job);
+    print_caveats(&terminal, shown);
+    int result = show_print_parts(&terminal, &detail->parts, error);
+    if (result < 0)
+        return result;
     print_charts(&terminal, detail);
     print_findings(&terminal, findings);
-    if (detail->snapshot && *detail->snapshot)
-        print_snapshot(&terminal, detail->snapshot);
+    print_lines(&terminal, "At the latest stall", detail->snapshot);
+    print_lines(&terminal, "The monitor's messages", detail->log);
+    return 0;
 }

@@ -6,11 +6,17 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "cli/commands/top/top.h"
+#include "merge/match.h"
 #include "spool/reader.h"
 
-#define JOB_COLUMNS                                                                           \
-    "job_id attempt step name cluster workflow user host started wall_ms time_limit_ms cpus " \
-    "cpu_time_ms max_rss_bytes memory_limit_bytes oom_kills stalled_ms scope"
+static const enum column_id shown_columns[] = {
+    COLUMN_job_id,      COLUMN_attempt,       COLUMN_step,
+    COLUMN_name,        COLUMN_cluster,       COLUMN_workflow,
+    COLUMN_user,        COLUMN_host,          COLUMN_started,
+    COLUMN_wall_ms,     COLUMN_time_limit_ms, COLUMN_cpus,
+    COLUMN_cpu_time_ms, COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
+    COLUMN_oom_kills,   COLUMN_stalled_ms,    COLUMN_scope,
+};
 
 /* These follow the job's columns. */
 enum {
@@ -18,7 +24,7 @@ enum {
     MEMORY_SHARE,
     CPU_RATE,
     FINDINGS,
-    IDENTITY,
+    PLACE_IN_QUEUE,
     OWN_COLUMN_COUNT,
 };
 
@@ -38,25 +44,12 @@ struct walk {
 void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
 {
     struct grid *grid = &scan->grid;
-    struct span name;
     scan->invocation = invocation;
-    for (struct span rest = span_of(JOB_COLUMNS); span_split(&rest, ' ', &name);)
-        grid->columns[grid->column_count++] = job_column((size_t)job_column_find(name));
+    for (size_t i = 0; i < ARRAY_LENGTH(shown_columns); i++)
+        grid->columns[grid->column_count++] = job_column(shown_columns[i]);
     for (size_t i = 0; i < OWN_COLUMN_COUNT; i++)
         grid->columns[grid->column_count++] = &own_columns[i];
     scan->public_count = grid->column_count - 1;
-}
-
-/* The same for monitors that measure the same thing. */
-static int64_t identity_of(const struct job *job)
-{
-    const char *parts[] = {job->job_id,  job->step,
-                           job->cluster, job->host,
-                           job->cgroup,  job->id_is_generated == 1 ? job->source_id : ""};
-    uint64_t hash = hash_bytes(HASH_START, &job->attempt, sizeof job->attempt);
-    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-        hash = hash_bytes(hash, parts[i], strlen(parts[i]) + 1);
-    return (int64_t)(hash >> 1);
 }
 
 /* While nothing changes, a monitor writes only its heartbeat, so the record's wall time lags. */
@@ -85,7 +78,7 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
     union cell cells[GRID_MAX_COLUMNS];
     size_t first_own = grid->column_count - OWN_COLUMN_COUNT;
     for (size_t i = 0; i < first_own; i++)
-        cells[i] = job_get(job, (size_t)job_column_find(span_of(grid->columns[i]->name)));
+        cells[i] = job_get(job, shown_columns[i]);
     cells[grid_find(grid, span_of("wall_ms"))].integer = wall_now_ms(job);
     union cell *own = cells + first_own;
     own[RSS].integer = detail->rss_bytes;
@@ -94,7 +87,9 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
                                  : NAN;
     own[CPU_RATE].real = detail->cpu_rate;
     own[FINDINGS].text = *kinds ? kinds : NULL;
-    own[IDENTITY].integer = identity_of(job);
+    own[PLACE_IN_QUEUE].integer = (int64_t)scan->jobs.length;
+    if (job_queue_add(&scan->jobs, job) < 0)
+        return error_no_memory(error);
     return grid_add(grid, cells, error);
 }
 
@@ -151,7 +146,7 @@ static int visit_folder(void *context, const struct job_folder *folder, struct e
     }
     if (result == 0 && is_wanted(walk->scan, &detail.job)) {
         result = add_job(walk->scan, &detail, error);
-    } else if (result == 0 && spool_job_is_final(&detail.job)) {
+    } else if (result == 0 && spool_job_is_final(&detail)) {
         result = remember_finished(walk, folder, error);
     } else if (result < 0 && result != -ENOMEM) {
         if (result != -EAGAIN && result != -ENOENT)
@@ -163,22 +158,60 @@ static int visit_folder(void *context, const struct job_folder *folder, struct e
     return result;
 }
 
-/* Of several monitors of one thing, keeps the one that has seen the most. */
-static void drop_repeats(struct grid *grid)
+static void read_record(const struct top_scan *scan, size_t row, struct record *record)
 {
-    size_t identity = grid->column_count - OWN_COLUMN_COUNT + IDENTITY;
-    size_t started = (size_t)grid_find(grid, span_of("started"));
-    size_t peak = (size_t)grid_find(grid, span_of("max_rss_bytes"));
-    grid_sort(grid, &(struct grid_order){{{identity}, {peak, true}, {started}}, 3});
+    record_reset(record, false);
+    int64_t place = scan->grid.rows[row][ARRAY_LENGTH(shown_columns) + PLACE_IN_QUEUE].integer;
+    job_queue_read(&scan->jobs, (size_t)place, &record->job);
+    record_normalise(record);
+    /* Both run, so a record that has not been written of late is no sign of another run. */
+    record->job.wall_ms = MAX(wall_now_ms(&record->job), 0) + HEARTBEAT_MS;
+}
+
+/* Whether one of the rows before `kept` is the same job on the same host. */
+static bool is_repeat(const struct top_scan *scan, size_t row, size_t kept)
+{
+    enum {
+        MOST_COMPARED = 16
+    };
+    struct record record;
+    struct record earlier;
+    read_record(scan, row, &record);
+    for (size_t i = kept; i-- > kept - MIN(kept, MOST_COMPARED);) {
+        read_record(scan, i, &earlier);
+        if (strcmp(record.job.job_id, earlier.job.job_id) != 0 ||
+            strcmp(record.job.host, earlier.job.host) != 0)
+            break;
+        if (monitors_are_one_job(&earlier, &record))
+            return true;
+    }
+    return false;
+}
+
+/* Of a job's monitors on one host, keeps the one with the best scope that has seen the most. */
+static void drop_repeats(struct top_scan *scan)
+{
+    static const struct {
+        const char *name;
+        bool descending;
+    } keys[] = {{"job_id"}, {"host"}, {"step"}, {"scope"}, {"max_rss_bytes", true}, {"started"}};
+    struct grid *grid = &scan->grid;
+    struct grid_order order = {.count = ARRAY_LENGTH(keys)};
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+        order.keys[i].column = (size_t)grid_find(grid, span_of(keys[i].name));
+        order.keys[i].descending = keys[i].descending;
+    }
+    grid_sort(grid, &order);
     size_t kept = 0;
     for (size_t i = 0; i < grid->count; i++) {
         union cell *row = grid->rows[i];
-        if (kept && row[identity].integer == grid->rows[kept - 1][identity].integer)
+        if (is_repeat(scan, i, kept))
             continue;
         grid->rows[i] = grid->rows[kept];
         grid->rows[kept++] = row;
     }
     grid_keep(grid, kept);
+    job_queue_free(&scan->jobs);
 }
 
 int top_scan_run(struct top_scan *scan, struct error *error)
@@ -200,7 +233,7 @@ int top_scan_run(struct top_scan *scan, struct error *error)
     if (scan->finished_count)
         qsort(scan->finished, scan->finished_count, sizeof *scan->finished, compare_fingerprints);
     scan->finished_sorted = scan->finished_count;
-    drop_repeats(&scan->grid);
+    drop_repeats(scan);
     return result;
 }
 

@@ -43,7 +43,7 @@ static const struct {
 // clang-format on
 
 static const struct option_spec top_options[] = {
-    {"format", "table|csv|json|prometheus", "how to print; only a table refreshes"},
+    {"format", ROW_FORMAT_NAMES "|prometheus", "how to print; only a table refreshes"},
     {"once", NULL, "print once and exit, as it does when the output is not a terminal"},
     {"refresh", "TIME", "between two screens; the default is 2s"},
     {0},

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "model/job_filter.h"
+#include "model/job_queue.h"
 #include "render/grid.h"
 
 /* The running jobs in some folders. */
@@ -10,8 +11,9 @@ struct top_scan {
     const struct invocation *invocation;
     struct job_filter filter;
     struct grid grid;
-    size_t public_count;  /* the grid's further columns are for telling monitors apart */
-    size_t problem_count; /* folders that could not be read */
+    size_t public_count;   /* the grid's further columns are for telling monitors apart */
+    struct job_queue jobs; /* likewise */
+    size_t problem_count;  /* folders that could not be read */
     struct error first_problem;
 
     /* The fingerprints of finished folders, which a later scan need not open again. */

@@ -1,4 +1,4 @@
-// Unpacks the data that jobmon wrote into the page. render/html.c lays it out.
+// Unpacks the data that jobmon wrote into the page. render/html/html.c lays it out.
 
 import { byId } from "./dom.js";
 
@@ -83,7 +83,7 @@ export function seriesOf(job) {
   );
 }
 
-export const hasFailed = (job) => ["failed", "oom", "timeout"].includes(job.state);
+export const hasFailed = (job) => job.has_failed === 1;
 
 export function jobLabel(job) {
   const attempt = job.attempt > 1 ? ` try ${job.attempt}` : "";

@@ -1,20 +1,24 @@
 // The three measures that the views share, and which of a job's figures can stand beside others.
 
 import { BYTE_AXIS, DURATION_AXIS } from "./axis.js";
-import { formatBytes, formatDuration, GIB, HOUR_MS } from "./format.js";
+import { formatBytes, formatDuration, HOUR_MS } from "./format.js";
+import { report } from "./jobs.js";
 
 export const CAVEATS = {
   shared: "Shared figures include the use of other processes in the same cgroup.",
-  partial: "Partial figures may miss some of the job's steps.",
-  sacct: "Memory from sacct can include page cache, so it is not comparable with jobmon's.",
-  cylc: "Memory from Cylc's profiler can include page cache, so it is not comparable with jobmon's.",
+  partial: "Partial figures cover only a piece of the job.",
+  ...Object.fromEntries(
+    Object.entries(report.counts_cache).map(([basis, countsCache]) => [
+      basis,
+      `Memory from ${basis} ${countsCache ? "can include page cache" : "is counted another way"}, so it is not comparable with jobmon's.`,
+    ]),
+  ),
   step: "A step is part of a job that has a row of its own, so totals leave it out.",
 };
 
 const stepCaveat = (job) => (job.is_covered ? "step" : null);
 const scopeCaveat = (job) => (job.scope === "shared" || job.scope === "partial" ? job.scope : null);
-const sourceCaveat = ({ memory_source: source }) =>
-  source === "sacct" || source === "cylc" ? source : null;
+const sourceCaveat = ({ memory_basis: basis }) => (basis in report.counts_cache ? basis : null);
 
 export const MEASURES = {
   memory: {
@@ -58,14 +62,10 @@ export const cpusUsed = (job) => ratioOf(job.cpu_time_ms, job.wall_ms);
 export const cpuEfficiency = (job) => ratioOf(cpusUsed(job), job.cpus);
 export const memoryEfficiency = (job) => ratioOf(job.max_rss_bytes, job.memory_limit_bytes);
 
-export const grantedCoreHours = (job) => (job.cpus * job.wall_ms) / HOUR_MS;
+// jobmon works out what was reserved and left idle as for `report --by`. Null is no waste.
+export const grantedCoreHours = (job) => (job.reserved_cpus * job.wall_ms) / HOUR_MS;
+export const grantedGibHours = (job) => (job.reserved_gib * job.wall_ms) / HOUR_MS;
 
-export function grantedGibHours(job) {
-  const nodes = job.nodes_seen || job.nodes || 1;
-  return ((job.memory_limit_bytes / GIB) * nodes * job.wall_ms) / HOUR_MS;
-}
-
-// jobmon works out the idle shares by the rules of `report --by`. Null does not count as waste.
 const partOf = (share, whole) => (share === null ? null : share * whole);
 
 export const unusedCoreHours = (job) => partOf(job.idle_cpu_share, grantedCoreHours(job));

@@ -1,0 +1,103 @@
+/* Filters, and leaving out the steps whose job has a row. */
+#include "store/conditions.h"
+
+#include "store/column_sql.h"
+
+static void append_term(sqlite3_str *sql, const struct file_layout *layout, const char *table,
+                        const struct filter_term *term)
+{
+    if (term->column >= 0) {
+        column_sql_append(sql, layout, term->column);
+        sqlite3_str_appendf(sql, " = %Q", term->value);
+        return;
+    }
+    sqlite3_str_appendf(sql, "EXISTS (SELECT 1 FROM job_tags WHERE row_id = %s.id AND key = '%.*q'",
+                        table, (int)term->tag_key.length, term->tag_key.start);
+    if (term->value)
+        sqlite3_str_appendf(sql, " AND value = %Q", term->value);
+    sqlite3_str_appendall(sql, ")");
+}
+
+static bool is_first_alternative(const struct job_filter *filter, size_t term)
+{
+    for (size_t earlier = 0; earlier < term; earlier++) {
+        if (filter->terms[earlier].column == filter->terms[term].column)
+            return false;
+    }
+    return true;
+}
+
+/* Appends " AND ..." for each condition. `table` is the innermost one in the statement. */
+static void append_filter(sqlite3_str *sql, const struct file_layout *layout, const char *table,
+                          const struct job_filter *filter)
+{
+    if (!filter)
+        return;
+    for (size_t first = 0; first < filter->term_count; first++) {
+        if (!is_first_alternative(filter, first))
+            continue;
+        for (size_t i = first; i < filter->term_count; i++) {
+            if (filter->terms[first].column != filter->terms[i].column)
+                continue;
+            sqlite3_str_appendall(sql, i == first ? " AND (" : " OR ");
+            append_term(sql, layout, table, &filter->terms[i]);
+        }
+        sqlite3_str_appendall(sql, ")");
+    }
+    if (is_known(filter->since_ms))
+        sqlite3_str_appendf(sql, " AND started >= %lld", (long long)filter->since_ms);
+    if (is_known(filter->until_ms))
+        sqlite3_str_appendf(sql, " AND started < %lld", (long long)filter->until_ms);
+}
+
+/* The rows with a step's id that end soonest after it began, or last before: they may still run. */
+static const char *const nearest_in_time[] = {
+    "last_ms >= job.first_ms ORDER BY last_ms LIMIT 64",
+    "last_ms < job.first_ms ORDER BY last_ms DESC LIMIT 4",
+};
+
+/* `index_and_key` follows INDEXED BY. Looking at the nearest rows only keeps a report linear. */
+static void append_has_whole_job(sqlite3_str *sql, const struct file_layout *layout,
+                                 const struct job_filter *filter, const char *index_and_key)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(nearest_in_time); i++) {
+        sqlite3_str_appendf(
+            sql,
+            "%sEXISTS (SELECT 1 FROM (SELECT id AS near_id FROM job_rows INDEXED BY %s"
+            " AND step IS NULL AND %s) CROSS JOIN job_rows whole WHERE id = near_id"
+            " AND job_id = job.job_id AND first_ms <= job.last_ms"
+            " AND (last_ms >= job.first_ms OR state = 'running')"
+            " AND ifnull(cluster = job.cluster, 1)"
+            " AND (ifnull(user = job.user, 1) OR NOT (is_foreign OR job.is_foreign))"
+            /* An import's attempt is a guess, and an engine counts its own. */
+            " AND (attempt = job.attempt OR is_import OR (workflow_task IS NULL"
+            " AND job.workflow_task IS NOT NULL AND ifnull(attempt = %s, 1)))",
+            i ? " OR " : "", index_and_key, nearest_in_time[i],
+            column_set_has(&layout->missing_columns, COLUMN_batch_attempt) ? "NULL"
+                                                                           : "job.batch_attempt");
+        append_filter(sql, layout, "whole", filter);
+        sqlite3_str_appendall(sql, ")");
+    }
+}
+
+void conditions_append(sqlite3_str *sql, const struct file_layout *layout,
+                       const struct job_query *query)
+{
+    append_filter(sql, layout, "job", query->filter);
+    if (query->having_parts)
+        sqlite3_str_appendf(
+            sql,
+            layout->version == 1
+                ? " AND 0"
+                : " AND EXISTS (SELECT 1 FROM parts WHERE row_id = job.id AND kind = %Q)",
+            part_kind_names[query->having_parts]);
+    if (!query->without_covered_steps)
+        return;
+    sqlite3_str_appendall(sql, " AND (step IS NULL OR NOT CASE WHEN job_id = workflow_task THEN ");
+    append_has_whole_job(
+        sql, layout, query->filter,
+        "rows_by_task WHERE workflow_task = job.job_id AND workflow IS job.workflow");
+    sqlite3_str_appendall(sql, " ELSE ");
+    append_has_whole_job(sql, layout, query->filter, "rows_by_id WHERE job_id = job.job_id");
+    sqlite3_str_appendall(sql, " END)");
+}
