@@ -1,4 +1,5 @@
 sources += files(
+  'accumulator.c',
   'lifetime.c',
   'link.c',
   'loop.c',
@@ -12,5 +13,4 @@ sources += files(
   'stall.c',
   'stall_report.c',
   'stall_watch.c',
-  'tally.c',
 )

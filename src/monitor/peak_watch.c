@@ -2,7 +2,7 @@
 #include "monitor/peak_watch.h"
 
 #include "cgroup/members.h"
-#include "proc/traffic.h"
+#include "proc/io.h"
 
 enum {
     MOVING_AGAIN_MS = 100,

@@ -1,9 +1,9 @@
 /* One poll, from the kernel's counters to the job's figures and the files. */
 #pragma once
 
+#include "monitor/accumulator.h"
 #include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
-#include "monitor/tally.h"
 #include "spool/writer.h"
 
 struct recorder {

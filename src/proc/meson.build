@@ -2,6 +2,7 @@ sources += files(
   'files.c',
   'footprint.c',
   'identity.c',
+  'io.c',
   'memory.c',
   'process.c',
   'rusage_peak.c',
@@ -9,6 +10,5 @@ sources += files(
   'snapshot.c',
   'table.c',
   'thread.c',
-  'traffic.c',
   'tree.c',
 )

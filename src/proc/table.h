@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proc/footprint.h"
-#include "proc/traffic.h"
+#include "proc/io.h"
 #include "proc/tree.h"
 
 enum process_counter {

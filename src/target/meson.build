@@ -1,7 +1,7 @@
 sources += files(
   'grant.c',
   'naming.c',
-  'strangers.c',
+  'occupants.c',
   'survey.c',
   'target.c',
 )

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "target/strangers.h"
+#include "target/occupants.h"
 
 int site_open(const struct site *site)
 {

@@ -1,6 +1,6 @@
 /* The kernel's counter files, and how their readings add up. */
 #include "cgroup/counters.h"
-#include "monitor/tally.h"
+#include "monitor/accumulator.h"
 #include "unit.h"
 
 static int64_t parsed(const struct metric_source *source, const char *text)

@@ -1,5 +1,5 @@
 /* Folds a monitor's raw samples into the job's totals and peaks. */
-#include "monitor/tally.h"
+#include "monitor/accumulator.h"
 
 void tally_init(struct tally *tally, struct metric_set counted_from_zero)
 {

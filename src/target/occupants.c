@@ -1,5 +1,5 @@
 /* Tells a job's own processes from strangers in its cgroup. */
-#include "target/strangers.h"
+#include "target/occupants.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Reads /proc/PID/io (the kernel's Documentation/filesystems/proc.rst, section 3.3). */
-#include "proc/traffic.h"
+#include "proc/io.h"
 
 #include <errno.h>
 
