@@ -32,35 +32,36 @@ static double find_cpus(const struct job *job, const struct survey *survey,
     if (!isnan(job->cpu_quota))
         return job->cpu_quota;
 
-    /* Where the cpuset is shared, the affinity is as narrow or narrower. A capture has none. */
-    const struct site *site = &survey->sites[CONTROLLER_CPUSET];
-    if (site_is_own(site) || (site_is_visible(site) && request->sysroot)) {
-        int64_t size = cgroup_cpuset_size(site->place, site->level, 0);
+    /* For a shared cpuset, the affinity is as narrow or narrower. A sysroot has no affinity. */
+    const struct controller_cgroup *cgroup = &survey->controllers[CONTROLLER_CPUSET];
+    if (controller_cgroup_is_own(cgroup) ||
+        (controller_cgroup_is_visible(cgroup) && request->sysroot)) {
+        int64_t size = cgroup_cpuset_size(cgroup->place, cgroup->level, 0);
         if (is_known(size))
             return (double)size;
     }
     return affinity_size(request_first_process(request));
 }
 
-/* With --source cgroup, a shared cgroup's limit goes with its figures. */
-static bool limits_apply(const struct site *site, const struct target *target,
+/* A shared cgroup's limit applies only if its counters are read, as with --source cgroup. */
+static bool limits_apply(const struct controller_cgroup *cgroup, const struct target *target,
                          enum controller controller)
 {
-    return site_is_own(site) || target->cgroups.dirs[controller].version;
+    return controller_cgroup_is_own(cgroup) || target->cgroups.dirs[controller].version;
 }
 
 void grant_find_limits(struct target *target, const struct survey *survey,
                        const struct target_request *request)
 {
     struct job *job = &target->job;
-    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
+    const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
     if (limits_apply(memory, target, CONTROLLER_MEMORY)) {
         int64_t limit =
             cgroup_memory_limit_bytes(memory->place, memory->level, memory->limit_level);
         if (is_known(limit))
             job->memory_limit_bytes = limit;
     }
-    const struct site *cpu = &survey->sites[CONTROLLER_CPU];
+    const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];
     if (limits_apply(cpu, target, CONTROLLER_CPU))
         job->cpu_quota = cgroup_cpu_quota(cpu->place, cpu->level, cpu->limit_level);
     job->cpus = find_cpus(job, survey, request);

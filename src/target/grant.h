@@ -3,7 +3,7 @@
 
 #include "target/survey.h"
 
-/* Weighs the cgroups' limits against the scheduler's figures, which are in the job already. */
+/* Sets the job's limits, CPUs and nodes. It must already hold what the scheduler said. */
 void grant_find_limits(struct target *target, const struct survey *survey,
                        const struct target_request *request);
 

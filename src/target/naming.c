@@ -48,7 +48,7 @@ static bool is_interpreter(const char *program)
     return false;
 }
 
-/* The script's file name, else the program's. Other arguments may be secrets, and stay out. */
+/* Uses the script's file name, else the program's. Other arguments may hold secrets. */
 static void name_after_process(pid_t pid, struct job *job)
 {
     char path[40], words[2 * PATH_MAX];
@@ -87,8 +87,8 @@ static void choose_name(struct job *job, const struct target_request *request)
         name_after_process(request_first_process(request), job);
 }
 
-void identity_complete(struct job *job, const struct target_request *request,
-                       const struct job_origin *origin)
+void naming_complete(struct job *job, const struct target_request *request,
+                     const struct job_origin *origin)
 {
     if (!job->host[0])
         host_name(job->host, sizeof job->host);

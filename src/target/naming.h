@@ -4,5 +4,5 @@
 #include "target/survey.h"
 
 /* Completes what scheduler_describe() began: id, step, attempt, name, user, host and tags. */
-void identity_complete(struct job *job, const struct target_request *request,
-                       const struct job_origin *origin);
+void naming_complete(struct job *job, const struct target_request *request,
+                     const struct job_origin *origin);

@@ -1,4 +1,4 @@
-/* Tells a job's own processes from strangers in its cgroup. */
+/* Checks whether the processes in a cgroup are all related to the job's first one. */
 #include "target/occupants.h"
 
 #include <errno.h>

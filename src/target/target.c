@@ -50,7 +50,7 @@ static int survey_take(struct survey *survey, const struct target_request *reque
         !request->sysroot &&
         (!request->cgroup || holds_this_process(&survey->view, request->cgroup));
 
-    /* A `run` belongs to the job around it. Any other named cgroup speaks for itself. */
+    /* A `run` is part of the job around it. With --cgroup, that path says which job it is. */
     bool is_described = request->cgroup && request_is_for_command(request);
     bool trust_variables = !request->cgroup || !scheduler_is_batch(survey->dir.scheduler);
     if (is_described)
@@ -66,17 +66,17 @@ static int survey_take(struct survey *survey, const struct target_request *reque
     result = cgroup_view_locate(&survey->view, &roots);
     if (result < 0)
         return error_system(error, result, "cannot find the cgroup mounts");
-    survey_judge(survey, request, target->proc_fd);
+    survey_classify(survey, request, target->proc_fd);
     if (!is_described)
         survey->origin = scheduler_describe(&survey->dir, trust_variables, &target->job);
     return 0;
 }
 
-static bool has_counter(const struct site *site, enum metric metric)
+static bool has_counter(const struct controller_cgroup *cgroup, enum metric metric)
 {
     const struct metric_source *source =
-        site->place->version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
-    return cgroup_place_has(site->place, site->level, source->file);
+        cgroup->place->version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+    return cgroup_place_has(cgroup->place, cgroup->level, source->file);
 }
 
 static bool wants_cgroups(const struct target_request *request)
@@ -88,18 +88,20 @@ static bool wants_cgroups(const struct target_request *request)
 static bool is_read(const struct survey *survey, enum controller controller,
                     const struct target_request *request)
 {
-    const struct site *site = &survey->sites[controller];
+    const struct controller_cgroup *cgroup = &survey->controllers[controller];
     bool is_forced = request->cgroup || request->source == CHOOSE_CGROUP;
-    if (!wants_cgroups(request) || !(is_forced ? site_is_visible(site) : site_is_own(site)))
+    if (!wants_cgroups(request) ||
+        !(is_forced ? controller_cgroup_is_visible(cgroup) : controller_cgroup_is_own(cgroup)))
         return false;
     if (controller == CONTROLLER_MEMORY || controller == CONTROLLER_CPUACCT)
-        return has_counter(site, controller == CONTROLLER_MEMORY ? METRIC_RSS : METRIC_CPU);
-    /* Others' I/O has no place beside the job's own memory and CPU time, even by force. */
-    return site_is_own(site) || (!site_is_own(&survey->sites[CONTROLLER_MEMORY]) &&
-                                 !site_is_own(&survey->sites[CONTROLLER_CPUACCT]));
+        return has_counter(cgroup, controller == CONTROLLER_MEMORY ? METRIC_RSS : METRIC_CPU);
+    /* Even with --source cgroup, never report others' I/O beside the job's own memory or CPU. */
+    return controller_cgroup_is_own(cgroup) ||
+           (!controller_cgroup_is_own(&survey->controllers[CONTROLLER_MEMORY]) &&
+            !controller_cgroup_is_own(&survey->controllers[CONTROLLER_CPUACCT]));
 }
 
-static bool is_same_dir(const struct site *a, const struct site *b)
+static bool is_same_dir(const struct controller_cgroup *a, const struct controller_cgroup *b)
 {
     return a->level == b->level && strcmp(a->place->mount, b->place->mount) == 0 &&
            strncmp(a->place->path, b->place->path, a->level) == 0;
@@ -109,20 +111,20 @@ static int open_cgroups(struct cgroup_set *set, const struct survey *survey,
                         const struct target_request *request, struct error *error)
 {
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
-        const struct site *site = &survey->sites[c];
+        const struct controller_cgroup *cgroup = &survey->controllers[c];
         if (!is_read(survey, c, request))
             continue;
         int fd = -1;
         for (enum controller earlier = 0; earlier < c; earlier++) {
-            if (set->dirs[earlier].version && is_same_dir(site, &survey->sites[earlier]))
+            if (set->dirs[earlier].version && is_same_dir(cgroup, &survey->controllers[earlier]))
                 fd = set->dirs[earlier].fd;
         }
         if (fd < 0)
-            fd = site_open(site);
+            fd = controller_cgroup_open(cgroup);
         if (fd >= 0)
-            set->dirs[c] = (struct cgroup_dir){site->place->version, fd};
+            set->dirs[c] = (struct cgroup_dir){cgroup->place->version, fd};
         else if (fd != -EACCES && fd != -ENOENT)
-            return error_system(error, fd, "cannot open the cgroup %s", site->place->path);
+            return error_system(error, fd, "cannot open the cgroup %s", cgroup->place->path);
     }
     return 0;
 }
@@ -132,17 +134,19 @@ static bool reads_both(const struct cgroup_set *set)
     return set->dirs[CONTROLLER_MEMORY].version && set->dirs[CONTROLLER_CPUACCT].version;
 }
 
-/* A cgroup that lists the job's processes, or NULL where the process tree is the better guide. */
-static const struct site *find_members(const struct survey *survey, const struct target *target,
-                                       const struct target_request *request)
+/* A cgroup that lists the job's processes, or NULL to follow the process tree instead. */
+static const struct controller_cgroup *find_members(const struct survey *survey,
+                                                    const struct target *target,
+                                                    const struct target_request *request)
 {
-    /* Only the wrapper's tree keeps the CPU time of a command's short-lived children. */
+    /* For `run`, follow the tree: only the keeper has the CPU time of short-lived children. */
     if (request_is_for_command(request) && !reads_both(&target->cgroups))
         return NULL;
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
-        const struct site *site = &survey->sites[c];
-        if (site->verdict >= VERDICT_NAMED || (site_is_own(site) && reads_both(&target->cgroups)))
-            return site;
+        const struct controller_cgroup *cgroup = &survey->controllers[c];
+        if (cgroup->ownership >= OWNERSHIP_NAMED ||
+            (controller_cgroup_is_own(cgroup) && reads_both(&target->cgroups)))
+            return cgroup;
     }
     return NULL;
 }
@@ -160,8 +164,8 @@ static enum figure_source source_of(const struct target *target, enum controller
 
 static const enum controller main_controllers[] = {CONTROLLER_MEMORY, CONTROLLER_CPUACCT};
 
-static bool are_fresh(const struct target *target, const struct survey *survey,
-                      const struct target_request *request)
+static bool cgroups_began_with_job(const struct target *target, const struct survey *survey,
+                                   const struct target_request *request)
 {
     if (request->cgroup && request_is_for_command(request))
         return true;
@@ -169,7 +173,7 @@ static bool are_fresh(const struct target *target, const struct survey *survey,
     for (size_t i = 0; i < ARRAY_LENGTH(main_controllers); i++) {
         if (!target->cgroups.dirs[main_controllers[i]].version)
             continue;
-        if (survey->sites[main_controllers[i]].verdict != VERDICT_JOB)
+        if (survey->controllers[main_controllers[i]].ownership != OWNERSHIP_JOB)
             return false;
         fresh++;
     }
@@ -181,7 +185,8 @@ static enum job_scope scope_of(const struct target *target, const struct survey 
 {
     for (size_t i = 0; i < ARRAY_LENGTH(main_controllers); i++) {
         enum controller controller = main_controllers[i];
-        if (target->cgroups.dirs[controller].version && !site_is_own(&survey->sites[controller]))
+        if (target->cgroups.dirs[controller].version &&
+            !controller_cgroup_is_own(&survey->controllers[controller]))
             return SCOPE_SHARED;
     }
     if (!scheduler_is_batch(survey->origin.scheduler) || request_is_for_command(request))
@@ -193,36 +198,37 @@ static enum job_scope scope_of(const struct target *target, const struct survey 
     return is_below_job_dir || (uses_proc && target->members_fd < 0) ? SCOPE_PARTIAL : SCOPE_JOB;
 }
 
-/* Monitors of one job on one host get the same text, so that they count once. */
-static void name_what_is_measured(struct target *target, const struct survey *survey,
-                                  const struct target_request *request, const struct site *members)
+/* Monitors of one job on one host get the same `cgroup`, so that merging counts them once. */
+static void set_measured_cgroup(struct target *target, const struct survey *survey,
+                                const struct target_request *request,
+                                const struct controller_cgroup *members)
 {
     struct job *job = &target->job;
-    const struct site *site = members;
-    for (size_t i = 0; !site && i < ARRAY_LENGTH(main_controllers); i++) {
+    const struct controller_cgroup *cgroup = members;
+    for (size_t i = 0; !cgroup && i < ARRAY_LENGTH(main_controllers); i++) {
         if (target->cgroups.dirs[main_controllers[i]].version)
-            site = &survey->sites[main_controllers[i]];
+            cgroup = &survey->controllers[main_controllers[i]];
     }
-    bool is_named_tree = !site && request->job_id && !request->is_run;
-    /* Parts of one job may overlap, so they must not add up. */
+    bool is_named_tree = !cgroup && request->job_id && !request->is_run;
+    /* Monitors inside one job may overlap, so each names the whole job and none is summed. */
     if (scheduler_is_batch(survey->dir.scheduler) && !job->step[0])
         span_copy(job->cgroup, sizeof job->cgroup, survey->dir.path);
     else if (is_named_tree || (scheduler_is_batch(survey->origin.scheduler) && !job->step[0]))
         TEXT_FORMAT(job->cgroup, "job:%s", job->job_id);
-    else if (site)
-        TEXT_FORMAT(job->cgroup, "%.*s", (int)MAX(site->level, 1), site->place->path);
+    else if (cgroup)
+        TEXT_FORMAT(job->cgroup, "%.*s", (int)MAX(cgroup->level, 1), cgroup->place->path);
     else
         TEXT_FORMAT(job->cgroup, "pid:%d", target->tree_root);
 }
 
-/* What merging needs, to tell how this monitor's figures go with those of others in the job. */
-static void note_coverage(struct target *target, const struct survey *survey,
-                          const struct target_request *request)
+/* Sets what merging needs to tell whether two monitors measured the same thing. */
+static void set_coverage(struct target *target, const struct survey *survey,
+                         const struct target_request *request)
 {
     struct job *job = &target->job;
     struct stat cgroup;
     const struct cgroup_dir *dir = &target->cgroups.dirs[CONTROLLER_CPUACCT];
-    /* The kernel gives a new cgroup a new number. A sysroot's file system need not. */
+    /* The inode tells a cgroup from a later one at its path. In a sysroot it may be reused. */
     if (target->cgroups_are_fresh && dir->version && !request->sysroot &&
         fstat(dir->fd, &cgroup) == 0)
         job->cgroup_inode = (int64_t)(cgroup.st_ino & INT64_MAX / 1024);
@@ -241,9 +247,9 @@ static int choose_sources(struct target *target, const struct survey *survey,
     int result = open_cgroups(&target->cgroups, survey, request, error);
     if (result < 0)
         return result;
-    const struct site *members = find_members(survey, target, request);
+    const struct controller_cgroup *members = find_members(survey, target, request);
     if (members) {
-        result = site_open(members);
+        result = controller_cgroup_open(members);
         if (result < 0)
             return error_system(error, result, "cannot open the cgroup %s", members->place->path);
         target->members_fd = result;
@@ -256,9 +262,9 @@ static int choose_sources(struct target *target, const struct survey *survey,
     job->memory_source = source_of(target, CONTROLLER_MEMORY, request);
     job->cpu_source = source_of(target, CONTROLLER_CPUACCT, request);
     job->scope = scope_of(target, survey, request);
-    target->cgroups_are_fresh = are_fresh(target, survey, request);
-    name_what_is_measured(target, survey, request, members);
-    note_coverage(target, survey, request);
+    target->cgroups_are_fresh = cgroups_began_with_job(target, survey, request);
+    set_measured_cgroup(target, survey, request, members);
+    set_coverage(target, survey, request);
     return 0;
 }
 
@@ -266,7 +272,7 @@ static int explain_nothing_to_measure(const struct survey *survey,
                                       const struct target_request *request, struct error *error)
 {
     const char *root = request->cgroup_root ? request->cgroup_root : "any cgroup mount";
-    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
+    const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
     if (request->cgroup)
         return error_set(error, ENOENT, "there is no cgroup %s with counters under %s",
                          request->cgroup, root);
@@ -316,11 +322,11 @@ int target_find_explained(const struct target_request *request, struct target *t
     *target = (struct target){.proc_fd = open_proc(request->sysroot), .members_fd = -1};
     job_clear(&target->job);
     target->machine_memory_bytes = machine_memory_bytes(target->proc_fd);
-    survey->sites[0].place = NULL;
+    survey->controllers[0].place = NULL;
 
     int result = survey_take(survey, request, target, error);
     if (result == 0) {
-        identity_complete(&target->job, request, &survey->origin);
+        naming_complete(&target->job, request, &survey->origin);
         result = choose_sources(target, survey, request, error);
     }
     if (result == 0 && !target->job.memory_source && !target->job.cpu_source)
@@ -346,7 +352,7 @@ static void describe_own_job(const char *sysroot, struct job *job)
 {
     struct cgroup_view view;
     job_clear(job);
-    (void)cgroup_view_read(&view, sysroot); /* the variables may still tell */
+    (void)cgroup_view_read(&view, sysroot); /* the variables may name the job anyway */
     struct job_dir dir = survey_find_dir(&view);
     scheduler_describe(&dir, true, job);
 }

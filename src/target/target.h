@@ -25,9 +25,9 @@ struct target_request {
     const struct tags *tags;
 
     /*
-     * For `run`. `watched` is then the wrapper, and the row is a step if a job surrounds it. With
-     * `cgroup` set, that is a new cgroup which holds the command alone. Without it, CHOOSE_AUTO
-     * means CHOOSE_PROC.
+     * For `run`. `watched` is then the keeper (run/keeper.h), and the row is a step if a job
+     * surrounds it. With `cgroup` set, that is a new cgroup which holds the command alone. Without
+     * it, CHOOSE_AUTO means CHOOSE_PROC.
      */
     bool is_run;
     const char *command_name; /* the name, unless `name` is given */
@@ -36,9 +36,9 @@ struct target_request {
 /* Decided once. It holds no pointers, so that it can pass to the polling program. */
 struct target {
     /*
-     * Identity, limits, cpu_quota, nodes, scope, cgroup, memory_source and cpu_source. started_ms
-     * is UNKNOWN where CPU time counts from the first sample. A source is unknown where nothing can
-     * measure that figure.
+     * Holds the ids, names, limits, cpu_quota, nodes, scope, cgroup, memory_source and cpu_source.
+     * started_ms is UNKNOWN where CPU time counts from the first sample. A source is unknown where
+     * nothing can measure that figure.
      */
     struct job job;
 

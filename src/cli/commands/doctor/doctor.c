@@ -24,7 +24,7 @@ static int run(const struct invocation *invocation)
 
     struct sheet sheet;
     sheet_begin(&sheet, option_text(invocation, "format", "table"));
-    bool can_measure = doctor_examine_job(&sheet, &request.target);
+    bool can_measure = doctor_check_job(&sheet, &request.target);
     doctor_check_setup(&sheet, &invocation->settings);
     if (sheet_end(&sheet) < 0)
         return say_failure(&sheet.error);

@@ -6,7 +6,7 @@
 #include "target/target.h"
 
 /* The job, its controllers and its counters. False if nothing can be measured. */
-bool doctor_examine_job(struct sheet *sheet, const struct target_request *request);
+bool doctor_check_job(struct sheet *sheet, const struct target_request *request);
 
 /* The settings, the spool, the database and this installation. */
 void doctor_check_setup(struct sheet *sheet, const struct settings *settings);

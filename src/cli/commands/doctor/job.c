@@ -11,7 +11,7 @@
     "give the job a cgroup of its own, such as with `systemd-run --user --scope ./script`, or " \
     "set cgroup_parent and use `jobmon run`"
 
-struct examination {
+struct job_check {
     struct sheet *sheet;
     const struct target_request *request;
     struct target target;
@@ -22,51 +22,52 @@ struct sentence {
     char text[PATH_MAX + 256];
 };
 
-static const char *const verdict_names[] = {
-    [VERDICT_MISSING] = "missing",     [VERDICT_HIDDEN] = "not-visible",
-    [VERDICT_SHARED] = "shared",       [VERDICT_STRANGERS] = "strangers",
-    [VERDICT_ELSEWHERE] = "elsewhere", [VERDICT_UNCHECKED] = "unchecked",
-    [VERDICT_PRIVATE] = "private",     [VERDICT_CONTAINER] = "container",
-    [VERDICT_NAMED] = "named",         [VERDICT_JOB] = "job",
+static const char *const ownership_names[] = {
+    [OWNERSHIP_MISSING] = "missing",     [OWNERSHIP_HIDDEN] = "not-visible",
+    [OWNERSHIP_SHARED] = "shared",       [OWNERSHIP_STRANGERS] = "strangers",
+    [OWNERSHIP_ELSEWHERE] = "elsewhere", [OWNERSHIP_UNCHECKED] = "unchecked",
+    [OWNERSHIP_PRIVATE] = "private",     [OWNERSHIP_CONTAINER] = "container",
+    [OWNERSHIP_NAMED] = "named",         [OWNERSHIP_JOB] = "job",
 };
 
-static struct sentence explain_verdict(const struct survey *survey, const struct site *site)
+static struct sentence explain_ownership(const struct survey *survey,
+                                         const struct controller_cgroup *cgroup)
 {
     static const char *const plain[] = {
-        [VERDICT_MISSING] = "no cgroup hierarchy has this controller",
-        [VERDICT_HIDDEN] = "not visible through any mount",
-        [VERDICT_STRANGERS] = "shared with processes that are not visible from here",
-        [VERDICT_ELSEWHERE] = "the watched process is not in it",
-        [VERDICT_UNCHECKED] = "not known to be the job's own",
-        [VERDICT_PRIVATE] = "it holds only the job's processes",
-        [VERDICT_NAMED] = "named by --cgroup",
+        [OWNERSHIP_MISSING] = "no cgroup hierarchy has this controller",
+        [OWNERSHIP_HIDDEN] = "not visible through any mount",
+        [OWNERSHIP_STRANGERS] = "shared with processes that are not visible from here",
+        [OWNERSHIP_ELSEWHERE] = "the watched process is not in it",
+        [OWNERSHIP_UNCHECKED] = "not known to be the job's own",
+        [OWNERSHIP_PRIVATE] = "it holds only the job's processes",
+        [OWNERSHIP_NAMED] = "named by --cgroup",
     };
     struct sentence why;
-    if (site->verdict == VERDICT_SHARED)
-        TEXT_FORMAT(why.text, "shared: it is %s", site->shared_with);
-    else if (site->verdict == VERDICT_STRANGERS && site->stranger)
-        TEXT_FORMAT(why.text, "shared with other processes, such as %d", site->stranger);
-    else if (site->verdict == VERDICT_JOB)
+    if (cgroup->ownership == OWNERSHIP_SHARED)
+        TEXT_FORMAT(why.text, "shared: it is %s", cgroup->shared_with);
+    else if (cgroup->ownership == OWNERSHIP_STRANGERS && cgroup->stranger)
+        TEXT_FORMAT(why.text, "shared with other processes, such as %d", cgroup->stranger);
+    else if (cgroup->ownership == OWNERSHIP_JOB)
         TEXT_FORMAT(why.text, "%s's directory for the whole job", survey->dir.scheduler->title);
-    else if (site->verdict == VERDICT_CONTAINER)
+    else if (cgroup->ownership == OWNERSHIP_CONTAINER)
         TEXT_FORMAT(why.text, "made for this job by %s",
                     survey->dir.scheduler ? survey->dir.scheduler->title : "a container runtime");
     else
-        TEXT_COPY(why.text, plain[site->verdict]);
+        TEXT_COPY(why.text, plain[cgroup->ownership]);
     return why;
 }
 
-static struct sentence job_directory(const struct site *site)
+static struct sentence job_directory(const struct controller_cgroup *cgroup)
 {
     struct sentence path = {""};
-    if (site->place->version)
-        TEXT_FORMAT(path.text, "%.*s", (int)MAX(site->level, 1), site->place->path);
+    if (cgroup->place->version)
+        TEXT_FORMAT(path.text, "%.*s", (int)MAX(cgroup->level, 1), cgroup->place->path);
     return path;
 }
 
-static void show_job_facts(struct examination *exam)
+static void show_job_facts(struct job_check *check)
 {
-    const struct job *job = &exam->target.job;
+    const struct job *job = &check->target.job;
     static const enum column_id shown[] = {
         COLUMN_job_id,        COLUMN_attempt,
         COLUMN_name,          COLUMN_scheduler,
@@ -82,15 +83,15 @@ static void show_job_facts(struct examination *exam)
         COLUMN_qos,           COLUMN_ntasks,
     };
     for (size_t i = 0; i < ARRAY_LENGTH(shown); i++)
-        sheet_fact(exam->sheet, (struct fact_key){.name = job_column(shown[i])->name},
+        sheet_fact(check->sheet, (struct fact_key){.name = job_column(shown[i])->name},
                    job_column(shown[i])->type, job_get(job, shown[i]));
 }
 
-static void show_identity(struct examination *exam)
+static void show_job(struct job_check *check)
 {
-    struct sheet *sheet = exam->sheet;
-    const struct job *job = &exam->target.job;
-    const struct job_origin *origin = &exam->survey.origin;
+    struct sheet *sheet = check->sheet;
+    const struct job *job = &check->target.job;
+    const struct job_origin *origin = &check->survey.origin;
     sheet_heading(sheet, "Job");
     sheet_line(sheet, "scheduler", "%s", origin->scheduler ? origin->scheduler->title : "none");
     if (job->cluster[0])
@@ -114,73 +115,73 @@ static void show_identity(struct examination *exam)
                                             : "none found");
 }
 
-static void show_source(struct examination *exam, const char *label, enum controller controller,
+static void show_source(struct job_check *check, const char *label, enum controller controller,
                         enum figure_source source)
 {
-    const struct site *site = &exam->survey.sites[controller];
-    struct sentence why = explain_verdict(&exam->survey, site);
+    const struct controller_cgroup *cgroup = &check->survey.controllers[controller];
+    struct sentence why = explain_ownership(&check->survey, cgroup);
     if (source == SOURCE_CGROUP_V1 || source == SOURCE_CGROUP_V2) {
-        sheet_line(exam->sheet, label, "from the v%d cgroup %s (%s)", site->place->version,
-                   job_directory(site).text, why.text);
+        sheet_line(check->sheet, label, "from the v%d cgroup %s (%s)", cgroup->place->version,
+                   job_directory(cgroup).text, why.text);
         return;
     }
     struct sentence reason;
-    if (exam->request->source == CHOOSE_PROC)
+    if (check->request->source == CHOOSE_PROC)
         TEXT_COPY(reason.text, "as --source asks");
-    else if (site_is_own(site))
+    else if (controller_cgroup_is_own(cgroup))
         TEXT_COPY(reason.text, "the job's cgroup lacks this controller");
-    else if (site->verdict == VERDICT_MISSING)
+    else if (cgroup->ownership == OWNERSHIP_MISSING)
         reason = why;
     else
-        TEXT_FORMAT(reason.text, "cgroup %s: %s", site->place->path, why.text);
+        TEXT_FORMAT(reason.text, "cgroup %s: %s", cgroup->place->path, why.text);
 
     if (source != SOURCE_PROC)
-        sheet_line(exam->sheet, label, "not measured (%s)", reason.text);
-    else if (exam->target.members_fd >= 0)
-        sheet_line(exam->sheet, label, "from /proc, for each process in %s (%s)",
-                   exam->target.job.cgroup, reason.text);
+        sheet_line(check->sheet, label, "not measured (%s)", reason.text);
+    else if (check->target.members_fd >= 0)
+        sheet_line(check->sheet, label, "from /proc, for each process in %s (%s)",
+                   check->target.job.cgroup, reason.text);
     else
-        sheet_line(exam->sheet, label, "from /proc, for process %d and its descendants (%s)",
-                   exam->target.tree_root, reason.text);
+        sheet_line(check->sheet, label, "from /proc, for process %d and its descendants (%s)",
+                   check->target.tree_root, reason.text);
 }
 
-static void show_sources(struct examination *exam)
+static void show_sources(struct job_check *check)
 {
     static const char *const scopes[] = {
         [SCOPE_JOB] = "job: all of its use on this node, and nobody else's",
         [SCOPE_SHARED] = "shared: the figures include others' use",
         [SCOPE_PARTIAL] = "partial: some of the job's processes may be missed",
     };
-    const struct job *job = &exam->target.job;
-    sheet_heading(exam->sheet, "Measured");
-    show_source(exam, "memory", CONTROLLER_MEMORY, job->memory_source);
-    show_source(exam, "CPU time", CONTROLLER_CPUACCT, job->cpu_source);
+    const struct job *job = &check->target.job;
+    sheet_heading(check->sheet, "Measured");
+    show_source(check, "memory", CONTROLLER_MEMORY, job->memory_source);
+    show_source(check, "CPU time", CONTROLLER_CPUACCT, job->cpu_source);
     if (is_known(job->started_ms))
-        sheet_line(exam->sheet, "counted from", "%s",
+        sheet_line(check->sheet, "counted from", "%s",
                    format_local_instant(job->started_ms, "%Y-%m-%d %H:%M:%S").text);
     else
-        sheet_line(exam->sheet, "counted from", "%s",
-                   exam->target.cgroups_are_fresh ? "the job's start" : "the first sample");
-    sheet_line(exam->sheet, "scope", "%s", scopes[job->scope]);
+        sheet_line(check->sheet, "counted from", "%s",
+                   check->target.cgroups_are_fresh ? "the job's start" : "the first sample");
+    sheet_line(check->sheet, "scope", "%s", scopes[job->scope]);
 
     const char *unmeasured = "GPUs and their memory, network traffic, the bytes that go to network "
                              "file systems, and nodes on which no monitor runs";
-    sheet_line(exam->sheet, "not measured", "%s", unmeasured);
-    sheet_text(exam->sheet, (struct fact_key){.name = "not_measured"}, unmeasured);
+    sheet_line(check->sheet, "not measured", "%s", unmeasured);
+    sheet_text(check->sheet, (struct fact_key){.name = "not_measured"}, unmeasured);
 }
 
-static void show_controllers(struct examination *exam)
+static void show_controllers(struct job_check *check)
 {
-    struct sheet *sheet = exam->sheet;
+    struct sheet *sheet = check->sheet;
     sheet_heading(sheet, "Controllers");
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
-        const struct site *site = &exam->survey.sites[c];
-        const struct cgroup_place *place = site->place;
+        const struct controller_cgroup *cgroup = &check->survey.controllers[c];
+        const struct cgroup_place *place = cgroup->place;
         const char *name = cgroup_controller_name(c);
-        struct sentence why = explain_verdict(&exam->survey, site);
+        struct sentence why = explain_ownership(&check->survey, cgroup);
         char directory[PATH_MAX] = "";
-        if (site_is_visible(site))
-            cgroup_place_file(place, site->level, NULL, directory);
+        if (controller_cgroup_is_visible(cgroup))
+            cgroup_place_file(place, cgroup->level, NULL, directory);
 
         sheet_fact(sheet, (struct fact_key){"controllers", name, "version"}, CELL_COUNT,
                    (union cell){.integer = place->version ? place->version : UNKNOWN});
@@ -188,26 +189,26 @@ static void show_controllers(struct examination *exam)
                    place->version ? place->path : NULL);
         sheet_text(sheet, (struct fact_key){"controllers", name, "directory"}, directory);
         sheet_text(sheet, (struct fact_key){"controllers", name, "verdict"},
-                   verdict_names[site->verdict]);
+                   ownership_names[cgroup->ownership]);
         sheet_text(sheet, (struct fact_key){"controllers", name, "reason"}, why.text);
 
         if (!place->version)
             sheet_line(sheet, name, "none");
-        else if (c > 0 && place == site[-1].place)
+        else if (c > 0 && place == cgroup[-1].place)
             sheet_line(sheet, name, "v%d, the same", place->version);
         else
             sheet_line(sheet, name, "v%d %s (%s)", place->version, place->path,
-                       site_is_own(site) ? "the job's" : why.text);
+                       controller_cgroup_is_own(cgroup) ? "the job's" : why.text);
     }
 }
 
-static void show_counters(struct examination *exam)
+static void show_counters(struct job_check *check)
 {
-    struct sheet *sheet = exam->sheet;
+    struct sheet *sheet = check->sheet;
     struct sample sample = {0};
     struct counters counters;
     struct error error;
-    counters_open(&counters, &exam->target.cgroups);
+    counters_open(&counters, &check->target.cgroups);
     if (counters_read(&counters, true, &sample, &error) < 0)
         sheet_problem(sheet, "check that the path is a cgroup file system, or use --source proc",
                       "A poll fails: %s.", error.text);
@@ -234,45 +235,46 @@ static void show_counters(struct examination *exam)
                       "missed.");
 }
 
-static const char *cgroup_remedy(const struct survey *survey, const struct site *site)
+static const char *cgroup_remedy(const struct survey *survey,
+                                 const struct controller_cgroup *cgroup)
 {
     const struct scheduler *scheduler = survey->origin.scheduler;
-    if (site->verdict == VERDICT_HIDDEN)
+    if (cgroup->ownership == OWNERSHIP_HIDDEN)
         return "mount the cgroup file system at /sys/fs/cgroup in this namespace, or point "
                "cgroup_root at it";
     if (scheduler_is_batch(scheduler))
         return scheduler->remedy;
-    if (site_is_own(site))
+    if (controller_cgroup_is_own(cgroup))
         return "enable the controller in the parent's cgroup.subtree_control; under systemd, set "
                "MemoryAccounting=yes and CPUAccounting=yes for the unit";
     return OWN_CGROUP_REMEDY;
 }
 
-static void note_problems(struct examination *exam)
+static void note_problems(struct job_check *check)
 {
-    struct sheet *sheet = exam->sheet;
-    const struct job *job = &exam->target.job;
-    const struct survey *survey = &exam->survey;
-    const struct site *memory = &survey->sites[CONTROLLER_MEMORY];
-    const struct site *cpu = &survey->sites[CONTROLLER_CPUACCT];
-    bool is_as_asked = exam->request->source == CHOOSE_PROC;
+    struct sheet *sheet = check->sheet;
+    const struct job *job = &check->target.job;
+    const struct survey *survey = &check->survey;
+    const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
+    const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPUACCT];
+    bool is_as_asked = check->request->source == CHOOSE_PROC;
     bool is_batch = scheduler_is_batch(survey->origin.scheduler);
 
     if (job->scope == SCOPE_SHARED)
         sheet_problem(sheet, "leave out --source cgroup and --cgroup, or " OWN_CGROUP_REMEDY,
                       "The cgroup is shared, so the figures include other processes' use.");
-    else if (job->scope == SCOPE_PARTIAL && exam->request->cgroup)
+    else if (job->scope == SCOPE_PARTIAL && check->request->cgroup)
         sheet_problem(sheet, "name the job's own directory", "That cgroup is only part of a job.");
     else if (job->scope == SCOPE_PARTIAL)
         sheet_problem(sheet, cgroup_remedy(survey, memory),
                       "The job has no cgroup of its own, so processes that the scheduler starts "
                       "for it, such as steps, are missed.");
-    else if (!is_as_asked && !exam->target.cgroups.dirs[CONTROLLER_MEMORY].version)
+    else if (!is_as_asked && !check->target.cgroups.dirs[CONTROLLER_MEMORY].version)
         sheet_problem(sheet, cgroup_remedy(survey, memory), "%s",
                       job->memory_source ? "Memory comes from /proc, which costs more and misses "
                                            "spikes between polls and OOM kills."
                                          : "Memory cannot be measured.");
-    else if (!is_as_asked && !exam->target.cgroups.dirs[CONTROLLER_CPUACCT].version)
+    else if (!is_as_asked && !check->target.cgroups.dirs[CONTROLLER_CPUACCT].version)
         sheet_problem(sheet, cgroup_remedy(survey, cpu), "%s",
                       job->cpu_source ? "CPU time comes from /proc, which costs more and can miss "
                                         "processes that live between two polls."
@@ -287,28 +289,28 @@ static void note_problems(struct examination *exam)
                       (intmax_t)job->nodes);
 }
 
-bool doctor_examine_job(struct sheet *sheet, const struct target_request *request)
+bool doctor_check_job(struct sheet *sheet, const struct target_request *request)
 {
-    struct examination exam;
+    struct job_check check;
     struct error error;
-    exam.sheet = sheet;
-    exam.request = request;
-    bool is_found = target_find_explained(request, &exam.target, &exam.survey, NULL, &error) == 0;
-    show_job_facts(&exam);
+    check.sheet = sheet;
+    check.request = request;
+    bool is_found = target_find_explained(request, &check.target, &check.survey, NULL, &error) == 0;
+    show_job_facts(&check);
     if (is_found) {
-        show_identity(&exam);
-        show_sources(&exam);
-        note_problems(&exam);
+        show_job(&check);
+        show_sources(&check);
+        note_problems(&check);
     } else {
         sheet_problem(sheet,
                       "check --cgroup, --source, --sysroot and cgroup_root against the "
                       "controllers' paths",
                       "Nothing can be measured: %s.", error.text);
     }
-    if (exam.survey.sites[0].place)
-        show_controllers(&exam);
+    if (check.survey.controllers[0].place)
+        show_controllers(&check);
     if (is_found)
-        show_counters(&exam);
-    target_close(&exam.target);
+        show_counters(&check);
+    target_close(&check.target);
     return is_found;
 }
