@@ -64,7 +64,7 @@ int detach_descriptors(int keep_fd)
     return keep_fd;
 }
 
-void reap_brief_child(pid_t child)
+void reap_exiting_child(pid_t child)
 {
     for (;;) {
         int status;
@@ -109,5 +109,5 @@ void call_detached(void (*work)(void *context), void *context, int wait_ms)
     }
     close_fd(&writer);
     if (child > 0 && await_child_input(child, reader, wait_ms))
-        reap_brief_child(child);
+        reap_exiting_child(child);
 }

@@ -24,7 +24,7 @@ void call_detached(void (*work)(void *context), void *context, int wait_ms);
  */
 
 /* Waits for a child that is about to exit. */
-void reap_brief_child(pid_t child);
+void reap_exiting_child(pid_t child);
 /* Waits until the child has written to `fd` or closed it. False if `wait_ms` passes first. */
 bool await_child_input(pid_t child, int fd, int64_t wait_ms);
 

@@ -106,7 +106,7 @@ static int choose_hierarchies(const struct cgroup_request *request, struct made_
     int result;
     if ((result = cgroup_view_read(own, NULL)) < 0 ||
         (result = cgroup_view_read(parent, NULL)) < 0 ||
-        (result = cgroup_view_aim(parent, request->parent)) < 0 ||
+        (result = cgroup_view_set_path(parent, request->parent)) < 0 ||
         (result = cgroup_view_locate(own, &roots)) < 0 ||
         (result = cgroup_view_locate(parent, &roots)) < 0)
         return error_system(error, result, "cannot find the cgroup mounts");
@@ -230,7 +230,7 @@ bool cgroup_can_make_under(const char *parent, const char *cgroup_root)
 {
     struct cgroup_view view;
     char path[PATH_MAX];
-    if (cgroup_view_read(&view, NULL) < 0 || cgroup_view_aim(&view, parent) < 0 ||
+    if (cgroup_view_read(&view, NULL) < 0 || cgroup_view_set_path(&view, parent) < 0 ||
         cgroup_view_locate(&view, &(struct cgroup_roots){.cgroup_root = cgroup_root}) < 0)
         return false;
     const struct cgroup_place *place = cgroup_view_place(&view, CONTROLLER_MEMORY);

@@ -151,7 +151,7 @@ void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
     if (is_known(counter))
         watch->kills = 0;
     if (counter > watch->counter)
-        oom_watch_update(watch, first, OOM_LOOK_CLOSELY, 0);
+        oom_watch_update(watch, first, OOM_CHECK_EVENT, 0);
 }
 
 void oom_watch_close(struct oom_watch *watch)
@@ -211,21 +211,21 @@ static enum oom_limit read_v1_notifications(const struct oom_watch *watch)
     return inner ? OOM_LIMIT_INNER : OOM_LIMIT_UNKNOWN;
 }
 
-static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum oom_check check,
                       int64_t now_ms)
 {
     enum oom_limit notified =
-        look != OOM_LOOK_ROUTINE ? read_v1_notifications(watch) : OOM_LIMIT_UNKNOWN;
+        check != OOM_CHECK_ROUTINE ? read_v1_notifications(watch) : OOM_LIMIT_UNKNOWN;
     uint64_t inner_cgroups = watch->inner_cgroups;
     if (watch->own_fd >= 0)
         follow_inner_cgroups(watch);
     /* Removing a step's cgroup notifies too, so that counts only if a kill follows. */
     bool may_be_removal = notified == OOM_LIMIT_INNER && inner_cgroups != watch->inner_cgroups;
-    if (notified != OOM_LIMIT_UNKNOWN && (notified != OOM_LIMIT_INNER || !watch->signal))
-        watch->signal = notified;
+    if (notified != OOM_LIMIT_UNKNOWN && (notified != OOM_LIMIT_INNER || !watch->notified_limit))
+        watch->notified_limit = notified;
     if (notified != OOM_LIMIT_UNKNOWN && !may_be_removal)
         watch->expect_kill_until_ms = now_ms + OOM_KILL_DELAY_MS;
-    if (watch->expect_kill_until_ms == 0 && look == OOM_LOOK_ROUTINE &&
+    if (watch->expect_kill_until_ms == 0 && check == OOM_CHECK_ROUTINE &&
         sample_get(sample, METRIC_OOM_KILLS) <= watch->counter)
         return false;
 
@@ -233,10 +233,11 @@ static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum
         /* A kill without a notification came from the machine's OOM killer. */
         bool was_subscribed = watch->own_fd >= 0 && now_ms > 0;
         enum oom_limit otherwise = was_subscribed ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
-        watch->limit = watch->signal != OOM_LIMIT_UNKNOWN ? watch->signal : otherwise;
-    } else if (now_ms < watch->expect_kill_until_ms && look != OOM_LOOK_LAST) {
+        watch->limit =
+            watch->notified_limit != OOM_LIMIT_UNKNOWN ? watch->notified_limit : otherwise;
+    } else if (now_ms < watch->expect_kill_until_ms && check != OOM_CHECK_LAST) {
         return true;
-    } else if (watch->signal == OOM_LIMIT_JOB && watch->kills <= 0) {
+    } else if (watch->notified_limit == OOM_LIMIT_JOB && watch->kills <= 0) {
         /*
          * The job's limit can only kill in the job, so a kill went uncounted: the victim's cgroup
          * is gone, or Linux is older than 4.13.
@@ -244,17 +245,17 @@ static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum
         watch->kills = 1;
         watch->limit = OOM_LIMIT_JOB;
     }
-    watch->signal = OOM_LIMIT_UNKNOWN;
+    watch->notified_limit = OOM_LIMIT_UNKNOWN;
     watch->expect_kill_until_ms = 0;
     return false;
 }
 
-bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_check check,
                       int64_t now_ms)
 {
     if (watch->memory.version == 2)
         update_v2(watch, sample);
-    return watch->memory.version == 1 && update_v1(watch, sample, look, now_ms);
+    return watch->memory.version == 1 && update_v1(watch, sample, check, now_ms);
 }
 
 bool cgroup_is_frozen(const struct cgroup_set *cgroups)

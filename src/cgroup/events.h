@@ -18,8 +18,8 @@ struct oom_watch {
     int64_t counter;        /* the kernel's kills, when last read */
     int64_t limit_ooms;
     int64_t own_ooms;
-    enum oom_limit signal;        /* v1: the limit that was notified, until the kill is counted */
-    int64_t expect_kill_until_ms; /* when to give up on that kill */
+    enum oom_limit notified_limit; /* v1: whose OOM was notified, until the kill is counted */
+    int64_t expect_kill_until_ms;  /* when to give up on that kill */
 
     int64_t kills;        /* since the watch began, or UNKNOWN */
     enum oom_limit limit; /* of the latest kill */
@@ -43,14 +43,14 @@ enum {
 /* What to poll. On v2 it also wakes when the limit only causes reclaim. */
 void oom_watch_poll_fds(const struct oom_watch *watch, struct pollfd fds[OOM_WATCH_FDS]);
 
-enum oom_look {
-    OOM_LOOK_ROUTINE,
-    OOM_LOOK_CLOSELY, /* a descriptor woke us, and the sample is thorough */
-    OOM_LOOK_LAST,    /* the same, with no look to follow */
+enum oom_check {
+    OOM_CHECK_ROUTINE,
+    OOM_CHECK_EVENT, /* a descriptor woke us, and the sample is thorough */
+    OOM_CHECK_LAST,  /* the same, and no check will follow */
 };
 
 /* Call it with each sample, and `now_ms` above 0. Returns true if it needs another soon. */
-bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_look look,
+bool oom_watch_update(struct oom_watch *watch, const struct sample *sample, enum oom_check check,
                       int64_t now_ms);
 
 /* v1: an eventfd that fires when the cgroup's charge crosses this level, either way; or -1. */

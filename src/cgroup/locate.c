@@ -79,7 +79,7 @@ int cgroup_view_read(struct cgroup_view *view, const char *sysroot)
     return length >= 0 || length == -ENOENT ? 0 : (int)length;
 }
 
-int cgroup_view_aim(struct cgroup_view *view, const char *path)
+int cgroup_view_set_path(struct cgroup_view *view, const char *path)
 {
     char clean[PATH_MAX];
     if (!cgroup_path_normalize(span_of(path), clean))

@@ -39,7 +39,7 @@ void cgroup_view_parse(struct cgroup_view *view, struct span table);
 int cgroup_view_read(struct cgroup_view *view, const char *sysroot);
 
 /* Points every hierarchy at `path` instead. */
-int cgroup_view_aim(struct cgroup_view *view, const char *path);
+int cgroup_view_set_path(struct cgroup_view *view, const char *path);
 
 /* Finds the mounts. It reads no further in the mount table than it must. */
 int cgroup_view_locate(struct cgroup_view *view, const struct cgroup_roots *roots);

@@ -162,7 +162,7 @@ static int launch(char *const command[], char *const environment[])
     if (middle == 0)
         become_srun(command, environment, writer);
     close_fd(&writer);
-    reap_brief_child(middle);
+    reap_exiting_child(middle);
     int code;
     bool has_failed = poll(&(struct pollfd){reader, POLLIN, 0}, 1, EXEC_WAIT_MS) > 0 &&
                       read(reader, &code, sizeof code) == sizeof code;

@@ -94,7 +94,7 @@ static int supervise(int (*work)(void *), void *context, int64_t limit_ms)
     close_fd(&writer);
     int status = relay_messages(worker, reader, deadline_ms);
     if (status >= 0)
-        reap_brief_child(worker);
+        reap_exiting_child(worker);
     return status;
 }
 

@@ -84,11 +84,11 @@ static bool has_found(const struct search *search)
     return search->running->count || search->ended[0];
 }
 
-static int search_by_anchor(struct search *search, const struct process *watched)
+static int search_by_process_hash(struct search *search, const struct process *watched)
 {
-    uint64_t anchor = identity_anchor(search->boot, watched->pid, watched->start_ticks);
+    uint64_t process_hash = identity_hash(search->boot, watched->pid, watched->start_ticks);
     char path[PATH_MAX];
-    struct spool_name name = {search->scheduler_id, search->host, anchor};
+    struct spool_name name = {search->scheduler_id, search->host, process_hash};
     if (!spool_folder_path(search->spool, &name, path))
         return 0;
     size_t length = strlen(path);
@@ -185,7 +185,7 @@ int stop_find_folders(const struct stop_request *request, struct folder_list *fo
     if (!request->dir) {
         host_name(search.host, sizeof search.host);
         int result = spool_own_dir(request->spool_dir, search.spool, error);
-        return result < 0 ? result : search_folders(&search, search_by_anchor, error);
+        return result < 0 ? result : search_folders(&search, search_by_process_hash, error);
     }
     target_host(request->sysroot, search.host);
     const char *const values[] = {search.job_id[0] ? search.job_id : "*", search.host};

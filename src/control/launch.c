@@ -106,7 +106,7 @@ static pid_t fork_twice(const struct monitor_request *request, int link_fd)
     }
     int fork_error = errno;
     if (middle > 0)
-        reap_brief_child(middle);
+        reap_exiting_child(middle);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return middle < 0 ? error_result(fork_error) : middle;
 }

@@ -40,10 +40,10 @@ struct io_sum {
 static int add_process_io(void *context, pid_t pid)
 {
     struct io_sum *sum = context;
-    struct traffic traffic;
-    if (pid > 0 && pid != getpid() && traffic_read(sum->proc_fd, pid, false, &traffic) == 0)
-        sum->bytes = add_known(sum->bytes,
-                               add_known(traffic.device_read_bytes, traffic.device_written_bytes));
+    struct io_counters io;
+    if (pid > 0 && pid != getpid() && io_counters_read(sum->proc_fd, pid, false, &io) == 0)
+        sum->bytes =
+            add_known(sum->bytes, add_known(io.device_read_bytes, io.device_written_bytes));
     return 0;
 }
 
@@ -99,7 +99,7 @@ static void note_ooms(struct peak_watch *watch, const struct spike_evidence *evi
         highest_bytes >= job->memory_limit_bytes / 100 * OWN_LIMIT_PERCENT)
         oom->limit = OOM_LIMIT_JOB;
     /* The record names the limit as soon as it runs out, in case the monitor is the one killed. */
-    enum oom_limit limit = oom->signal == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
+    enum oom_limit limit = oom->notified_limit == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
     news->is_oom = has_killed || limit != job->oom_limit;
     job->oom_limit = limit;
     if (news->is_oom && limit == OOM_LIMIT_JOB)
@@ -122,13 +122,13 @@ static void plan_alarm(struct peak_watch *watch, const struct sample *raw, int64
 
 struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
                                  const struct sample *before, struct sample *raw,
-                                 enum oom_look look, int64_t age_ms)
+                                 enum oom_check check, int64_t age_ms)
 {
     struct plan *plan = watch->plan;
     struct peak_news news = {.spike_bytes = UNKNOWN, .again_in_ms = UNKNOWN};
     bool is_moving = sample_distance(before, raw, METRIC_CHARGED) >= MOVING_BYTES ||
                      sample_distance(before, raw, METRIC_KERNEL_PEAK) >= MOVING_BYTES;
-    bool alarm_rang = look != OOM_LOOK_ROUTINE && cgroup_event_has_fired(watch->alarm_fd);
+    bool alarm_rang = check != OOM_CHECK_ROUTINE && cgroup_event_has_fired(watch->alarm_fd);
     if (is_moving || alarm_rang)
         news.again_in_ms = MOVING_AGAIN_MS;
     if (!watch->has_begun) {
@@ -138,7 +138,7 @@ struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters
                        plan->target.job.scope == SCOPE_SHARED ? OOM_CGROUP_SHARED : kind);
         if (is_known(watch->oom.kills))
             plan->status.oom_kills_before = watch->oom.counter - watch->oom.kills;
-    } else if (oom_watch_update(&watch->oom, raw, look, age_ms + 1)) {
+    } else if (oom_watch_update(&watch->oom, raw, check, age_ms + 1)) {
         news.again_in_ms = OOM_AGAIN_MS;
     }
     sample_set(raw, METRIC_OOM_KILLS, watch->oom.kills);

@@ -29,7 +29,7 @@ void peak_watch_close(struct peak_watch *watch);
 /* Takes each raw sample, and corrects its count of OOM kills. `age_ms` is the monitor's own. */
 struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
                                  const struct sample *before, struct sample *raw,
-                                 enum oom_look look, int64_t age_ms);
+                                 enum oom_check check, int64_t age_ms);
 
 enum {
     PEAK_WATCH_FDS = OOM_WATCH_FDS + 1

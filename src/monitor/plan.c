@@ -43,8 +43,8 @@ static int64_t start_ticks_of(pid_t pid)
     return result == 0 ? process.start_ticks : 0;
 }
 
-static int place_in_spool(const struct monitor_request *request, pid_t anchor_pid,
-                          struct plan *plan, char path[PATH_MAX], struct error *error)
+static int place_in_spool(const struct monitor_request *request, pid_t watched, struct plan *plan,
+                          char path[PATH_MAX], struct error *error)
 {
     char spool[PATH_MAX];
     char scheduler_id[JOB_TEXT_SIZE];
@@ -53,10 +53,10 @@ static int place_in_spool(const struct monitor_request *request, pid_t anchor_pi
     if (result < 0)
         return result;
     target_job_id(request->target.sysroot, scheduler_id);
-    uint64_t anchor = identity_anchor(plan->status.boot, anchor_pid, start_ticks_of(anchor_pid));
+    uint64_t process_hash = identity_hash(plan->status.boot, watched, start_ticks_of(watched));
     host_name(host, sizeof host);
     /* A `stop` inside the command of a `run` is not meant for that run. */
-    struct spool_name name = {scheduler_id, host, plan->is_run ? ~anchor : anchor};
+    struct spool_name name = {scheduler_id, host, plan->is_run ? ~process_hash : process_hash};
     if (!spool_folder_path(spool, &name, path))
         return error_system(error, ENAMETOOLONG, "spool_dir");
     return 0;

@@ -65,11 +65,11 @@ static bool note_cpu_use(struct recorder *recorder, int64_t cpu_us)
     return is_news;
 }
 
-static enum oom_look look_of(enum poll_cause cause)
+static enum oom_check look_of(enum poll_cause cause)
 {
     if (cause == POLL_LAST)
-        return OOM_LOOK_LAST;
-    return cause == POLL_KERNEL_EVENT ? OOM_LOOK_CLOSELY : OOM_LOOK_ROUTINE;
+        return OOM_CHECK_LAST;
+    return cause == POLL_KERNEL_EVENT ? OOM_CHECK_EVENT : OOM_CHECK_ROUTINE;
 }
 
 /* One poll, as it passes through. */

@@ -36,7 +36,7 @@ int identity_read_process(pid_t pid, struct process *process)
     return process_has_exited(process) ? -ESRCH : 0;
 }
 
-uint64_t identity_anchor(int64_t boot, pid_t pid, int64_t start_ticks)
+uint64_t identity_hash(int64_t boot, pid_t pid, int64_t start_ticks)
 {
     const int64_t parts[] = {pid, start_ticks, boot, identity_of_pid_namespace()};
     uint64_t hash = hash_bytes(HASH_START, parts, sizeof parts);

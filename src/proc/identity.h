@@ -12,8 +12,8 @@ int64_t identity_of_pid_namespace(void);
 /* Reads the real /proc. Returns -ESRCH if the process has ended, even if it is not yet reaped. */
 int identity_read_process(pid_t pid, struct process *process);
 
-/* A hash of the process's identity, for the name of a job folder. */
-uint64_t identity_anchor(int64_t boot, pid_t pid, int64_t start_ticks);
+/* A hash of the boot, pid namespace, pid and start time, for the name of a job folder. */
+uint64_t identity_hash(int64_t boot, pid_t pid, int64_t start_ticks);
 
 /* A descriptor that becomes readable when the process ends. Negative errno before Linux 5.3. */
 int identity_open_pidfd(pid_t pid);

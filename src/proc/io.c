@@ -12,7 +12,7 @@ enum {
     STARTUP_BYTES_PER_FAULT = 128,
 };
 
-static int read_io_file(int proc_fd, pid_t pid, const char *name, struct traffic *io)
+static int read_io_file(int proc_fd, pid_t pid, const char *name, struct io_counters *io)
 {
     const struct proc_field fields[] = {
         {"rchar", &io->read_bytes},
@@ -30,9 +30,9 @@ static int read_io_file(int proc_fd, pid_t pid, const char *name, struct traffic
     return result;
 }
 
-static struct traffic growth(const struct traffic *before, const struct traffic *after)
+static struct io_counters growth(const struct io_counters *before, const struct io_counters *after)
 {
-    return (struct traffic){
+    return (struct io_counters){
         MAX(after->read_bytes - before->read_bytes, 0),
         MAX(after->written_bytes - before->written_bytes, 0),
         MAX(after->reads - before->reads, 0),
@@ -42,13 +42,13 @@ static struct traffic growth(const struct traffic *before, const struct traffic 
     };
 }
 
-int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *io)
+int io_counters_read(int proc_fd, pid_t pid, bool children_only, struct io_counters *io)
 {
     int result = read_io_file(proc_fd, pid, "io", io);
     if (result < 0 || !children_only)
         return result;
     char name[32];
-    struct traffic own;
+    struct io_counters own;
     TEXT_FORMAT(name, "task/%d/io", pid);
     result = read_io_file(proc_fd, pid, name, &own);
     *io = growth(&own, io);
@@ -60,10 +60,10 @@ static bool are_wake_ups(int64_t bytes, int64_t calls)
     return bytes == 0 || (bytes - 1) / WAKE_UP_BYTES < calls;
 }
 
-int64_t traffic_progress_bytes(const struct traffic *before, const struct traffic *after,
-                               int64_t startup_faults)
+int64_t io_progress_bytes(const struct io_counters *before, const struct io_counters *after,
+                          int64_t startup_faults)
 {
-    struct traffic added = growth(before, after);
+    struct io_counters added = growth(before, after);
     int64_t read = MAX(added.read_bytes - MAX(startup_faults, 0) * STARTUP_BYTES_PER_FAULT, 0);
     int64_t written = added.written_bytes;
     if (are_wake_ups(added.read_bytes, added.reads)) {

@@ -4,18 +4,18 @@
 #include "proc/process.h"
 
 /* /proc/PID/io. It includes the children that the process has reaped. */
-struct traffic {
+struct io_counters {
     int64_t read_bytes, written_bytes; /* through system calls, to anything */
     int64_t reads, writes;
     int64_t device_read_bytes, device_written_bytes;
 };
 
 /* With `children_only`, what the main thread did itself is left out. */
-int traffic_read(int proc_fd, pid_t pid, bool children_only, struct traffic *io);
+int io_counters_read(int proc_fd, pid_t pid, bool children_only, struct io_counters *io);
 
 /*
  * The bytes between two readings that show work. `startup_faults` are the page faults of the
  * processes that were started meanwhile.
  */
-int64_t traffic_progress_bytes(const struct traffic *before, const struct traffic *after,
-                               int64_t startup_faults);
+int64_t io_progress_bytes(const struct io_counters *before, const struct io_counters *after,
+                          int64_t startup_faults);

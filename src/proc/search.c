@@ -243,9 +243,7 @@ static int find_root(struct search *search, struct process_table *table, struct 
     search->kernel_lists_children = children_fd >= 0;
     search->has_root = true;
     search->root_start_ticks = root.start_ticks;
-    /*
-     * A young root's descendants all have later pids, so the first search need not be a full one.
-     */
+    /* A young root's descendants all have later pids, so the first search tries only those. */
     int64_t now_ms = clock_uptime_ms();
     int64_t age_ms = now_ms - process_ticks_to_ms(root.start_ticks);
     if (age_ms >= 0 && age_ms < YOUNG_ROOT_MS) {

@@ -83,16 +83,16 @@ static int64_t total_use(const struct process_table *table, const struct member 
 static void read_io(struct process_table *table, struct member *member)
 {
     const struct process *process = &member->process;
-    struct traffic now;
+    struct io_counters now;
     if (!table->wants_io || member->belongs_to_monitor || member->io_is_current ||
-        traffic_read(table->options.proc_fd, process->pid, is_wrapper(table, member), &now) < 0)
+        io_counters_read(table->options.proc_fd, process->pid, is_wrapper(table, member), &now) < 0)
         return;
     int64_t startup_faults = process->children_minor_faults - member->faults_at_io;
     /* A process first seen between fork and exec has yet to load its program. */
     if (member->io.reads == 0)
         startup_faults += process->minor_faults;
     table->progress_bytes =
-        add_known(table->progress_bytes, traffic_progress_bytes(&member->io, &now, startup_faults));
+        add_known(table->progress_bytes, io_progress_bytes(&member->io, &now, startup_faults));
     member->io = now;
     member->io_is_current = true;
     member->faults_at_io = process->children_minor_faults;

@@ -16,7 +16,7 @@ enum process_counter {
 
 struct member {
     struct process process;
-    struct traffic io;
+    struct io_counters io;
     int64_t faults_at_io; /* its children's minor faults when `io` was read */
     struct footprint footprint;
     int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */

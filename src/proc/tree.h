@@ -13,7 +13,7 @@ struct proc_tree_options {
     int proc_fd; /* an open /proc, or the sysroot's; stays the caller's */
     /* The job is this process and its descendants, unless `each_member` is set. */
     pid_t root;
-    /* For `run`: of the root, only the CPU time of the children that it has reaped counts. */
+    /* The root is `run`'s keeper: only the use of the children that it has reaped counts. */
     bool root_is_wrapper;
     /* Lists the job's processes instead, such as cgroup_each_pid() with `members_fd`. */
     int (*each_member)(int members_fd, int (*visit)(void *context, pid_t pid), void *context);

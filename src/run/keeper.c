@@ -255,9 +255,7 @@ void keeper_main(const struct keeper_setup *setup)
         _exit(EXIT_FAILURE);
     }
     rename_process(setup->exec->words);
-    /*
-     * The command missed any signal from before its fork. Forget those, so `run`'s are forwarded.
-     */
+    /* The command missed signals from before its fork. Forget them, so they are forwarded. */
     read_signals(&keeper);
     memset(keeper.received, 0, sizeof keeper.received);
     keeper_message_send(setup->socket_fd, &(struct keeper_message){KEEPER_FORKED, keeper.command});

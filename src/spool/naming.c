@@ -7,7 +7,7 @@
 #include "base/user.h"
 #include "spool/reader.h"
 
-#define ANCHOR_MASK UINT64_C(0xffffffffffff)
+#define PROCESS_HASH_MASK UINT64_C(0xffffffffffff)
 
 enum {
     NAME_PART_MAX_BYTES = 80
@@ -63,7 +63,7 @@ bool spool_folder_path(const char *spool, const struct spool_name *name, char pa
     char prefix[NAME_MAX];
     make_prefix(name, prefix);
     return text_format(path, PATH_MAX, "%s/%s%012" PRIx64, spool, prefix,
-                       name->anchor & ANCHOR_MASK);
+                       name->process_hash & PROCESS_HASH_MASK);
 }
 
 bool spool_name_matches(const char *entry, const struct spool_name *name)

@@ -56,7 +56,7 @@ static int survey_take(struct survey *survey, const struct target_request *reque
     if (is_described)
         survey->origin = scheduler_describe(&survey->dir, true, &target->job);
     if (request->cgroup) {
-        result = cgroup_view_aim(&survey->view, request->cgroup);
+        result = cgroup_view_set_path(&survey->view, request->cgroup);
         if (result < 0)
             return error_system(error, result, "cannot use that cgroup");
         survey->dir = survey_find_dir(&survey->view);
