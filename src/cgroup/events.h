@@ -18,7 +18,7 @@ struct oom_watch {
     int64_t counter;        /* the kernel's kills, when last read */
     int64_t limit_ooms;
     int64_t own_ooms;
-    enum oom_limit notified_limit; /* v1: whose OOM was notified, until the kill is counted */
+    enum oom_limit notified_limit; /* v1: from the notification until the kill is counted */
     int64_t expect_kill_until_ms;  /* when to give up on that kill */
 
     int64_t kills;        /* since the watch began, or UNKNOWN */

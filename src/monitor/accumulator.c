@@ -1,9 +1,9 @@
 /* Folds a monitor's raw samples into the job's totals and peaks. */
 #include "monitor/accumulator.h"
 
-void tally_init(struct tally *tally, struct metric_set counted_from_zero)
+void accumulator_init(struct accumulator *accumulator, struct metric_set counted_from_zero)
 {
-    *tally = (struct tally){
+    *accumulator = (struct accumulator){
         .counted_from_zero = counted_from_zero,
         .peak_is_the_jobs = metric_set_has(&counted_from_zero, METRIC_KERNEL_PEAK),
         .max_rss_bytes = UNKNOWN,
@@ -14,46 +14,46 @@ void tally_init(struct tally *tally, struct metric_set counted_from_zero)
  * A counter that falls was reset, and its growth from there counts. But if it is back above its old
  * value at the very next reading, the low one was a glitch.
  */
-static int64_t counter_growth(struct tally *tally, enum metric metric, int64_t value)
+static int64_t counter_growth(struct accumulator *accumulator, enum metric metric, int64_t value)
 {
-    int64_t previous = sample_get(&tally->raw, metric);
-    int64_t before_fall = sample_get(&tally->before_fall, metric);
+    int64_t previous = sample_get(&accumulator->raw, metric);
+    int64_t before_fall = sample_get(&accumulator->before_fall, metric);
     if (!is_known(previous))
-        return metric_set_has(&tally->counted_from_zero, metric) ? value : 0;
+        return metric_set_has(&accumulator->counted_from_zero, metric) ? value : 0;
     if (is_known(before_fall) && value >= before_fall)
         previous = before_fall;
-    sample_set(&tally->before_fall, metric, value < previous ? previous : UNKNOWN);
+    sample_set(&accumulator->before_fall, metric, value < previous ? previous : UNKNOWN);
     return MAX(value - previous, 0);
 }
 
-void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_bytes,
-               struct sample *point)
+void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,
+                     struct sample *point)
 {
     int64_t peak_bytes = MAX(sample_get(raw, METRIC_RSS), spike_bytes);
-    tally->max_rss_bytes = MAX(tally->max_rss_bytes, peak_bytes);
-    tally->peak_is_the_jobs |=
-        sample_has(&tally->raw, METRIC_KERNEL_PEAK) &&
-        sample_get(raw, METRIC_KERNEL_PEAK) > tally->raw.values[METRIC_KERNEL_PEAK];
+    accumulator->max_rss_bytes = MAX(accumulator->max_rss_bytes, peak_bytes);
+    accumulator->peak_is_the_jobs |=
+        sample_has(&accumulator->raw, METRIC_KERNEL_PEAK) &&
+        sample_get(raw, METRIC_KERNEL_PEAK) > accumulator->raw.values[METRIC_KERNEL_PEAK];
 
     *point = *raw;
     FOR_EACH_METRIC (metric, raw->present) {
         int64_t value = raw->values[metric];
-        int64_t total = sample_get(&tally->totals, metric);
+        int64_t total = sample_get(&accumulator->totals, metric);
         if (metrics[metric].fold == FOLD_TOTAL)
-            point->values[metric] = add_known(total, counter_growth(tally, metric, value));
-        sample_set(&tally->totals, metric, MAX(total, point->values[metric]));
-        sample_set(&tally->raw, metric, value);
+            point->values[metric] = add_known(total, counter_growth(accumulator, metric, value));
+        sample_set(&accumulator->totals, metric, MAX(total, point->values[metric]));
+        sample_set(&accumulator->raw, metric, value);
     }
     sample_set(point, METRIC_RSS, peak_bytes);
 }
 
-void tally_apply(const struct tally *tally, struct job *job)
+void accumulator_apply(const struct accumulator *accumulator, struct job *job)
 {
     for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
-        int64_t value = metric_column_value(metric, sample_get(&tally->totals, metric));
+        int64_t value = metric_column_value(metric, sample_get(&accumulator->totals, metric));
         job->totals[metric] = MAX(job->totals[metric], value);
     }
-    job->max_rss_bytes = MAX(job->max_rss_bytes, tally->max_rss_bytes);
-    if (tally->peak_is_the_jobs)
-        job->kernel_peak_bytes = sample_get(&tally->totals, METRIC_KERNEL_PEAK);
+    job->max_rss_bytes = MAX(job->max_rss_bytes, accumulator->max_rss_bytes);
+    if (accumulator->peak_is_the_jobs)
+        job->kernel_peak_bytes = sample_get(&accumulator->totals, METRIC_KERNEL_PEAK);
 }

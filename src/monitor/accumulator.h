@@ -3,20 +3,20 @@
 
 #include "model/job.h"
 
-struct tally {
+struct accumulator {
     struct metric_set counted_from_zero; /* metrics whose counters began with the job */
     bool peak_is_the_jobs;
     struct sample raw;         /* the latest reading of each metric */
-    struct sample before_fall; /* of counters that fell at their latest reading */
+    struct sample before_fall; /* the earlier value of each counter that has just fallen */
     struct sample totals;      /* totals and peaks */
     int64_t max_rss_bytes;
 };
 
-void tally_init(struct tally *tally, struct metric_set counted_from_zero);
+void accumulator_init(struct accumulator *accumulator, struct metric_set counted_from_zero);
 
-/* Takes a raw sample and the spike before it, or UNKNOWN, and gives them as a series has them. */
-void tally_add(struct tally *tally, const struct sample *raw, int64_t spike_bytes,
-               struct sample *point);
+/* Adds a raw sample and the spike before it (or UNKNOWN), and fills in the series' point. */
+void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,
+                     struct sample *point);
 
 /* Raises the job's figures to what is known so far. */
-void tally_apply(const struct tally *tally, struct job *job);
+void accumulator_apply(const struct accumulator *accumulator, struct job *job);

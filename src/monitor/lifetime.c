@@ -7,14 +7,14 @@
 #include "base/clock.h"
 #include "proc/identity.h"
 
-/* Without a pidfd, /proc is asked at least this often. */
+/* Without a pidfd, /proc is checked at least this often. */
 enum {
     WATCHED_CHECK_MS = 1000
 };
 
 void lifetime_block_signals(sigset_t *before)
 {
-    /* Faults cannot be put off, and Ctrl-Z should work on `watch`. */
+    /* Faults cannot be blocked, and Ctrl-Z should work on `watch`. */
     static const int unblocked[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTSTP};
     sigset_t blocked;
     sigfillset(&blocked);
@@ -26,11 +26,11 @@ void lifetime_block_signals(sigset_t *before)
 int lifetime_open(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks,
                   struct error *error)
 {
-    const int heard[] = {SIGTERM, SIGINT, SIGHUP, SIGCHLD, STOP_SIGNAL};
+    const int handled[] = {SIGTERM, SIGINT, SIGHUP, SIGCHLD, STOP_SIGNAL};
     sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < ARRAY_LENGTH(heard); i++)
-        sigaddset(&signals, heard[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(handled); i++)
+        sigaddset(&signals, handled[i]);
     /* If the job ignores SIGCHLD, the kernel would never send it. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     *lifetime = (struct lifetime){
@@ -80,10 +80,10 @@ enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int 
     };
     for (size_t i = 0; i < kernel_fd_count; i++)
         fds[FIRST_KERNEL_FD + i] = kernel_fds[i];
-    bool must_ask = lifetime->watched && lifetime->pidfd < 0;
+    bool must_check_proc = lifetime->watched && lifetime->pidfd < 0;
     int64_t wait_ms = lifetime->watched_ended ? 0 : MAX(until_ms - clock_uptime_ms(), 0);
-    /* The slack keeps a check from falling just before a poll that would have made it anyway. */
-    if (must_ask && wait_ms > WATCHED_CHECK_MS + WATCHED_CHECK_MS / 4)
+    /* Allow a quarter more, to avoid an extra wake-up just before the next poll. */
+    if (must_check_proc && wait_ms > WATCHED_CHECK_MS + WATCHED_CHECK_MS / 4)
         wait_ms = WATCHED_CHECK_MS;
     int ready = poll(fds, FIRST_KERNEL_FD + kernel_fd_count, (int)MIN(wait_ms, INT_MAX));
     if (ready < 0 && errno != EINTR)
@@ -91,7 +91,7 @@ enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int 
 
     lifetime->watched_ended |=
         fds[WATCHED].revents ||
-        (must_ask && !identity_is_alive(lifetime->watched, lifetime->watched_start_ticks));
+        (must_check_proc && !identity_is_alive(lifetime->watched, lifetime->watched_start_ticks));
     if (fds[LINK].revents)
         return WAKE_LINK;
     enum wake_reason signalled =

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/number.h"
 
-/* What `stop` sends. TERM would do, but the record tells the two apart. */
+/* What `stop` sends. It is not TERM, so that the record can say which of them ended the monitor. */
 #define STOP_SIGNAL (SIGRTMIN + 3)
 
 enum wake_reason {
@@ -24,13 +24,13 @@ struct lifetime {
     int signal_fd;
     pid_t watched; /* 0: none */
     int64_t watched_start_ticks;
-    int pidfd; /* -1: ask /proc from time to time */
+    int pidfd; /* -1: check /proc from time to time */
     bool watched_ended;
 };
 
 /*
- * Blocks what could end or interrupt a monitor, from before it exists. It has no handlers: it reads
- * the signals that matter from a descriptor, and a scheduler's warnings stay pending for ever.
+ * Call it before the fork, so that no signal can end the monitor as it starts. The monitor has no
+ * handlers: it reads the signals that it needs from a signalfd, and the rest stay blocked.
  */
 void lifetime_block_signals(sigset_t *before);
 

@@ -71,7 +71,7 @@ static int await_message(struct monitor_link *link, enum message_kind wanted, in
             return error_set(error, ETIMEDOUT, "the monitor did not answer within %s",
                              format_duration(timeout_ms).text);
         ssize_t length = ready < 0 ? -1 : recv(link->fd, message, sizeof *message, MSG_DONTWAIT);
-        /* A reset is reported before the messages that still wait. */
+        /* recv() reports ECONNRESET before the messages that are still queued, so read on. */
         if (length < 0 && (errno == EINTR || errno == EAGAIN || errno == ECONNRESET))
             continue;
         if (length < (ssize_t)sizeof message->header)
@@ -102,7 +102,7 @@ int monitor_finish(struct monitor_link *link, const struct command_outcome *outc
                    struct error *error)
 {
     struct message message;
-    /* If this fails the monitor is gone, and what it said last tells why. */
+    /* If this fails, the monitor is gone. Its last messages may say why, so read them anyway. */
     send(link->fd, outcome, sizeof *outcome, MSG_DONTWAIT | MSG_NOSIGNAL);
     int result = await_message(link, MESSAGE_SUMMARY, timeout_ms, &message, warner, error);
     if (result == 0)

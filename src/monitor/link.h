@@ -40,7 +40,7 @@ int monitor_finish(struct monitor_link *link, const struct command_outcome *outc
                    struct monitor_summary *summary, const struct warner *warner,
                    struct error *error);
 
-/* The monitor's end. None of these waits, and none minds if the command is gone. */
+/* The monitor's end of the socket. These never block, and ignore a command that is gone. */
 void link_send_warning(int fd, const char *message);
 /* `text` is the job folder, or with a negative `result` the error. */
 void link_send_started(int fd, int result, const char *text);

@@ -16,7 +16,7 @@ _Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
 
 enum {
     /* A cgroup that is full of page cache reports its limit a hundred times a second. */
-    KERNEL_EVENT_REST_MS = 50,
+    KERNEL_EVENT_PAUSE_MS = 50,
     LAST_POLL_TRIES = 3,
     LAST_POLL_AGAIN_MS = 5,
 };
@@ -31,7 +31,7 @@ struct monitor {
     bool has_warned_of_writes;
     enum end_reason end_reason;
     int64_t heartbeat_due_ms;
-    int64_t deaf_until_ms; /* to the kernel's events */
+    int64_t ignore_events_until_ms; /* the kernel's memory events */
 };
 
 static void write_stderr(const char *prefix, const char *message)
@@ -43,8 +43,8 @@ static void write_stderr(const char *prefix, const char *message)
     file_write_all(STDERR_FILENO, line, strlen(line));
 }
 
-/* To whoever is there to hear it: the terminal of `watch`, the command of `run`, and the log. */
-static void tell(const struct monitor *monitor, const char *prefix, const char *message)
+/* Goes to each that exists: the terminal of `watch`, the command of `run`, the folder's log. */
+static void report_problem(const struct monitor *monitor, const char *prefix, const char *message)
 {
     if (monitor->is_foreground)
         write_stderr(prefix, message);
@@ -52,14 +52,14 @@ static void tell(const struct monitor *monitor, const char *prefix, const char *
     writer_log(&monitor->recorder.writer, message);
 }
 
-static void note_write(struct monitor *monitor, int result, const struct error *error)
+static void check_write(struct monitor *monitor, int result, const struct error *error)
 {
     if (result == -EALREADY) {
         /* Another monitor took the folder while this one could not create it. */
         monitor->end_reason = END_STOP;
     } else if (result < 0 && !monitor->has_warned_of_writes) {
         monitor->has_warned_of_writes = true;
-        tell(monitor, "warning: ", error->text);
+        report_problem(monitor, "warning: ", error->text);
     }
 }
 
@@ -73,10 +73,10 @@ static int poll_once(struct monitor *monitor, bool woken_by_kernel, struct error
                                now_ms, &again_in_ms, error);
     bool goes_on = pace_polled(&monitor->pace, now_ms, result == 0);
     if (is_known(again_in_ms))
-        pace_ask_extra(&monitor->pace, now_ms, again_in_ms);
+        pace_request_extra(&monitor->pace, now_ms, again_in_ms);
     if (woken_by_kernel)
-        monitor->deaf_until_ms =
-            result == 0 ? now_ms + KERNEL_EVENT_REST_MS : pace_due_ms(&monitor->pace);
+        monitor->ignore_events_until_ms =
+            result == 0 ? now_ms + KERNEL_EVENT_PAUSE_MS : pace_due_ms(&monitor->pace);
 
     if (result == -ENODEV && monitor->plan->ends_with_cgroup) {
         monitor->is_polling = false;
@@ -84,20 +84,20 @@ static int poll_once(struct monitor *monitor, bool woken_by_kernel, struct error
     } else if (!goes_on) {
         error_format_prefix(error, "gave up after %d failed polls in a row",
                             FAILED_POLLS_TO_GIVE_UP);
-        tell(monitor, "", error->text);
+        report_problem(monitor, "", error->text);
         monitor->is_polling = false;
         monitor->end_reason = END_FAILED_POLLS;
     }
     return result;
 }
 
-/* Errors that waiting may cure. With any other, there will never be a folder. */
-static bool may_pass(int result)
+/* Errors after which creating the folder is worth another try. */
+static bool is_transient(int result)
 {
     return result == -ENOSPC || result == -EDQUOT || result == -EIO || result == -ESTALE;
 }
 
-/* Takes the first sample, and tells the command how it went. False if there is no going on. */
+/* Takes the first sample, and reports to the command. False if the monitor must exit. */
 static bool begin(struct monitor *monitor)
 {
     struct plan *plan = monitor->plan;
@@ -109,16 +109,17 @@ static bool begin(struct monitor *monitor)
     recorder_open(&monitor->recorder, plan);
     if (goes_on) {
         int poll_result = poll_once(monitor, false, &poll_error);
-        result = recorder_write_news(&monitor->recorder, &error);
+        result = recorder_write_changes(&monitor->recorder, &error);
         monitor->has_warned_of_writes = result < 0;
         /* `run` wants its summary, with or without a folder. */
-        goes_on = monitor->recorder.writer.claim.dir_fd >= 0 || may_pass(result) || plan->is_run;
+        goes_on =
+            monitor->recorder.writer.claim.dir_fd >= 0 || is_transient(result) || plan->is_run;
         if (result == 0 && poll_result < 0 && !monitor->is_foreground)
             result =
                 error_set(&error, poll_result, "the first poll failed: %.700s", poll_error.text);
     }
     if (result == -EALREADY)
-        writer_forgo_folder(&monitor->recorder.writer);
+        writer_disable(&monitor->recorder.writer);
     if (result < 0 && monitor->is_foreground)
         write_stderr(goes_on || result == -EALREADY ? "warning: " : "", error.text);
     link_send_started(plan->link_fd, result, result < 0 ? error.text : plan->place.path);
@@ -129,13 +130,14 @@ static bool begin(struct monitor *monitor)
     return goes_on;
 }
 
-static enum wake_reason wait_for_something(struct monitor *monitor)
+static enum wake_reason wait_for_event(struct monitor *monitor)
 {
     struct pollfd kernel_fds[PEAK_WATCH_FDS];
     int64_t now_ms = clock_uptime_ms();
     int64_t until_ms = monitor->heartbeat_due_ms;
     int64_t poll_due_ms = monitor->is_polling ? pace_due_ms(&monitor->pace) : INT64_MAX;
-    int64_t listen_from_ms = MAX(monitor->deaf_until_ms, pace_allows_event_ms(&monitor->pace));
+    int64_t listen_from_ms =
+        MAX(monitor->ignore_events_until_ms, pace_allows_event_ms(&monitor->pace));
     bool listens = monitor->is_polling && now_ms >= listen_from_ms;
     /* A heartbeat can wait a little for a poll, which saves a wake-up. */
     if (poll_due_ms < until_ms + SECOND_MS)
@@ -155,11 +157,11 @@ static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
     if (monitor->is_polling && (woken_by_kernel || now_ms >= pace_due_ms(&monitor->pace)))
         poll_once(monitor, woken_by_kernel, &error);
     if (now_ms < monitor->heartbeat_due_ms) {
-        note_write(monitor, recorder_write_news(&monitor->recorder, &error), &error);
+        check_write(monitor, recorder_write_changes(&monitor->recorder, &error), &error);
         return;
     }
     monitor->heartbeat_due_ms = now_ms + HEARTBEAT_MS;
-    note_write(monitor, recorder_write_heartbeat(&monitor->recorder, &error), &error);
+    check_write(monitor, recorder_write_heartbeat(&monitor->recorder, &error), &error);
 }
 
 static bool watch_next_task(struct monitor *monitor)
@@ -178,7 +180,7 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
     bool is_run = monitor->plan->is_run;
     /* The polls of `run` can end early, but its monitor stays for the command's status. */
     while (monitor->end_reason == END_UNKNOWN || (is_run && !monitor->is_polling)) {
-        enum wake_reason reason = wait_for_something(monitor);
+        enum wake_reason reason = wait_for_event(monitor);
         enum end_reason end = END_PROCESS_EXIT;
         switch (reason) {
         case WAKE_CHILD:
@@ -230,7 +232,7 @@ static void take_last_sample(struct monitor *monitor)
     if (job->wall_ms < age_ms - age_ms / 10 && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
     error_format_prefix(&error, "the last poll failed");
-    tell(monitor, "warning: ", error.text);
+    report_problem(monitor, "warning: ", error.text);
 }
 
 static void finish(struct monitor *monitor, const struct command_outcome *outcome)
@@ -239,7 +241,8 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
     struct error error;
     if (monitor->is_polling)
         take_last_sample(monitor);
-    note_write(monitor, recorder_write_end(recorder, monitor->end_reason, outcome, &error), &error);
+    check_write(monitor, recorder_write_end(recorder, monitor->end_reason, outcome, &error),
+                &error);
     if (outcome)
         link_send_summary(monitor->plan->link_fd, recorder->job,
                           recorder->writer.claim.dir_fd >= 0 ? monitor->plan->place.path : "");

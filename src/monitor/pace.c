@@ -5,7 +5,7 @@
 
 enum {
     THOROUGH_GAP_MS = 10000,
-    /* Enough for ten seconds of close watching; after that, a fifth more polls than at 1s. */
+    /* The token bucket of extra polls: ten seconds of them at once, then one every 5 s. */
     EXTRA_BURST = 100,
     EXTRA_COST_MS = 5000,
 };
@@ -19,8 +19,8 @@ void pace_init(struct pace *pace, int64_t interval_ms, int64_t now_ms, uint64_t 
         .regular_due_ms = now_ms,
         .extra_due_ms = NEVER,
         .thorough_due_ms = now_ms,
-        .extras_paid_until_ms = now_ms,
-        .spread_left_ms = (int64_t)(random % (uint64_t)interval_ms),
+        .bucket_full_at_ms = now_ms,
+        .jitter_left_ms = (int64_t)(random % (uint64_t)interval_ms),
     };
 }
 
@@ -38,35 +38,35 @@ bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded)
 {
     bool is_regular = now_ms >= pace->regular_due_ms;
     if (succeeded && pace_wants_thorough(pace, now_ms)) {
-        /* Often while the job is young, since a short job has no other chance. */
+        /* Be thorough often at first, or a short job would have few such polls. */
         pace->thorough_due_ms = now_ms + MIN((now_ms - pace->began_ms) / 3, THOROUGH_GAP_MS);
     }
     if (is_regular) {
         /* Monitors that start together drift apart over their first polls, by waiting longer. */
-        int64_t delay_ms = MIN(pace->spread_left_ms, pace->interval_ms / 8 + 1);
-        pace->spread_left_ms -= delay_ms;
+        int64_t delay_ms = MIN(pace->jitter_left_ms, pace->interval_ms / 8 + 1);
+        pace->jitter_left_ms -= delay_ms;
         pace->regular_due_ms = now_ms + pace->interval_ms + delay_ms;
     } else {
-        pace->extras_paid_until_ms = MAX(pace->extras_paid_until_ms, now_ms) + EXTRA_COST_MS;
+        pace->bucket_full_at_ms = MAX(pace->bucket_full_at_ms, now_ms) + EXTRA_COST_MS;
     }
     pace->extra_due_ms = NEVER;
     pace->failures = succeeded ? 0 : pace->failures + is_regular;
     return pace->failures < FAILED_POLLS_TO_GIVE_UP;
 }
 
-/* From when no more than `polls` of the ration are used up. */
-static int64_t ration_recovered_ms(const struct pace *pace, int64_t polls)
+/* The time at which the bucket lacks no more than `polls`. */
+static int64_t bucket_refilled_at_ms(const struct pace *pace, int64_t polls)
 {
-    return pace->failures ? NEVER : pace->extras_paid_until_ms - polls * EXTRA_COST_MS;
+    return pace->failures ? NEVER : pace->bucket_full_at_ms - polls * EXTRA_COST_MS;
 }
 
-void pace_ask_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms)
+void pace_request_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms)
 {
-    if (now_ms >= ration_recovered_ms(pace, EXTRA_BURST))
+    if (now_ms >= bucket_refilled_at_ms(pace, EXTRA_BURST))
         pace->extra_due_ms = MIN(pace->extra_due_ms, now_ms + delay_ms);
 }
 
 int64_t pace_allows_event_ms(const struct pace *pace)
 {
-    return ration_recovered_ms(pace, EXTRA_BURST / 2);
+    return bucket_refilled_at_ms(pace, EXTRA_BURST / 2);
 }

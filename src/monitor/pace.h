@@ -13,13 +13,12 @@ struct pace {
     int64_t regular_due_ms;
     int64_t extra_due_ms;
     int64_t thorough_due_ms;
-    int64_t extras_paid_until_ms;
-    int64_t spread_left_ms;
+    int64_t bucket_full_at_ms;
+    int64_t jitter_left_ms;
     int failures; /* in a row */
 };
 
-/* The first poll is due at once. `random` sets this monitor's place among the others on its node.
- */
+/* The first poll is due at once. `random` keeps the monitors of a node from polling together. */
 void pace_init(struct pace *pace, int64_t interval_ms, int64_t now_ms, uint64_t random);
 
 int64_t pace_due_ms(const struct pace *pace);
@@ -29,7 +28,10 @@ bool pace_wants_thorough(const struct pace *pace, int64_t now_ms);
 /* Takes the result of a poll. False at the third regular one in a row that failed. */
 bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded);
 
-/* Polls between the regular ones are rationed, so that no job can make its monitor costly. */
-void pace_ask_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms);
-/* From when the kernel's events may cause one. They get only half, as a full cache never stops. */
+/* Requests a poll between the regular ones. A token bucket limits them, to bound the cost. */
+void pace_request_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms);
+/*
+ * The time from which a kernel event may cause a poll. Events may use only half of the bucket,
+ * because a cgroup that is full of page cache sends them without end.
+ */
 int64_t pace_allows_event_ms(const struct pace *pace);

@@ -7,9 +7,9 @@
 enum {
     MOVING_AGAIN_MS = 100,
     OOM_AGAIN_MS = 10,
-    /* Not sooner, so that a job that stops at once never waits for the alarm to be set. */
-    FIRST_ALARM_MS = 100,
-    /* A limit that the job alone fills this far is its own, whichever cgroup it is set on. */
+    /* Not sooner, so that a job that stops at once never waits for the threshold to be set. */
+    FIRST_THRESHOLD_MS = 100,
+    /* If the job alone reached this share of its limit, a kill is put down to that limit. */
     OWN_LIMIT_PERCENT = 95,
 };
 
@@ -21,15 +21,15 @@ void peak_watch_open(struct peak_watch *watch, struct plan *plan)
     *watch = (struct peak_watch){
         .plan = plan,
         .oom = {.events_fd = -1, .above_fd = -1, .own_fd = -1, .inner_fd = -1},
-        .asked_io_bytes = UNKNOWN,
-        .alarm_fd = -1,
+        .last_io_bytes = UNKNOWN,
+        .threshold_fd = -1,
     };
 }
 
 void peak_watch_close(struct peak_watch *watch)
 {
     oom_watch_close(&watch->oom);
-    close_fd(&watch->alarm_fd);
+    close_fd(&watch->threshold_fd);
 }
 
 struct io_sum {
@@ -48,12 +48,13 @@ static int add_process_io(void *context, pid_t pid)
 }
 
 /*
- * The most cache that can have come in since the last poll. No cgroup counter sees a file that was
- * deleted before it reached a disk, but /proc/PID/io does. Asking costs a read for each process, so
- * it is done only at a spike or when the cache has moved. An old answer errs on the high side.
+ * An upper bound on the cache that was added since the last poll. No cgroup counter sees a file
+ * that was deleted before it reached a disk, but /proc/PID/io does. That costs a read for each
+ * process, so it is done only at a spike or when the cache has changed. An old baseline only raises
+ * the bound.
  */
-static int64_t ask_cache_inflow(struct peak_watch *watch, const struct sample *before,
-                                const struct sample *raw)
+static int64_t read_cache_inflow(struct peak_watch *watch, const struct sample *before,
+                                 const struct sample *raw)
 {
     const struct target *target = &watch->plan->target;
     struct io_sum sum = {target->proc_fd, UNKNOWN};
@@ -61,14 +62,14 @@ static int64_t ask_cache_inflow(struct peak_watch *watch, const struct sample *b
     if (target->proc_fd >= 0 && target->job.scope != SCOPE_SHARED)
         cgroup_each_pid(watch->oom.memory.fd, add_process_io, &sum);
     int64_t inflow_bytes = sum.bytes;
-    /* The sum falls when a step leaves with its counts, and then all that is left may be new. */
-    if (is_known(watch->asked_io_bytes) && sum.bytes >= watch->asked_io_bytes) {
-        int64_t came_earlier = MAX(sample_get(before, METRIC_CACHE), watch->asked_cache_bytes) -
-                               watch->asked_cache_bytes;
-        inflow_bytes = MAX(sum.bytes - watch->asked_io_bytes - came_earlier, 0);
+    /* The sum falls when a step's processes end. Then all of the remaining sum may be new. */
+    if (is_known(watch->last_io_bytes) && sum.bytes >= watch->last_io_bytes) {
+        int64_t came_earlier = MAX(sample_get(before, METRIC_CACHE), watch->last_cache_bytes) -
+                               watch->last_cache_bytes;
+        inflow_bytes = MAX(sum.bytes - watch->last_io_bytes - came_earlier, 0);
     }
-    watch->asked_io_bytes = sum.bytes;
-    watch->asked_cache_bytes = MAX(sample_get(raw, METRIC_CACHE), 0);
+    watch->last_io_bytes = sum.bytes;
+    watch->last_cache_bytes = MAX(sample_get(raw, METRIC_CACHE), 0);
     return inflow_bytes;
 }
 
@@ -77,60 +78,61 @@ static int64_t find_spike(struct peak_watch *watch, struct spike_evidence *evide
     const struct sample *raw = evidence->after;
     if (!sample_has(raw, METRIC_KERNEL_PEAK))
         return UNKNOWN;
-    /* First as if no cache had come in. If even that shows no spike, there is no need to ask. */
+    /* Assume no new cache first. If even that shows no spike, /proc need not be read. */
     evidence->cache_inflow_bytes = 0;
     int64_t spike_bytes = spike_estimate(evidence);
     int64_t cache_moved_bytes =
-        llabs(MAX(sample_get(raw, METRIC_CACHE), 0) - watch->asked_cache_bytes);
+        llabs(MAX(sample_get(raw, METRIC_CACHE), 0) - watch->last_cache_bytes);
     if (is_known(spike_bytes) || !watch->has_begun ||
         (cache_moved_bytes >= MOVING_BYTES && !is_moving))
-        evidence->cache_inflow_bytes = ask_cache_inflow(watch, evidence->before, raw);
+        evidence->cache_inflow_bytes = read_cache_inflow(watch, evidence->before, raw);
     return is_known(spike_bytes) ? spike_estimate(evidence) : UNKNOWN;
 }
 
-static void note_ooms(struct peak_watch *watch, const struct spike_evidence *evidence,
-                      struct peak_news *news)
+static void record_ooms(struct peak_watch *watch, const struct spike_evidence *evidence,
+                        struct peak_result *result)
 {
     struct oom_watch *oom = &watch->oom;
     struct job *job = &watch->plan->target.job;
-    int64_t highest_bytes = MAX(news->spike_bytes, sample_get(evidence->before, METRIC_RSS));
+    int64_t highest_bytes = MAX(result->spike_bytes, sample_get(evidence->before, METRIC_RSS));
     bool has_killed = oom->kills > MAX(job->totals[METRIC_OOM_KILLS], 0);
     if (has_killed && job->memory_limit_bytes > 0 &&
         highest_bytes >= job->memory_limit_bytes / 100 * OWN_LIMIT_PERCENT)
         oom->limit = OOM_LIMIT_JOB;
     /* The record names the limit as soon as it runs out, in case the monitor is the one killed. */
     enum oom_limit limit = oom->notified_limit == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
-    news->is_oom = has_killed || limit != job->oom_limit;
+    result->is_oom = has_killed || limit != job->oom_limit;
     job->oom_limit = limit;
-    if (news->is_oom && limit == OOM_LIMIT_JOB)
-        news->spike_bytes = MAX(news->spike_bytes, spike_at_limit(evidence));
+    if (result->is_oom && limit == OOM_LIMIT_JOB)
+        result->spike_bytes = MAX(result->spike_bytes, spike_at_limit(evidence));
 }
 
-/* Keeps the alarm a little above the present charge, and leaves it alone while that is steady. */
-static void plan_alarm(struct peak_watch *watch, const struct sample *raw, int64_t age_ms,
-                       struct peak_news *news)
+/* Keeps the threshold a little above the charge, and moves it only when the charge moves. */
+static void choose_threshold(struct peak_watch *watch, const struct sample *raw, int64_t age_ms,
+                             struct peak_result *result)
 {
     int64_t charged_bytes = sample_get(raw, METRIC_CHARGED);
-    if (watch->oom.own_fd < 0 || !is_known(charged_bytes) || is_known(news->again_in_ms))
+    if (watch->oom.own_fd < 0 || !is_known(charged_bytes) || is_known(result->again_in_ms))
         return;
     int64_t margin_bytes = MAX(MOVING_BYTES, charged_bytes / 32);
-    if (age_ms < FIRST_ALARM_MS)
-        news->again_in_ms = FIRST_ALARM_MS - age_ms;
-    else if (llabs(charged_bytes + margin_bytes - watch->alarm_bytes) > margin_bytes * 3 / 4)
-        watch->wanted_alarm_bytes = charged_bytes + margin_bytes;
+    if (age_ms < FIRST_THRESHOLD_MS)
+        result->again_in_ms = FIRST_THRESHOLD_MS - age_ms;
+    else if (llabs(charged_bytes + margin_bytes - watch->threshold_bytes) > margin_bytes * 3 / 4)
+        watch->wanted_threshold_bytes = charged_bytes + margin_bytes;
 }
 
-struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
-                                 const struct sample *before, struct sample *raw,
-                                 enum oom_check check, int64_t age_ms)
+struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+                                   const struct sample *before, struct sample *raw,
+                                   enum oom_check check, int64_t age_ms)
 {
     struct plan *plan = watch->plan;
-    struct peak_news news = {.spike_bytes = UNKNOWN, .again_in_ms = UNKNOWN};
+    struct peak_result result = {.spike_bytes = UNKNOWN, .again_in_ms = UNKNOWN};
     bool is_moving = sample_distance(before, raw, METRIC_CHARGED) >= MOVING_BYTES ||
                      sample_distance(before, raw, METRIC_KERNEL_PEAK) >= MOVING_BYTES;
-    bool alarm_rang = check != OOM_CHECK_ROUTINE && cgroup_event_has_fired(watch->alarm_fd);
-    if (is_moving || alarm_rang)
-        news.again_in_ms = MOVING_AGAIN_MS;
+    bool crossed_threshold =
+        check != OOM_CHECK_ROUTINE && cgroup_event_has_fired(watch->threshold_fd);
+    if (is_moving || crossed_threshold)
+        result.again_in_ms = MOVING_AGAIN_MS;
     if (!watch->has_begun) {
         enum oom_cgroup kind =
             plan->target.cgroups_are_fresh ? OOM_CGROUP_FRESH : OOM_CGROUP_REUSED;
@@ -139,7 +141,7 @@ struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters
         if (is_known(watch->oom.kills))
             plan->status.oom_kills_before = watch->oom.counter - watch->oom.kills;
     } else if (oom_watch_update(&watch->oom, raw, check, age_ms + 1)) {
-        news.again_in_ms = OOM_AGAIN_MS;
+        result.again_in_ms = OOM_AGAIN_MS;
     }
     sample_set(raw, METRIC_OOM_KILLS, watch->oom.kills);
 
@@ -148,20 +150,21 @@ struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters
     struct spike_evidence evidence = {
         before, raw, page_bytes, page_bytes / 8 * page_bytes, plan->target.job.memory_limit_bytes,
         UNKNOWN};
-    news.spike_bytes = find_spike(watch, &evidence, is_moving);
-    note_ooms(watch, &evidence, &news);
-    plan_alarm(watch, raw, age_ms, &news);
+    result.spike_bytes = find_spike(watch, &evidence, is_moving);
+    record_ooms(watch, &evidence, &result);
+    choose_threshold(watch, raw, age_ms, &result);
     watch->has_begun = true;
-    return news;
+    return result;
 }
 
 void peak_watch_poll_fds(struct peak_watch *watch, struct pollfd fds[PEAK_WATCH_FDS])
 {
-    if (watch->wanted_alarm_bytes != watch->alarm_bytes) {
-        close_fd(&watch->alarm_fd);
-        watch->alarm_bytes = watch->wanted_alarm_bytes;
-        watch->alarm_fd = cgroup_listen_for_charge(watch->oom.memory.fd, watch->alarm_bytes);
+    if (watch->wanted_threshold_bytes != watch->threshold_bytes) {
+        close_fd(&watch->threshold_fd);
+        watch->threshold_bytes = watch->wanted_threshold_bytes;
+        watch->threshold_fd =
+            cgroup_listen_for_charge(watch->oom.memory.fd, watch->threshold_bytes);
     }
     oom_watch_poll_fds(&watch->oom, fds);
-    fds[OOM_WATCH_FDS] = (struct pollfd){watch->alarm_fd, POLLIN, 0};
+    fds[OOM_WATCH_FDS] = (struct pollfd){watch->threshold_fd, POLLIN, 0};
 }

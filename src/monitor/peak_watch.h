@@ -9,15 +9,17 @@ struct peak_watch {
     struct plan *plan;
     bool has_begun;
     struct oom_watch oom;
-    /* The processes' I/O through the page cache, and the cache's size, when they were last asked.
+    /* The processes' I/O through the page cache, and the cache's size, when the I/O was read. */
+    int64_t last_io_bytes, last_cache_bytes;
+    /*
+     * v1 wakes the monitor when the charge crosses this: "Memory thresholds" in the kernel's
+     * Documentation/admin-guide/cgroup-v1/memory.rst.
      */
-    int64_t asked_io_bytes, asked_cache_bytes;
-    /* v1 can wake the monitor when the cgroup's charge passes a level. */
-    int alarm_fd;
-    int64_t alarm_bytes, wanted_alarm_bytes;
+    int threshold_fd;
+    int64_t threshold_bytes, wanted_threshold_bytes;
 };
 
-struct peak_news {
+struct peak_result {
     int64_t spike_bytes; /* or UNKNOWN */
     int64_t again_in_ms; /* how soon another poll would be worth it, or UNKNOWN */
     bool is_oom;         /* the job's OOM evidence has changed */
@@ -27,14 +29,13 @@ void peak_watch_open(struct peak_watch *watch, struct plan *plan);
 void peak_watch_close(struct peak_watch *watch);
 
 /* Takes each raw sample, and corrects its count of OOM kills. `age_ms` is the monitor's own. */
-struct peak_news peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
-                                 const struct sample *before, struct sample *raw,
-                                 enum oom_check check, int64_t age_ms);
+struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+                                   const struct sample *before, struct sample *raw,
+                                   enum oom_check check, int64_t age_ms);
 
 enum {
     PEAK_WATCH_FDS = OOM_WATCH_FDS + 1
 };
 
-/* What to wait on. Setting v1's alarm takes the kernel some milliseconds, so write the files first.
- */
+/* What to wait on. Write the files first: setting v1's threshold takes some milliseconds. */
 void peak_watch_poll_fds(struct peak_watch *watch, struct pollfd fds[PEAK_WATCH_FDS]);

@@ -24,7 +24,7 @@ static int make_absolute(char path[PATH_MAX], const char *given, struct error *e
     return 0;
 }
 
-/* The kernel's random bytes for this exec, which need no system call, and what sets forks apart. */
+/* AT_RANDOM needs no system call, but forks share it. So the pid and the time are mixed in. */
 static void make_source_id(struct job *job)
 {
     const int64_t parts[] = {getpid(), clock_realtime_ms(), clock_own_cpu_us()};
@@ -55,7 +55,7 @@ static int place_in_spool(const struct monitor_request *request, pid_t watched, 
     target_job_id(request->target.sysroot, scheduler_id);
     uint64_t process_hash = identity_hash(plan->status.boot, watched, start_ticks_of(watched));
     host_name(host, sizeof host);
-    /* A `stop` inside the command of a `run` is not meant for that run. */
+    /* Invert the hash for `run`, so that a `stop` inside its command does not find it. */
     struct spool_name name = {scheduler_id, host, plan->is_run ? ~process_hash : process_hash};
     if (!spool_folder_path(spool, &name, path))
         return error_system(error, ENAMETOOLONG, "spool_dir");

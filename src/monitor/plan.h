@@ -23,8 +23,8 @@ struct plan {
     bool is_run;
     bool ends_with_cgroup; /* it is watched from outside, so its removal is the job's normal end */
     int64_t watched_start_ticks; /* UNKNOWN if the watched process had already ended */
-    pid_t tasks_parent; /* of the watched task and its like, if the monitor is for them all; or 0 */
-    int link_fd;        /* to the command that started it; -1 for `watch` */
+    pid_t tasks_parent;          /* of the step's tasks, if the monitor is for them all; else 0 */
+    int link_fd;                 /* to the command that started it; -1 for `watch` */
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
 };

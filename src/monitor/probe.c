@@ -1,4 +1,4 @@
-/* Takes one raw sample from the sources that were settled on. */
+/* Takes one raw sample from the target's sources. */
 #include "monitor/probe.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Takes one raw sample from the sources that were settled on: the cgroup, /proc, or both. */
+/* Takes one raw sample from the target's sources: the cgroup, /proc, or both. */
 #pragma once
 
 #include "cgroup/counters.h"

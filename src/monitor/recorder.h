@@ -10,7 +10,7 @@ struct recorder {
     struct plan *plan;
     struct job *job; /* the plan's */
     struct probe probe;
-    struct tally tally;
+    struct accumulator accumulator;
     struct peak_watch peaks;
     struct stall_watch stalls;
     struct folder_writer writer;
@@ -19,9 +19,9 @@ struct recorder {
     int64_t origin_ms; /* the job's start, by the same clock */
 
     int64_t rate_at_ms, rate_cpu_us; /* where the current CPU rate is measured from */
-    int64_t noted_cpu_us;            /* the job's own CPU time when it last counted as news */
-    bool owes_figures;               /* the files lack something that a poll saw */
-    bool owes_series;
+    int64_t changed_cpu_us;          /* the job's own CPU time at its last change */
+    bool figures_are_dirty;          /* the files lack something that a poll saw */
+    bool series_is_dirty;
 };
 
 void recorder_open(struct recorder *recorder, struct plan *plan);
@@ -35,14 +35,14 @@ enum poll_cause {
 };
 
 /*
- * Updates the job, and writes nothing. On success *again_in_ms is UNKNOWN, or says how soon another
- * look would be worth it. -ENODEV: the cgroup was removed.
+ * Updates the job, and writes nothing. On success *again_in_ms is UNKNOWN, or says how soon to poll
+ * again. -ENODEV: the cgroup was removed.
  */
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error);
 
-/* Writes what the polls since the last write have made necessary, which may be nothing. */
-int recorder_write_news(struct recorder *recorder, struct error *error);
+/* Writes what has changed since the last write, if anything. */
+int recorder_write_changes(struct recorder *recorder, struct error *error);
 int recorder_write_heartbeat(struct recorder *recorder, struct error *error);
 
 /* `outcome` is NULL but for `run`. */

@@ -1,11 +1,14 @@
 /*
  * Estimates memory that came and went between two polls. The kernel's peak is memory plus overhead,
- * so the estimate is the peak less the most that the overhead can have been. Every doubt lowers it.
- * Sums are doubles, so that a wild counter cannot overflow one. NAN is unknown.
+ * so the estimate is the peak less the highest possible overhead: it errs on the low side. Sums are
+ * doubles, so that a corrupt counter cannot overflow one. NAN is unknown.
  */
 #include "monitor/spike.h"
 
-/* The kernel charges in batches for each CPU, so its peak is blurred by about this much. */
+/*
+ * The kernel charges in batches for each CPU, so its peak is inexact by about this much. See
+ * "usage_in_bytes" in its Documentation/admin-guide/cgroup-v1/memory.rst.
+ */
 #define NOISE_BYTES (2.0 * MIB)
 
 static double value_of(const struct sample *sample, enum metric metric)
@@ -34,14 +37,15 @@ static double overhead(const struct sample *sample)
 static double highest_overhead(const struct spike_evidence *evidence)
 {
     double page_bytes = (double)evidence->page_bytes;
-    /* A temporary file leaves no trace in either sample. On v1 its pages are charged without
-     * faults. */
+    /* Neither sample shows a temporary file. On v1 it shows as pages charged without faults. */
     double unfaulted =
         growth(evidence, METRIC_PAGES_CHARGED) - growth(evidence, METRIC_PAGE_FAULTS);
     double inflow =
         MAX(positive(unfaulted * page_bytes), positive((double)evidence->cache_inflow_bytes));
-    /* At the limit, cache makes way before the peak is reached. Anywhere else it may have gone
-     * after. */
+    /*
+     * Cache that was reclaimed at the limit was gone before the peak. Below the limit, it may have
+     * been reclaimed after the peak, so it is not subtracted.
+     */
     bool reached_limit =
         evidence->limit_bytes > 0 && value_of(evidence->after, METRIC_KERNEL_PEAK) + NOISE_BYTES >=
                                          (double)evidence->limit_bytes;
@@ -50,7 +54,7 @@ static double highest_overhead(const struct spike_evidence *evidence)
                            : 0;
     double after = overhead(evidence->after);
     double gone = positive(overhead(evidence->before) + inflow - reclaimed - after);
-    /* Cache that came and went took the kernel's bookkeeping with it: 3% of it on ext4. */
+    /* Cache that came and went also needed kernel memory: 3% of its size on ext4. */
     return after + gone + MIN(gone, inflow) / 16;
 }
 

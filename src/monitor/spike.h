@@ -7,8 +7,7 @@ struct spike_evidence {
     const struct sample *before, *after; /* raw */
     int64_t page_bytes, huge_page_bytes;
     int64_t limit_bytes; /* or UNKNOWN */
-    /* No more page cache than this came in between the two, by the processes' own count; or
-     * UNKNOWN. */
+    /* An upper bound on the page cache added between the two, from /proc/PID/io; or UNKNOWN. */
     int64_t cache_inflow_bytes;
 };
 

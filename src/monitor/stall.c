@@ -2,10 +2,10 @@
 #include "monitor/stall.h"
 
 enum {
-    LOOKS_PER_STALL = 10
+    CHECKS_PER_STALL = 10
 };
 
-void stall_init(struct stall_tracker *tracker, int64_t after_ms, const struct vital_signs *first)
+void stall_init(struct stall_tracker *tracker, int64_t after_ms, const struct progress_signs *first)
 {
     *tracker = (struct stall_tracker){
         .after_ms = after_ms,
@@ -15,9 +15,9 @@ void stall_init(struct stall_tracker *tracker, int64_t after_ms, const struct vi
     };
 }
 
-bool stall_look_is_due(const struct stall_tracker *tracker, int64_t at_ms)
+bool stall_check_is_due(const struct stall_tracker *tracker, int64_t at_ms)
 {
-    int64_t gap_ms = MIN(tracker->after_ms / LOOKS_PER_STALL, MINUTE_MS);
+    int64_t gap_ms = MIN(tracker->after_ms / CHECKS_PER_STALL, MINUTE_MS);
     return tracker->after_ms > 0 && at_ms - tracker->last.at_ms >= gap_ms;
 }
 
@@ -26,29 +26,29 @@ static bool changed(int64_t before, int64_t after)
     return is_known(before) && is_known(after) && after != before;
 }
 
-bool stall_needs_process_io(const struct stall_tracker *tracker, const struct vital_signs *signs)
+bool stall_needs_process_io(const struct stall_tracker *tracker, const struct progress_signs *signs)
 {
-    const struct vital_signs *last = &tracker->last;
+    const struct progress_signs *last = &tracker->last;
     /* Over 1% of a CPU is 10 microseconds in each millisecond. Unknown use is not idleness. */
     bool is_busy = !is_known(signs->cpu_us) || !is_known(last->cpu_us) ||
                    signs->cpu_us - last->cpu_us > (signs->at_ms - last->at_ms) * 10;
     return !is_busy && !changed(last->device_io_bytes, signs->device_io_bytes);
 }
 
-static void note_progress(struct stall_tracker *tracker, const struct vital_signs *signs)
+static void note_progress(struct stall_tracker *tracker, const struct progress_signs *signs)
 {
-    const struct vital_signs *last = &tracker->last;
+    const struct progress_signs *last = &tracker->last;
     bool file_changed = changed(last->progress_stamp, signs->progress_stamp);
     bool is_active = !stall_needs_process_io(tracker, signs) ||
                      changed(last->process_io_bytes, signs->process_io_bytes);
-    if (signs->was_suspended || file_changed || (is_active && !signs->is_disturbed))
+    if (signs->was_suspended || file_changed || (is_active && !signs->reporter_has_run))
         tracker->active_at_ms = signs->at_ms;
     if (signs->was_suspended || file_changed || !is_known(signs->progress_stamp))
         tracker->progress_at_ms = signs->at_ms;
     tracker->last = *signs;
 }
 
-bool stall_look(struct stall_tracker *tracker, const struct vital_signs *signs, struct job *job)
+bool stall_check(struct stall_tracker *tracker, const struct progress_signs *signs, struct job *job)
 {
     /* A first reading of the processes' I/O is only a baseline, and cannot show idleness. */
     bool lacks_baseline =

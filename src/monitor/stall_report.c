@@ -177,8 +177,7 @@ static void report(const struct plan *plan, struct proc_tree *tree, int dir_fd, 
     size_t length = strlen(text);
     if (tree)
         length = proc_tree_snapshot(tree, plan->stall_command_lines, text, sizeof text);
-    /* The folder's lock must go when the monitor does, so this child gets a descriptor of its own.
-     */
+    /* Reopen the folder, so that this child cannot keep its lock after the monitor ends. */
     dir_fd = detach_descriptors(openat(dir_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     int snapshot_fd = folder_file_put(dir_fd, SNAPSHOT_FILE, text, length);
     int64_t limit_bytes = plan->target.job.memory_limit_bytes;

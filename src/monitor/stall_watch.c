@@ -1,4 +1,4 @@
-/* Gathers the signs of a stall, and has the evidence taken when there is one. */
+/* Reads the signs of progress, and starts the reporter at a stall. */
 #include "monitor/stall_watch.h"
 
 #include <signal.h>
@@ -26,7 +26,7 @@ static int64_t progress_stamp(const char *path)
     return (int64_t)(hash_bytes(HASH_START, parts, sizeof parts) >> 1);
 }
 
-static void ask_processes(struct probe *probe, struct vital_signs *signs)
+static void read_process_activity(struct probe *probe, struct progress_signs *signs)
 {
     struct proc_activity activity;
     struct proc_tree *tree = probe_tree(probe, NULL);
@@ -37,26 +37,27 @@ static void ask_processes(struct probe *probe, struct vital_signs *signs)
     signs->was_suspended |= cgroup_is_frozen(&probe->target->cgroups);
 }
 
-static struct vital_signs cheap_signs(const struct stall_watch *watch, const struct plan *plan,
-                                      const struct stall_poll *poll)
+static struct progress_signs cheap_signs(const struct stall_watch *watch, const struct plan *plan,
+                                         const struct stall_poll *poll)
 {
     /*
-     * The cgroup counts the monitor's own writes to its folder, so its device I/O speaks for the
-     * job only where the job's processes cannot be asked.
+     * The cgroup counts the monitor's own writes to its folder. So its device writes count as
+     * progress only if the monitor is outside it, or /proc/PID/io cannot be read.
      */
     const struct target *target = &plan->target;
-    bool can_ask = target->proc_fd >= 0 && (target->members_fd >= 0 || target->tree_root);
+    bool can_read_processes =
+        target->proc_fd >= 0 && (target->members_fd >= 0 || target->tree_root);
     int64_t device_io_bytes = sample_get(poll->totals, METRIC_IO_READ);
-    if (!target->monitor_is_inside || !can_ask)
+    if (!target->monitor_is_inside || !can_read_processes)
         device_io_bytes = add_known(device_io_bytes, sample_get(poll->totals, METRIC_IO_WRITE));
-    return (struct vital_signs){
+    return (struct progress_signs){
         .at_ms = poll->at_ms,
         .cpu_us = poll->cpu_us,
         .device_io_bytes = device_io_bytes,
         .process_io_bytes = UNKNOWN,
         .progress_stamp = progress_stamp(plan->progress_file),
         .was_suspended = watch->was_suspended,
-        .is_disturbed = watch->is_disturbed,
+        .reporter_has_run = watch->reporter_has_run,
     };
 }
 
@@ -69,7 +70,7 @@ static void start_reporter(struct stall_watch *watch, const struct plan *plan, s
                                      sample_get(poll->latest, METRIC_RSS));
     watch->reporter = MAX(child, 0);
     watch->reporter_deadline_ms = poll->at_ms + plan->on_stall_timeout_ms + REPORTER_GRACE_MS;
-    watch->is_disturbed = true;
+    watch->reporter_has_run = true;
 }
 
 bool stall_watch_poll(struct stall_watch *watch, struct plan *plan, struct probe *probe,
@@ -79,31 +80,30 @@ bool stall_watch_poll(struct stall_watch *watch, struct plan *plan, struct probe
     if (!plan->stall_after_ms || !is_known(poll->cpu_us))
         return false;
     if (!watch->has_begun) {
-        struct vital_signs first = cheap_signs(watch, plan, poll);
+        struct progress_signs first = cheap_signs(watch, plan, poll);
         stall_init(&watch->tracker, plan->stall_after_ms, &first);
         job->stalled_ms = job->stalls = 0;
         watch->has_begun = true;
         watch->last_poll_ms = poll->at_ms;
         return false;
     }
-    /* A scheduler that suspends the job stops its monitor too, and a late poll is all that shows.
-     */
+    /* A scheduler that suspends the job stops its monitor too, so a late poll is the only sign. */
     int64_t lateness_ms = poll->at_ms - watch->last_poll_ms - plan->interval_ms;
     watch->was_suspended |=
         lateness_ms > MAX(plan->interval_ms / 4, MIN(plan->stall_after_ms / 2, 5 * SECOND_MS));
     watch->last_poll_ms = poll->at_ms;
     if (watch->reporter && poll->at_ms > watch->reporter_deadline_ms)
         kill(watch->reporter, SIGKILL);
-    if (!stall_look_is_due(&watch->tracker, poll->at_ms))
+    if (!stall_check_is_due(&watch->tracker, poll->at_ms))
         return false;
 
-    struct vital_signs signs = cheap_signs(watch, plan, poll);
+    struct progress_signs signs = cheap_signs(watch, plan, poll);
     if (stall_needs_process_io(&watch->tracker, &signs))
-        ask_processes(probe, &signs);
+        read_process_activity(probe, &signs);
     watch->was_suspended = false;
-    watch->is_disturbed = watch->reporter != 0;
+    watch->reporter_has_run = watch->reporter != 0;
     bool was_stalled = watch->tracker.is_stalled;
-    if (stall_look(&watch->tracker, &signs, job))
+    if (stall_check(&watch->tracker, &signs, job))
         start_reporter(watch, plan, probe, poll);
     return watch->tracker.is_stalled != was_stalled;
 }

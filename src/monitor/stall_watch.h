@@ -1,4 +1,4 @@
-/* Gathers the signs of a stall, and has the evidence taken when there is one. */
+/* Reads the signs of progress, and starts the reporter at a stall. */
 #pragma once
 
 #include "monitor/plan.h"
@@ -9,9 +9,9 @@ struct stall_watch {
     struct stall_tracker tracker;
     bool has_begun;
     bool was_suspended;
-    bool is_disturbed;
+    bool reporter_has_run;
     int64_t last_poll_ms;
-    pid_t reporter; /* the child that takes the evidence, or 0 */
+    pid_t reporter; /* the child that writes the snapshot and runs on_stall, or 0 */
     int64_t reporter_deadline_ms;
 };
 

@@ -1,11 +1,11 @@
 /*
- * Taking a job folder. On one machine, a lock on the folder says whether its monitor lives. It
- * needs no lock server, since network file systems keep a directory's locks to themselves. Between
- * machines, the heartbeat says it, and creating the record exclusively settles a race.
+ * Takes a job folder. On one machine, a lock on the folder shows that its monitor is alive. That
+ * needs no lock server, since network file systems lock directories locally. Between machines, the
+ * heartbeat shows it, and creating the record with O_EXCL settles a race.
  *
- * The locks are fcntl() read locks, which nothing that the job does can wait on: the job may well
- * flock() a folder that it names with --dir. Read locks do not exclude each other, so a claimant
- * takes one, looks whether anyone else has, and if so steps back.
+ * The locks are fcntl() read locks, so that a job that calls flock() on its --dir never waits for
+ * them. Read locks do not exclude each other, so a claimant takes one, and backs off if another
+ * process holds one too.
  */
 #include "spool/claim.h"
 
@@ -64,7 +64,7 @@ static int lock_folder(int dir_fd)
 }
 
 /* The monitor that has the folder, or had it last. */
-struct occupant {
+struct owner {
     int result; /* of reading its record */
     bool is_live;
     struct job job;
@@ -82,13 +82,12 @@ static bool process_is_gone(int64_t pid)
     return pid > 0 && pid <= INT_MAX && kill((pid_t)pid, 0) < 0 && errno == ESRCH;
 }
 
-/* The lock's holder is still starting, or its job has ended and it is about to leave. */
-static bool is_arriving_or_leaving(const struct occupant *occupant,
-                                   const struct monitor_status *self)
+/* The lock's holder is still starting, or its job has ended and it is about to exit. */
+static bool is_starting_or_ending(const struct owner *owner, const struct monitor_status *self)
 {
-    return occupant->result < 0 || occupant->job.end_reason != END_UNKNOWN ||
-           (occupant->status.pid_namespace == self->pid_namespace &&
-            process_is_gone(occupant->status.watched_pid));
+    return owner->result < 0 || owner->job.end_reason != END_UNKNOWN ||
+           (owner->status.pid_namespace == self->pid_namespace &&
+            process_is_gone(owner->status.watched_pid));
 }
 
 static bool is_later_attempt(const struct job *job, const struct job *earlier)
@@ -96,34 +95,33 @@ static bool is_later_attempt(const struct job *job, const struct job *earlier)
     return strcmp(job->job_id, earlier->job_id) == 0 && job->attempt > earlier->attempt;
 }
 
-/* Locks the folder unless a live monitor has it, and says who was there. */
-static void lock_or_find_occupant(int dir_fd, const struct job *job,
-                                  const struct monitor_status *self, struct occupant *occupant)
+/* Locks the folder unless a live monitor has it, and reads its owner's record. */
+static void lock_or_find_owner(int dir_fd, const struct job *job, const struct monitor_status *self,
+                               struct owner *owner)
 {
     for (int waited_ms = 0;; waited_ms += HANDOVER_STEP_MS) {
         struct error unused;
         int locking = lock_folder(dir_fd);
         bool locked = locking == 0;
-        occupant->is_live = locking == -EALREADY || locking == -EAGAIN;
-        occupant->result = record_read(dir_fd, &occupant->job, &occupant->status, &unused);
-        if (occupant->is_live && (locking == -EAGAIN || is_arriving_or_leaving(occupant, self)) &&
+        owner->is_live = locking == -EALREADY || locking == -EAGAIN;
+        owner->result = record_read(dir_fd, &owner->job, &owner->status, &unused);
+        if (owner->is_live && (locking == -EAGAIN || is_starting_or_ending(owner, self)) &&
             waited_ms < HANDOVER_WAIT_MS) {
-            /* Of different lengths, so that two claimants do not meet again. */
+            /* Wait a random time, so that two claimants do not collide again. */
             poll(NULL, 0, 1 + (int)(clock_own_cpu_us() % (2 * (int64_t)HANDOVER_STEP_MS)));
             continue;
         }
-        if (occupant->is_live || occupant->result < 0)
+        if (owner->is_live || owner->result < 0)
             return;
-        bool is_local = is_known(self->boot) && occupant->status.boot == self->boot;
-        bool is_dead = is_local && (locked || process_is_gone(occupant->status.pid));
-        occupant->is_live =
-            !is_dead && !is_later_attempt(job, &occupant->job) &&
-            record_seems_live(&occupant->job, &occupant->status, clock_realtime_ms());
+        bool is_local = is_known(self->boot) && owner->status.boot == self->boot;
+        bool is_dead = is_local && (locked || process_is_gone(owner->status.pid));
+        owner->is_live = !is_dead && !is_later_attempt(job, &owner->job) &&
+                         record_seems_live(&owner->job, &owner->status, clock_realtime_ms());
         return;
     }
 }
 
-/* The first subfolder without a record: a new one, or one whose filling was cut short. */
+/* The first subfolder without a record: a new one, or one left by an interrupted move. */
 static int open_aside(int dir_fd)
 {
     char name[32];
@@ -162,13 +160,13 @@ static int set_aside(int dir_fd)
     return 0;
 }
 
-static int make_room(int dir_fd, const struct occupant *occupant, struct job *job)
+static int make_room(int dir_fd, const struct owner *owner, struct job *job)
 {
-    if (occupant->result == -ENOENT)
+    if (owner->result == -ENOENT)
         return 0;
-    const struct job *earlier = &occupant->job;
+    const struct job *earlier = &owner->job;
     /* Few schedulers count attempts. The same id, begun after the last one ended, is a new one. */
-    if (occupant->result == 0 && strcmp(job->job_id, earlier->job_id) == 0 &&
+    if (owner->result == 0 && strcmp(job->job_id, earlier->job_id) == 0 &&
         job->attempt <= earlier->attempt &&
         job->started_ms >= add_known(earlier->started_ms, earlier->wall_ms))
         job->attempt = add_known(earlier->attempt, 1);
@@ -207,7 +205,7 @@ static int open_folder(struct folder_place *place, bool *is_new)
     return fd < 0 ? error_result(errno) : fd;
 }
 
-static bool is_same_watch(const struct job *a, const struct job *b)
+static bool is_same_target(const struct job *a, const struct job *b)
 {
     bool same_id = a->id_is_generated == b->id_is_generated &&
                    (is_known(a->id_is_generated) || strcmp(a->job_id, b->job_id) == 0);
@@ -220,23 +218,22 @@ static bool is_ours(int dir_fd)
     return fstat(dir_fd, &folder) == 0 && folder.st_uid == geteuid();
 }
 
-/* Deals with whoever had the folder. -EEXIST: it is in the spool, and another job's. */
+/* Takes an existing folder. -EEXIST: it is in the spool, and another job's. */
 static int take_over(int dir_fd, bool is_in_spool, struct job *job,
                      const struct monitor_status *status)
 {
     if (is_in_spool && !is_ours(dir_fd))
         return -EEXIST;
-    /* On the heap, where it is given back, so that the monitor's stack stays small. */
-    AUTO_FREE struct occupant *occupant = malloc(sizeof *occupant);
-    if (!occupant)
+    /* On the heap, which can shrink again. The stack's pages would stay resident. */
+    AUTO_FREE struct owner *owner = malloc(sizeof *owner);
+    if (!owner)
         return -ENOMEM;
-    lock_or_find_occupant(dir_fd, job, status, occupant);
-    if (occupant->is_live &&
-        (!is_in_spool || occupant->result < 0 || is_same_watch(job, &occupant->job)))
+    lock_or_find_owner(dir_fd, job, status, owner);
+    if (owner->is_live && (!is_in_spool || owner->result < 0 || is_same_target(job, &owner->job)))
         return -EALREADY;
     if (is_in_spool)
-        return occupant->result == -ENOENT ? 0 : -EEXIST;
-    return make_room(dir_fd, occupant, job);
+        return owner->result == -ENOENT ? 0 : -EEXIST;
+    return make_room(dir_fd, owner, job);
 }
 
 static int claim_path(struct folder_place *place, struct job *job,
@@ -253,7 +250,7 @@ static int claim_path(struct folder_place *place, struct job *job,
     if (record_fd < 0)
         return record_fd;
     if (!is_new) {
-        /* Another program's values must not pass for this attempt's, if ours stay unknown. */
+        /* Remove another program's values, which would stay if ours are never known. */
         unlinkat(dir_fd, MAX_RSS_FILE, 0);
         unlinkat(dir_fd, CPU_TIME_FILE, 0);
     }

@@ -13,7 +13,7 @@ enum {
 
 void series_file_init(struct series_file *file, int64_t interval_ms)
 {
-    *file = (struct series_file){.fd = -1, .span_ms = interval_ms};
+    *file = (struct series_file){.fd = -1, .interval_ms = interval_ms};
 }
 
 static bool has_room(const struct series_file *file)
@@ -31,7 +31,7 @@ static bool needs_thinning(const struct series_file *file)
     return file->count >= POINTS_BEFORE_THINNING || file->length >= SERIES_MAX_BYTES * 3 / 4;
 }
 
-void series_file_end_span(struct series_file *file)
+void series_file_finish_point(struct series_file *file)
 {
     /* While thinning fails, as on a full disk, the file must not outgrow its limit. */
     bool is_full = file->length + (off_t)sizeof file->unwritten > SERIES_MAX_BYTES ||
@@ -42,27 +42,27 @@ void series_file_end_span(struct series_file *file)
         series_put_point(&file->coder, &file->pending, file->unwritten + file->unwritten_length);
     file->count++;
     file->pending.sample.present = (struct metric_set){0};
-    file->pending_has_news = false;
+    file->pending_has_changes = false;
 }
 
-static bool span_has_passed(const struct series_file *file)
+static bool interval_has_passed(const struct series_file *file)
 {
     /* A little early counts, or polls that are a millisecond short would skip every other point. */
     return file->pending.offset_ms - file->coder.previous.offset_ms >=
-           file->span_ms - file->span_ms / 8;
+           file->interval_ms - file->interval_ms / 8;
 }
 
 void series_file_add(struct series_file *file, const struct series_point *poll,
-                     enum series_news news)
+                     enum series_change change)
 {
-    /* Close a quiet stretch first, so that what happens now is not smeared over it. */
-    if (news != SERIES_QUIET && !file->pending_has_news && span_has_passed(file))
-        series_file_end_span(file);
+    /* End an idle period first, so that this change is not spread over it. */
+    if (change != SERIES_UNCHANGED && !file->pending_has_changes && interval_has_passed(file))
+        series_file_finish_point(file);
     file->pending.offset_ms = poll->offset_ms;
     sample_raise(&file->pending.sample, &poll->sample);
-    file->pending_has_news |= news != SERIES_QUIET;
-    if (news == SERIES_URGENT || (file->pending_has_news && span_has_passed(file)))
-        series_file_end_span(file);
+    file->pending_has_changes |= change != SERIES_UNCHANGED;
+    if (change == SERIES_URGENT || (file->pending_has_changes && interval_has_passed(file)))
+        series_file_finish_point(file);
 }
 
 static int write_unwritten(struct series_file *file)
@@ -76,7 +76,7 @@ static int write_unwritten(struct series_file *file)
     return result;
 }
 
-/* Feeds the points of `old` to `copy`, which merges those that lie within its span. */
+/* Feeds the points of `old` to `copy`, which merges those that are closer than its interval. */
 static int copy_points(const struct series_file *old, struct series_file *copy)
 {
     unsigned char bytes[SERIES_HEADER_MAX_BYTES];
@@ -92,7 +92,7 @@ static int copy_points(const struct series_file *old, struct series_file *copy)
         for (size_t taken;
              (taken = series_take_point(&coder, bytes + used, (size_t)got - used, &point));
              used += taken) {
-            series_file_add(copy, &point, copy->count ? SERIES_MOVED : SERIES_URGENT);
+            series_file_add(copy, &point, copy->count ? SERIES_CHANGED : SERIES_URGENT);
             int result = has_room(copy) ? 0 : write_unwritten(copy);
             if (result < 0)
                 return result;
@@ -101,15 +101,15 @@ static int copy_points(const struct series_file *old, struct series_file *copy)
             break; /* someone damaged the file: keep what came before */
         offset += (off_t)used;
     }
-    series_file_end_span(copy);
+    series_file_finish_point(copy);
     return write_unwritten(copy);
 }
 
-/* Replaces the file with a copy at a wider span. No points may be waiting. */
-static int rewrite(struct series_file *file, int dir_fd, int64_t span_ms)
+/* Replaces the file with a copy at this interval. All points must have been written. */
+static int rewrite(struct series_file *file, int dir_fd, int64_t interval_ms)
 {
     struct series_file copy;
-    series_file_init(&copy, span_ms);
+    series_file_init(&copy, interval_ms);
     AUTO_CLOSE int fd = draft_create(dir_fd, SERIES_FILE);
     if (fd < 0)
         return fd;
@@ -122,7 +122,7 @@ static int rewrite(struct series_file *file, int dir_fd, int64_t span_ms)
     close_fd(&file->fd);
     copy.fd = take_fd(&fd);
     copy.pending = file->pending;
-    copy.pending_has_news = file->pending_has_news;
+    copy.pending_has_changes = file->pending_has_changes;
     *file = copy;
     return 0;
 }
@@ -148,12 +148,12 @@ int series_file_write(struct series_file *file, int dir_fd)
         result = write_unwritten(file);
     if (result < 0 || !needs_thinning(file))
         return result;
-    int64_t halving_span_ms = file->coder.previous.offset_ms / (int64_t)(file->count / 2) + 1;
-    return rewrite(file, dir_fd, MAX(halving_span_ms, file->span_ms));
+    int64_t halving_interval_ms = file->coder.previous.offset_ms / (int64_t)(file->count / 2) + 1;
+    return rewrite(file, dir_fd, MAX(halving_interval_ms, file->interval_ms));
 }
 
 int series_file_recreate(struct series_file *file, int dir_fd)
 {
     int result = file->fd >= 0 ? write_unwritten(file) : 0;
-    return result < 0 || file->fd < 0 ? result : rewrite(file, dir_fd, file->span_ms);
+    return result < 0 || file->fd < 0 ? result : rewrite(file, dir_fd, file->interval_ms);
 }

@@ -7,28 +7,28 @@ struct series_file {
     int fd;
     off_t length; /* of the part that is known to be whole */
     size_t count;
-    int64_t span_ms;             /* points lie at least about this far apart */
+    int64_t interval_ms;         /* points lie at least about this far apart */
     struct series_coder coder;   /* as of the last point in `unwritten` */
     struct series_point pending; /* the polls since that point, folded */
-    bool pending_has_news;
+    bool pending_has_changes;
     size_t unwritten_length;
     unsigned char unwritten[MAX(1536, SERIES_HEADER_MAX_BYTES + SERIES_POINT_MAX_BYTES)];
 };
 
 void series_file_init(struct series_file *file, int64_t interval_ms);
 
-enum series_news {
-    SERIES_QUIET,  /* nothing moved: this makes no point until something does */
-    SERIES_MOVED,  /* makes a point once a span has passed */
-    SERIES_URGENT, /* makes a point now */
+enum series_change {
+    SERIES_UNCHANGED, /* makes no point until something changes */
+    SERIES_CHANGED,   /* makes a point once the interval has passed */
+    SERIES_URGENT,    /* makes a point now */
 };
 
 /* Takes a poll. It touches no file: while writes fail, later polls fold into one point. */
 void series_file_add(struct series_file *file, const struct series_point *poll,
-                     enum series_news news);
+                     enum series_change change);
 
-/* Makes a point of the polls that have none yet. */
-void series_file_end_span(struct series_file *file);
+/* Makes a point of the pending polls, without waiting for the interval. */
+void series_file_finish_point(struct series_file *file);
 
 /* Whether so many points wait that they should be written now. */
 bool series_file_is_filling(const struct series_file *file);

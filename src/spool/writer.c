@@ -32,7 +32,7 @@ void writer_close(struct folder_writer *writer)
     release_folder(writer);
 }
 
-void writer_forgo_folder(struct folder_writer *writer)
+void writer_disable(struct folder_writer *writer)
 {
     writer->place = NULL;
 }
@@ -44,8 +44,8 @@ static bool is_deleted(int fd)
 }
 
 /*
- * The job may be clearing up after itself. So a folder that the user named stays deleted, and at
- * the job's end so does a spool that went with the folder above it.
+ * The job may be cleaning up. So a deleted --dir is never restored, and at the job's end a spool
+ * folder is restored only if the spool's parent still exists.
  */
 static bool may_restore(const struct folder_place *place, enum write_depth depth)
 {
@@ -87,8 +87,7 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
     if (result < 0)
         return result;
 
-    /* One file's failure must not hold the others back. The record, which can say "ended", is last.
-     */
+    /* Try every file despite a failure. The record is last, since it can say "ended". */
     int dir_fd = writer->claim.dir_fd;
     result = number_file_raise(&writer->max_rss, dir_fd, job->max_rss_bytes);
     keep_first_failure(&result,

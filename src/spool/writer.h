@@ -29,7 +29,7 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
 void writer_log(const struct folder_writer *writer, const char *message);
 
 /* For a folder that another monitor has: from now on, every write does nothing. */
-void writer_forgo_folder(struct folder_writer *writer);
+void writer_disable(struct folder_writer *writer);
 
 /* Gives the folder up. */
 void writer_close(struct folder_writer *writer);

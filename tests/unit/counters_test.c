@@ -42,19 +42,19 @@ TEST(cache_leaves_shared_memory_out)
 
 static int64_t cpu_time_after(bool counts_from_zero, const int64_t *readings_ms)
 {
-    struct tally tally;
+    struct accumulator accumulator;
     struct job job;
     job_clear(&job);
     struct metric_set from_zero = {0};
     metric_set_put(&from_zero, METRIC_CPU, counts_from_zero);
-    tally_init(&tally, from_zero);
+    accumulator_init(&accumulator, from_zero);
     for (; is_known(*readings_ms); readings_ms++) {
         struct sample raw = {0};
         struct sample point;
         sample_set(&raw, METRIC_CPU, *readings_ms * 1000);
-        tally_add(&tally, &raw, UNKNOWN, &point);
+        accumulator_add(&accumulator, &raw, UNKNOWN, &point);
     }
-    tally_apply(&tally, &job);
+    accumulator_apply(&accumulator, &job);
     assert_int_equal(job.max_rss_bytes, UNKNOWN);
     return job.totals[METRIC_CPU];
 }

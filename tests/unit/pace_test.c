@@ -57,7 +57,7 @@ TEST(a_job_that_never_rests_gets_few_extra_polls)
     for (int64_t now_ms = 0; now_ms < HOUR_MS; now_ms = pace_due_ms(&pace), polls++) {
         thorough += pace_wants_thorough(&pace, now_ms);
         pace_polled(&pace, now_ms, true);
-        pace_ask_extra(&pace, now_ms, 10);
+        pace_request_extra(&pace, now_ms, 10);
     }
     assert_in_range(polls, 3600 + 100, 3600 * 5 / 4);
     assert_in_range(thorough, 360, 380);

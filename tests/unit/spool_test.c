@@ -82,7 +82,7 @@ static void add_poll(int64_t offset_ms, int64_t rss_bytes)
 {
     struct series_point poll = {.offset_ms = offset_ms};
     sample_set(&poll.sample, METRIC_RSS, rss_bytes);
-    series_file_add(&writer.series, &poll, SERIES_MOVED);
+    series_file_add(&writer.series, &poll, SERIES_CHANGED);
 }
 
 TEST(every_column_survives_the_record_at_its_longest)
@@ -174,7 +174,7 @@ TEST(a_30_day_job_stays_small_and_keeps_its_one_poll_peak)
         }
         sample_set(&poll.sample, METRIC_RSS,
                    poll.offset_ms == peak_at_ms ? 9 * GIB : GIB + poll.offset_ms % 4093);
-        series_file_add(&writer.series, &poll, SERIES_MOVED);
+        series_file_add(&writer.series, &poll, SERIES_CHANGED);
         if (!series_file_is_filling(&writer.series))
             continue;
         write_folder(WRITE_SERIES);
@@ -184,7 +184,7 @@ TEST(a_30_day_job_stays_small_and_keeps_its_one_poll_peak)
         assert_in_range(folder_bytes * 3 / 2, 1,
                         256 * KIB - 2 * (int64_t)SNAPSHOT_MAX_BYTES - LOG_MAX_BYTES);
     }
-    series_file_end_span(&writer.series);
+    series_file_finish_point(&writer.series);
     write_folder(WRITE_SERIES);
     read_folder();
     const struct series_point *points = detail.series.points;
@@ -224,7 +224,7 @@ TEST(a_quiet_stretch_is_closed_before_the_job_moves_again)
     for (int64_t offset_ms = 2000; offset_ms <= 60000; offset_ms += 1000) {
         struct series_point poll = {.offset_ms = offset_ms};
         sample_set(&poll.sample, METRIC_RSS, MIB);
-        series_file_add(&writer.series, &poll, SERIES_QUIET);
+        series_file_add(&writer.series, &poll, SERIES_UNCHANGED);
     }
     add_poll(61000, GIB);
     write_folder(WRITE_SERIES);

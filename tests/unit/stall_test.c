@@ -7,7 +7,7 @@
 #include "monitor/stall.h"
 
 static struct stall_tracker tracker;
-static struct vital_signs now;
+static struct progress_signs now;
 static struct job job;
 static int recognised;
 
@@ -25,8 +25,8 @@ static void begin(int64_t after_ms, bool has_progress_file)
     job_clear(&job);
     job.state = STATE_RUNNING;
     job.stalls = job.stalled_ms = recognised = 0;
-    now = (struct vital_signs){.progress_stamp = has_progress_file ? 0 : UNKNOWN};
-    struct vital_signs first = now;
+    now = (struct progress_signs){.progress_stamp = has_progress_file ? 0 : UNKNOWN};
+    struct progress_signs first = now;
     first.process_io_bytes = UNKNOWN;
     stall_init(&tracker, after_ms, &first);
 }
@@ -40,14 +40,14 @@ static void pass(int64_t minutes, struct behaviour behaviour)
         now.process_io_bytes += behaviour.process_bytes;
         now.progress_stamp += behaviour.touches_file;
         now.was_suspended |= behaviour.is_suspended;
-        now.is_disturbed |= behaviour.hook_runs;
-        if (!stall_look_is_due(&tracker, now.at_ms))
+        now.reporter_has_run |= behaviour.hook_runs;
+        if (!stall_check_is_due(&tracker, now.at_ms))
             continue;
-        struct vital_signs signs = now;
+        struct progress_signs signs = now;
         if (!stall_needs_process_io(&tracker, &signs))
             signs.process_io_bytes = UNKNOWN;
-        recognised += stall_look(&tracker, &signs, &job);
-        now.was_suspended = now.is_disturbed = false;
+        recognised += stall_check(&tracker, &signs, &job);
+        now.was_suspended = now.reporter_has_run = false;
     }
 }
 
