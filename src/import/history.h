@@ -19,5 +19,5 @@ struct importer {
 /* By the rows of model/sources.def. A source that is no history has no `read`. */
 extern const struct importer importers[SOURCE_COUNT];
 
-/* Their names, each after a bar. */
+/* Their names, as "|NAME|NAME". */
 extern const char importer_names[];

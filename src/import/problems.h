@@ -1,14 +1,14 @@
-/* Counts what an import could not read, and names as much of it as a person would look at. */
+/* Counts what an import could not read, and reports the first hundred problems. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
 
-/* What is worth saying once, but loses no data. */
+/* Warnings that are given once, and do not count as problems. */
 enum remark {
     REMARK_ROUNDED,
-    REMARK_DISGUISED_STEP,
+    REMARK_STEP_WITHOUT_SUFFIX,
 };
 
 struct problems {

@@ -11,7 +11,7 @@ void flux_read_path(struct span path, struct job *job)
     SPAN_COPY(job->job_id, text_after(name, '-'));
 }
 
-/* An id starts with U+0192, for which units' names and ASCII locales have an f. */
+/* An id starts with U+0192. In a unit's name or an ASCII locale, that is an f. */
 static const char *without_prefix(const char *id)
 {
     struct span rest = span_of(id);

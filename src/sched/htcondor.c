@@ -48,7 +48,7 @@ bool htcondor_read_environment(struct job *job)
     int64_t submitted_s = bounded_count(attribute(ad, "QDate"), 1);
     int64_t started_s = bounded_count(attribute(ad, "JobCurrentStartDate"), 1);
     job->submitted_ms = is_known(submitted_s) ? submitted_s * SECOND_MS : UNKNOWN;
-    /* A later attempt has spent some of that time running. */
+    /* For a later attempt, the time since submission includes earlier runs. */
     if (job->attempt == 1 && is_known(submitted_s) && started_s >= submitted_s)
         job->queue_wait_ms = (started_s - submitted_s) * SECOND_MS;
 

@@ -52,7 +52,7 @@ bool lsf_read_environment(struct job *job)
     if (is_known(job->array_index))
         TEXT_FORMAT(suffix, "[%" PRId64 "]", job->array_index);
     TEXT_FORMAT(job->job_id, "%s%s", id, suffix);
-    /* An array's tasks are named NAME[INDEX], and are one kind of job. */
+    /* An array's tasks are named NAME[INDEX]. Drop the index, so that they group by name. */
     struct span name = span_of(job->name);
     if (text_drop_suffix(&name, suffix))
         job->name[name.length] = '\0';

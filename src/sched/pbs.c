@@ -98,7 +98,7 @@ bool torque_read_environment(struct job *job)
     job->cpus = cpus_of(variable_count("PBS_NUM_PPN", 1));
     int64_t limit_s = variable_count("PBS_WALLTIME", 1);
     job->time_limit_ms = is_known(limit_s) ? limit_s * SECOND_MS : UNKNOWN;
-    /* An array's tasks are named NAME-INDEX, and are one kind of job. */
+    /* An array's tasks are named NAME-INDEX. Drop the index, so that they group by name. */
     char suffix[24];
     struct span name = span_of(job->name);
     if (is_known(job->array_index) && TEXT_FORMAT(suffix, "-%" PRId64, job->array_index) &&

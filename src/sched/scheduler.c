@@ -17,7 +17,7 @@
     }
 #define HEX2 "[0-9a-f][0-9a-f]"
 
-/* Where only variables speak, the first row wins. So those that run inside others come first. */
+/* If no path matches, the first row with its variables set wins. So nested systems come first. */
 // clang-format off
 static const struct scheduler schedulers[] = {
     {"flux", "Flux", KIND_BATCH,
@@ -176,7 +176,7 @@ struct job_dir scheduler_find_dir(const char *cgroup)
         if (owner)
             return (struct job_dir){owner, path, span_of(cgroup + path.length)};
     }
-    /* crun puts a container's processes one level down. Other cgroups in one are not the whole. */
+    /* crun puts the processes in a child cgroup. Any other child is only part of a container. */
     struct span path = span_of(cgroup);
     if (ends_like(path, "container"))
         path = path_parent(path);
@@ -208,7 +208,7 @@ const char *scheduler_shared_cgroup(const char *cgroup)
     return NULL;
 }
 
-/* For a row without code: its job id is set and agrees with the path, or it has none to set. */
+/* For a row with no read_environment. A job id among its variables must agree with the path. */
 static bool variables_are_set(const struct job_variable *variables, const struct job *job)
 {
     bool has_any = false;
@@ -232,7 +232,7 @@ static bool read_environment(const struct scheduler *row, struct job *job)
     return true;
 }
 
-static const struct scheduler *first_to_answer(bool is_batch, struct job *job)
+static const struct scheduler *find_by_environment(bool is_batch, struct job *job)
 {
     for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
         if (scheduler_is_batch(row) == is_batch && read_environment(row, job))
@@ -254,17 +254,17 @@ struct job_origin scheduler_describe(const struct job_dir *dir, bool trust_varia
         if ((trust_variables || path_has_id) && read_environment(owner, job))
             trust_variables = true;
     } else if (trust_variables) {
-        origin.scheduler = first_to_answer(true, job);
+        origin.scheduler = find_by_environment(true, job);
     }
     if (trust_variables && origin.scheduler && origin.scheduler->read_step)
         job->watched = origin.scheduler->read_step(dir->below);
     int64_t batch_attempt = MAX(job->attempt, 1);
     if (trust_variables)
-        origin.engine = first_to_answer(false, job);
+        origin.engine = find_by_environment(false, job);
     if (origin.scheduler && job->workflow_task[0])
         job->batch_attempt = batch_attempt;
 
-    /* A container has the last word, since it may outlast many of an engine's tasks. */
+    /* A container counts only without an engine, since it may outlast many of its tasks. */
     if (!origin.scheduler && !origin.engine && owner) {
         origin.scheduler = owner;
         if (owner->read_path)

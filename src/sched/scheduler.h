@@ -33,16 +33,15 @@ struct scheduler {
     /* Fills in what the directory's path tells. */
     void (*read_path)(struct span path, struct job *job);
     /*
-     * Adds what the environment tells. Returns false, and changes nothing, if the variables are
-     * absent or belong to another job than the path does. It may be NULL, where `variables` say
-     * all.
+     * Adds what the environment says. Returns false, and changes nothing, if the variables are
+     * absent or belong to another job than the path does. NULL if `variables` is enough.
      */
     bool (*read_environment)(struct job *job);
     const struct job_variable *variables; /* ends with a NULL name */
-    /* Whose life a monitor follows that was started here. */
+    /* What a monitor that was started in this cgroup watches: the job, a task or each step. */
     enum watched_process (*read_step)(struct span below);
-    const char
-        *standing_step; /* a cgroup in the job's, in which processes can run outside any step */
+    /* A cgroup in the job's, in which processes can run outside any step. */
+    const char *extern_step;
     /* From inside a container the path is "/", and one of these tells whose it is. */
     const char *marker_variable, *marker_file;
     double quota_per_cpu;        /* where it is not 1 */
@@ -74,7 +73,7 @@ const struct scheduler *scheduler_of_container(const char *sysroot);
 /* What is known to share this cgroup, such as "a login session"; or NULL. */
 const char *scheduler_shared_cgroup(const char *cgroup);
 
-/* Who spoke for a job. Either may be NULL. */
+/* The systems that described a job. Either may be NULL. */
 struct job_origin {
     const struct scheduler *scheduler, *engine;
 };

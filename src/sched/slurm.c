@@ -48,7 +48,7 @@ static int64_t cpus_in_list(struct span list, int64_t node)
     return common;
 }
 
-/* In a step, SLURM_CPUS_ON_NODE and SLURM_NODEID describe the step and not the job. */
+/* In a step, SLURM_CPUS_ON_NODE (see srun(1)) and SLURM_NODEID are the step's, not the job's. */
 static int64_t cpus_on_node(void)
 {
     int64_t on_node = variable_count("SLURM_CPUS_ON_NODE", 1);
@@ -56,8 +56,9 @@ static int64_t cpus_on_node(void)
     int64_t step_nodes = variable_count("SLURM_STEP_NUM_NODES", 1);
     if (!list || (!is_known(step_nodes) && is_known(on_node)))
         return on_node;
-    bool spans_the_job = step_nodes == variable_count("SLURM_JOB_NUM_NODES", 1);
-    return cpus_in_list(span_of(list), spans_the_job ? variable_count("SLURM_NODEID", 0) : UNKNOWN);
+    bool step_has_all_nodes = step_nodes == variable_count("SLURM_JOB_NUM_NODES", 1);
+    return cpus_in_list(span_of(list),
+                        step_has_all_nodes ? variable_count("SLURM_NODEID", 0) : UNKNOWN);
 }
 
 static void read_limits(struct job *job)
@@ -86,7 +87,7 @@ bool slurm_read_environment(struct job *job)
     const char *id = variable_text("SLURM_JOB_ID");
     if (!id)
         id = variable_text("SLURM_JOBID");
-    /* An opaque directory name says nothing against the variables. */
+    /* A directory named s... holds no job id, so there is nothing to check the variable against. */
     if (!id || (job->job_id[0] != 's' && !id_agrees(job, id)))
         return false;
     TEXT_COPY(job->job_id, id);
@@ -105,7 +106,10 @@ bool slurm_read_environment(struct job *job)
 
 enum watched_process slurm_read_step(struct span below)
 {
-    /* The batch script and its like have the highest numbers, or inherit one from who submitted. */
+    /*
+     * Steps such as batch and extern have ids above SLURM_MAX_NORMAL_STEP_ID (Slurm's
+     * slurm/slurm.h). A batch script may also inherit an id from the step that submitted it.
+     */
     const int64_t first_special_step = 0xfffffff0;
     int64_t step = variable_count("SLURM_STEP_ID", 0);
     if (!is_known(step) || step >= first_special_step || span_skip_prefix(&below, "/step_batch"))

@@ -234,10 +234,10 @@ static void set_coverage(struct target *target, const struct survey *survey,
         job->cgroup_inode = (int64_t)(cgroup.st_ino & INT64_MAX / 1024);
     if (job->watched != WATCHED_EACH_STEP)
         return;
-    const char *standing_step = survey->origin.scheduler->standing_step;
+    const char *extern_step = survey->origin.scheduler->extern_step;
     target->is_for_all_tasks = request->watched && !request->is_run;
     if (target->members_fd < 0 ||
-        (standing_step && faccessat(target->members_fd, standing_step, F_OK, 0) == 0))
+        (extern_step && faccessat(target->members_fd, extern_step, F_OK, 0) == 0))
         job->watched = WATCHED_TASK;
 }
 

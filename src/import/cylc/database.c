@@ -1,4 +1,4 @@
-/* The jobs in a Cylc run's log/db. */
+/* The jobs in a Cylc run's log/db. Cylc defines the tables in cylc/flow/rundb.py. */
 #include "import/cylc/database.h"
 
 #include <sqlite3.h>
@@ -10,7 +10,7 @@ enum {
     LONGEST_VALUE_BYTES = 16 * 1024 * 1024,
 };
 
-/* A view of either name could run for ever. */
+/* Require real tables: an SQL view with one of these names could run for ever. */
 static const char check_sql[] = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND "
                                 "name IN ('task_jobs', 'task_events') AND rootpage > 0";
 

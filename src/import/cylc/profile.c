@@ -1,4 +1,4 @@
-/* The message in which Cylc's profiler reports a job's use. */
+/* The message in which Cylc's profiler (cylc/flow/scripts/profiler.py) reports a job's use. */
 #include "import/cylc/profile.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 /* Above this a double is inexact, and a limit is cgroup v1's way to say "none". */
 #define HIGHEST_FIGURE 9007199254740992.0
 
-static struct label spell_figure(int64_t figure)
+static struct label format_figure(int64_t figure)
 {
     struct label label = {"null"};
     if (is_known(figure))
@@ -19,8 +19,8 @@ bool cylc_profile_format(const struct job *job, char message[CYLC_PROFILE_SIZE])
 {
     text_format(message, CYLC_PROFILE_SIZE,
                 CYLC_PROFILE_PREFIX "{\"max_rss\": %s, \"cpu_time\": %s, \"memory_allocated\": %s}",
-                spell_figure(job->max_rss_bytes).text, spell_figure(job->totals[METRIC_CPU]).text,
-                spell_figure(MAX(job->memory_limit_bytes, 0)).text);
+                format_figure(job->max_rss_bytes).text, format_figure(job->totals[METRIC_CPU]).text,
+                format_figure(MAX(job->memory_limit_bytes, 0)).text);
     return is_known(job->max_rss_bytes) || is_known(job->totals[METRIC_CPU]);
 }
 
@@ -57,7 +57,7 @@ int cylc_profile_parse(struct span message, struct job *job, struct error *error
         result = -EINVAL;
     json_decref(figures);
 
-    /* The profiler says 0 for a size that it never learnt. */
+    /* The profiler reports 0 for a size that it could not read. */
     if (memory_bytes > 0) {
         job->max_rss_bytes = memory_bytes;
         job->memory_source = SOURCE_CYLC;

@@ -45,7 +45,10 @@ static bool workflow_from_path(struct run *run)
     return is_certain;
 }
 
-/* A job script's header keeps the id that the job's monitor saw, wherever the run is now. */
+/*
+ * A job script's header has the original id, even if the run was moved. Cylc writes it in
+ * cylc/flow/job_file.py.
+ */
 static void workflow_from_script(struct run *run, const struct cylc_submission *submission)
 {
     static const char label[] = "\n# Workflow: ";
@@ -95,10 +98,10 @@ static enum job_state state_of(const struct cylc_submission *submission)
 
 static bool really_ran(const struct cylc_submission *submission)
 {
-    static const char *const pretend_modes[] = {"simulation", "skip"};
-    for (size_t i = 0; i < ARRAY_LENGTH(pretend_modes); i++) {
-        if (span_equals_ignoring_case(submission->runner, pretend_modes[i]) ||
-            span_equals_ignoring_case(submission->platform, pretend_modes[i]))
+    static const char *const modes_without_job[] = {"simulation", "skip"};
+    for (size_t i = 0; i < ARRAY_LENGTH(modes_without_job); i++) {
+        if (span_equals_ignoring_case(submission->runner, modes_without_job[i]) ||
+            span_equals_ignoring_case(submission->platform, modes_without_job[i]))
             return false;
     }
     return submission->started.length || submission->status == 0 || submission->signal.length;

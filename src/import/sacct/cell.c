@@ -27,7 +27,7 @@ static int store(const struct sacct_cell *cell, int result, int64_t value)
     return result;
 }
 
-bool sacct_means_nothing(struct span text)
+bool sacct_is_null(struct span text)
 {
     static const char *const words[] = {
         "Unknown",  "None",           "UNLIMITED", "Partition_Limit",
@@ -166,7 +166,7 @@ static int read_exit(const struct sacct_cell *cell)
     }
     if ((parts[0] && parts[1]) || parts[2])
         return -EINVAL;
-    /* Slurm's own marks, such as 125 for an OOM kill, are no signals. */
+    /* Slurm also puts codes of its own here, such as 125 for an OOM kill. */
     if (parts[1] > HIGHEST_SIGNAL)
         return 0;
     return store(cell, 0, parts[1] ? 128 + parts[1] : parts[0]);
@@ -223,7 +223,7 @@ static int read_instant(const struct sacct_cell *cell)
     int64_t instant_ms = 0;
     int result = sacct_parse_instant(cell->text, cell->midnights, &instant_ms);
     if (result < 0 && cell->target == SACCT_START)
-        cell->row->has_no_start |= sacct_means_nothing(cell->text);
+        cell->row->has_no_start |= sacct_is_null(cell->text);
     return store(cell, result, instant_ms);
 }
 

@@ -23,4 +23,4 @@ extern const struct sacct_kind sacct_id_kind, sacct_raw_id_kind, sacct_text_kind
     sacct_asked_kind, sacct_usage_kind;
 
 /* Whether this is one of sacct's, or a data tool's, words for "no value". */
-bool sacct_means_nothing(struct span text);
+bool sacct_is_null(struct span text);

@@ -1,5 +1,4 @@
-/* sacct's default output. It is checked to its end before any of it is used, so it must be small.
- */
+/* sacct's default output. It is held in memory and checked in full, so its size is limited. */
 #include "import/sacct/fixed.h"
 
 #include <inttypes.h>

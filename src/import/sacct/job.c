@@ -1,4 +1,4 @@
-/* What a job's line and its steps' lines come to. sacct prints 0 for use that it never measured. */
+/* Makes a job from its line and its steps. sacct prints 0 for use that it never measured. */
 #include "import/sacct/job.h"
 
 #include "import/sacct/nodes.h"
@@ -44,7 +44,7 @@ void sacct_usage_clear(struct sacct_usage *usage)
 {
     *usage = (struct sacct_usage){
         .node_rss_bytes = UNKNOWN,
-        .unspread_rss_bytes = UNKNOWN,
+        .all_nodes_rss_bytes = UNKNOWN,
         .cpu_ms = UNKNOWN,
         .most_tasks = UNKNOWN,
     };
@@ -54,7 +54,7 @@ void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other)
 {
     usage->steps += other->steps;
     usage->node_rss_bytes = MAX(usage->node_rss_bytes, other->node_rss_bytes);
-    usage->unspread_rss_bytes = MAX(usage->unspread_rss_bytes, other->unspread_rss_bytes);
+    usage->all_nodes_rss_bytes = MAX(usage->all_nodes_rss_bytes, other->all_nodes_rss_bytes);
     usage->cpu_ms = add_known(usage->cpu_ms, other->cpu_ms);
     usage->has_unreaped_cpu |= other->has_unreaped_cpu;
     usage->has_oom |= other->has_oom;
@@ -80,7 +80,7 @@ static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
     /* The busiest node held at least the mean of the nodes, and at least the largest task. */
     usage->node_rss_bytes =
         MAX(positive(numbers[SACCT_TASK_MAX_RSS]), nodes > 0 ? share(total_bytes, nodes) : UNKNOWN);
-    usage->unspread_rss_bytes = nodes > 0 ? UNKNOWN : total_bytes;
+    usage->all_nodes_rss_bytes = nodes > 0 ? UNKNOWN : total_bytes;
     /* Without NTasks, a step of srun may have had a task on each of its CPUs. */
     bool is_srun_step = row->step.length && row->step.start[0] >= '0' && row->step.start[0] <= '9';
     int64_t most_tasks = !is_known(tasks) && is_srun_step ? numbers[SACCT_CPUS] : tasks;
@@ -128,7 +128,7 @@ static void fill_times(const struct sacct_row *row, struct job *job)
 {
     const int64_t *numbers = row->numbers;
     int64_t start_ms = numbers[SACCT_START];
-    job->started_ms = sacct_settle_start(start_ms, numbers[SACCT_ELAPSED], numbers[SACCT_END]);
+    job->started_ms = sacct_resolve_start(start_ms, numbers[SACCT_ELAPSED], numbers[SACCT_END]);
     job->wall_ms = numbers[SACCT_ELAPSED];
     /* scontrol gives a running job's deadline as its end. */
     if (!is_known(job->wall_ms) && !(row->unreadable & SACCT_BIT(SACCT_ELAPSED)) &&
@@ -203,13 +203,12 @@ static void fill_usage(const struct sacct_row *row, const struct sacct_usage *st
     fill_cpu(row, steps, &all, job);
     sacct_usage_add(&all, steps);
     if (!all.memory_is_damaged)
-        job->max_rss_bytes = MAX(all.node_rss_bytes, share(all.unspread_rss_bytes, job->nodes));
+        job->max_rss_bytes = MAX(all.node_rss_bytes, share(all.all_nodes_rss_bytes, job->nodes));
     if (is_known(job->max_rss_bytes))
         job->memory_source = SOURCE_SACCT;
     if (!is_known(job->nodes) && job->max_rss_bytes > all.node_rss_bytes)
         job_mark_inferred(job, COLUMN_max_rss_bytes);
-    /* Only steps have NTasks. Without one of srun, a job's CPUs may have gone to tasks or threads.
-     */
+    /* Only steps have NTasks. Without an srun step, several CPUs may mean tasks or threads. */
     job->ntasks = first_positive(all.most_tasks, job->cpus == 1 ? 1 : row->numbers[SACCT_TASKS]);
     if (job->memory_source || job->cpu_source) {
         bool is_partial = all.lacks_tasks || row->numbers[SACCT_STATE] == SACCT_RESIZED;
@@ -227,7 +226,7 @@ bool sacct_never_started(const struct sacct_row *row)
            span_equals(row->texts[SACCT_NODE_LIST], "None assigned");
 }
 
-/* For an export that lacks the columns which would say so outright. */
+/* For an export without the columns that sacct_never_started() needs. */
 static bool was_cancelled_while_waiting(const struct sacct_row *row,
                                         const struct sacct_usage *steps, const struct job *job)
 {
@@ -249,7 +248,7 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
     if (steps->has_oom)
         job->totals[METRIC_OOM_KILLS] = 1;
 
-    /* 0:0 also stands beside a job that runs, timed out or was cancelled. */
+    /* sacct also prints 0:0 for a job that is running, timed out or was cancelled. */
     int64_t status = row->numbers[SACCT_EXIT_STATUS];
     bool may_be_zero = job->state == STATE_SUCCEEDED || job->state == STATE_UNKNOWN;
     if (status != 0 || may_be_zero)

@@ -1,4 +1,4 @@
-/* What a job's line and its steps' lines come to. */
+/* Makes a job from its line and the lines of its steps. */
 #pragma once
 
 #include "import/sacct/row.h"
@@ -6,8 +6,8 @@
 /* The steps of one attempt, folded. */
 struct sacct_usage {
     int64_t steps;
-    int64_t node_rss_bytes;     /* the highest on one node */
-    int64_t unspread_rss_bytes; /* the highest total of a step whose nodes are not given */
+    int64_t node_rss_bytes;      /* the highest on one node */
+    int64_t all_nodes_rss_bytes; /* the highest total of a step whose nodes are not given */
     int64_t cpu_ms;
     int64_t most_tasks;    /* of a step of srun */
     bool has_unreaped_cpu; /* a step used more than its TotalCPU says */
@@ -21,7 +21,7 @@ void sacct_usage_clear(struct sacct_usage *usage);
 void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step);
 void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other);
 
-/* Whether the line alone shows that. */
+/* Whether the job's own line shows that it never started. */
 bool sacct_never_started(const struct sacct_row *row);
 
 /* Fills all but the attempt's number. False if the job turns out never to have started. */

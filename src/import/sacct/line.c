@@ -36,10 +36,10 @@ static bool read_cell(const struct sacct_line *line, size_t index, struct span t
     int result =
         column->kind->read(&(struct sacct_cell){text, column->target, row, line->midnights});
     row->is_rounded |= result == SACCT_ROUNDED;
-    return result >= 0 || (index != line->layout->id_column && sacct_means_nothing(text));
+    return result >= 0 || (index != line->layout->id_column && sacct_is_null(text));
 }
 
-static void name_cell(const struct sacct_line *line, size_t index, struct span text)
+static void report_bad_cell(const struct sacct_line *line, size_t index, struct span text)
 {
     const struct sacct_column *column = line->layout->columns[index];
     problems_add(line->problems, line->number, "%s '%.*s' is not %s; %s", column->name,
@@ -47,7 +47,7 @@ static void name_cell(const struct sacct_line *line, size_t index, struct span t
                  index == line->layout->id_column ? "the line is left out" : "it stays unknown");
 }
 
-/* MM:SS is sacct's, but a spreadsheet shows HH:MM alike. The start and the end tell which. */
+/* sacct prints MM:SS, which looks like a spreadsheet's HH:MM. Start and End tell which it is. */
 static void check_short_elapsed(const struct sacct_line *line, struct sacct_row *row)
 {
     const int64_t *numbers = row->numbers;
@@ -61,7 +61,7 @@ static void check_short_elapsed(const struct sacct_line *line, struct sacct_row 
         struct span text = line->cells->cells[i];
         if (column && column->kind == &sacct_duration_kind && column->target == SACCT_ELAPSED &&
             text.length <= sizeof "00:00" - 1) {
-            name_cell(line, i, text);
+            report_bad_cell(line, i, text);
             row->numbers[SACCT_ELAPSED] = UNKNOWN;
             row->unreadable |= SACCT_BIT(SACCT_ELAPSED);
         }
@@ -74,27 +74,27 @@ static bool read_cells(const struct sacct_line *line, const struct span cells[],
     const struct sacct_layout *layout = line->layout;
     clear_row(row);
     if (!read_cell(line, layout->id_column, cells[layout->id_column], row)) {
-        name_cell(line, layout->id_column, cells[layout->id_column]);
+        report_bad_cell(line, layout->id_column, cells[layout->id_column]);
         return false;
     }
     for (size_t i = 0; i < layout->named_count; i++) {
         if (i == layout->id_column || read_cell(line, i, cells[i], row))
             continue;
-        name_cell(line, i, cells[i]);
+        report_bad_cell(line, i, cells[i]);
         if (!layout->columns[i]->kind->is_text)
             row->unreadable |= SACCT_BIT(layout->columns[i]->target);
     }
     return true;
 }
 
-/* A search for the ways to give a line's surplus cells to the columns that may hold them. */
+/* A line has surplus cells if a value holds the delimiter. This tries each way to rejoin them. */
 struct search {
     const struct sacct_line *line;
     size_t cell_count;
     struct span joined[SACCT_MOST_COLUMNS];
     int steps_left;
-    int ways;
-    bool ways_differ;
+    int parses;
+    bool parses_differ;
     struct sacct_row *agreed;
 };
 
@@ -103,23 +103,23 @@ static bool spans_equal(struct span a, struct span b)
     return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
 }
 
-/* Keeps what every way of reading the line agrees on. */
-static void note_way(struct search *search)
+/* Keeps only the values on which all parses of the line agree. */
+static void merge_parse(struct search *search)
 {
     struct sacct_row row;
     struct sacct_row *agreed = search->agreed;
-    read_cells(search->line, search->joined, search->ways++ ? &row : agreed);
-    for (size_t i = 0; search->ways > 1 && i < SACCT_TEXT_COUNT; i++) {
+    read_cells(search->line, search->joined, search->parses++ ? &row : agreed);
+    for (size_t i = 0; search->parses > 1 && i < SACCT_TEXT_COUNT; i++) {
         if (!spans_equal(agreed->texts[i], row.texts[i])) {
             agreed->texts[i].length = 0;
-            search->ways_differ = true;
+            search->parses_differ = true;
         }
     }
-    for (size_t i = 0; search->ways > 1 && i < SACCT_NUMBER_COUNT; i++) {
+    for (size_t i = 0; search->parses > 1 && i < SACCT_NUMBER_COUNT; i++) {
         if (agreed->numbers[i] != row.numbers[i]) {
             agreed->numbers[i] = UNKNOWN;
             agreed->unreadable |= SACCT_BIT(i);
-            search->ways_differ = true;
+            search->parses_differ = true;
         }
     }
 }
@@ -166,7 +166,7 @@ static void search_from(struct search *search, size_t column, size_t cell)
     const struct sacct_cells *cells = search->line->cells;
     if (column == layout->count) {
         if (cell == search->cell_count)
-            note_way(search);
+            merge_parse(search);
         return;
     }
     size_t surplus = search->cell_count - cell - (layout->count - column);
@@ -203,7 +203,7 @@ static bool join_at_only_place(struct search *search)
     return places == 1;
 }
 
-/* Gives a step with every figure damaged, so that its job does not pass for complete. */
+/* A step is kept with all its figures marked unreadable, so that its job's are not trusted. */
 static bool give_up(const struct sacct_line *line, struct sacct_row *row)
 {
     const struct sacct_layout *layout = line->layout;
@@ -225,8 +225,8 @@ static bool read_with_surplus(const struct sacct_line *line, struct sacct_row *r
         .agreed = row,
     };
     search_from(&search, 0, 0);
-    if (search.ways && search.steps_left > 0) {
-        if (search.ways_differ)
+    if (search.parses && search.steps_left > 0) {
+        if (search.parses_differ)
             problems_add(line->problems, line->number,
                          "several cells may hold '%s', and those stay unknown; choose another "
                          "--delimiter",

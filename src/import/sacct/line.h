@@ -12,5 +12,5 @@ struct sacct_line {
     int64_t number;
 };
 
-/* Names what it cannot read. False if the line gives no row. */
+/* Reports each cell that it cannot read. False if the line gives no row. */
 bool sacct_line_read(const struct sacct_line *line, struct sacct_row *row);

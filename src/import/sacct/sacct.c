@@ -1,4 +1,4 @@
-/* Imports the output of Slurm's sacct: finds the header, and passes each record on. */
+/* Imports the output of Slurm's sacct: finds the header, and passes each line on. */
 #include "import/sacct/sacct.h"
 
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 enum {
     MOST_LINES_BEFORE_HEADER = 50,
-    MOST_LINES_IN_RECORD = 200,
+    MOST_JOINED_LINES = 200,
 };
 
 struct import {
@@ -54,7 +54,7 @@ static int reopen_with_delimiters(struct import *import, struct span header, str
     return 0;
 }
 
-/* Words in runs of spaces are the header of fixed-width output, whose rule comes next. */
+/* Names with runs of spaces between them are a fixed-width header. Its dashes come next. */
 static bool is_delimited_header(struct import *import, struct span line)
 {
     struct sacct_layout layout;
@@ -107,12 +107,12 @@ static bool ends_in_free_text(const struct import *import)
     return import->cells.has_open_quote || (column && column->content == HOLDS_ANYTHING);
 }
 
-/* A name or a comment may hold line breaks. A line that is whole by itself continues nothing. */
+/* A name or a comment may hold line breaks. A line that has all its cells starts a new row. */
 static int join_following_lines(struct import *import, struct span first)
 {
-    struct span record = {import->joined, first.length};
+    struct span joined = {import->joined, first.length};
     memcpy(import->joined, first.start, first.length);
-    for (int count = 1; count < MOST_LINES_IN_RECORD; count++) {
+    for (int count = 1; count < MOST_JOINED_LINES; count++) {
         struct span line;
         int result = next_line(import, &line);
         if (result < 0)
@@ -120,15 +120,15 @@ static int join_following_lines(struct import *import, struct span first)
         if (result > 0)
             sacct_split(&import->layout, line, &import->cells);
         bool stands_alone = result == 0 || import->cells.count >= import->layout.named_count ||
-                            record.length + line.length >= sizeof import->joined;
+                            joined.length + line.length >= sizeof import->joined;
         if (result > 0 && stands_alone)
             import->put_back = line;
         if (!stands_alone) {
-            import->joined[record.length++] = '\n';
-            memcpy(import->joined + record.length, line.start, line.length);
-            record.length += line.length;
+            import->joined[joined.length++] = '\n';
+            memcpy(import->joined + joined.length, line.start, line.length);
+            joined.length += line.length;
         }
-        sacct_split(&import->layout, record, &import->cells);
+        sacct_split(&import->layout, joined, &import->cells);
         if (stands_alone || is_complete(import) || !ends_in_free_text(import))
             break;
     }
@@ -145,7 +145,7 @@ static bool has_digit(struct span line)
 }
 
 /* Blank rows, and the header again where exports were joined. Every job's id has a digit. */
-static bool is_no_record(struct import *import, struct span line)
+static bool is_blank_or_header(struct import *import, struct span line)
 {
     if (has_digit(line))
         return false;
@@ -157,7 +157,7 @@ static bool is_no_record(struct import *import, struct span line)
     return true;
 }
 
-static int read_record(struct import *import, struct span text, struct error *error)
+static int read_line(struct import *import, struct span text, struct error *error)
 {
     struct sacct_line line = {&import->layout, &import->cells, &import->midnights,
                               &import->problems, import->lines.line_number};
@@ -187,7 +187,7 @@ static int read_all(struct import *import, struct byte_source source, struct err
         return result;
     struct span line;
     while ((result = next_line(import, &line)) > 0) {
-        result = is_no_record(import, line) ? 0 : read_record(import, line, error);
+        result = is_blank_or_header(import, line) ? 0 : read_line(import, line, error);
         if (result < 0)
             return result;
     }

@@ -1,4 +1,4 @@
-/* Imports the output of Slurm's sacct. Both functions return as a history_source's read does. */
+/* Imports the output of Slurm's sacct. Both functions return as `read` in history.h does. */
 #pragma once
 
 #include "base/line_reader.h"

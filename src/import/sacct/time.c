@@ -129,7 +129,7 @@ static bool take_date(struct cursor *cursor, int64_t parts[3])
     return parts[0] >= 1970;
 }
 
-static int parse_respelt(struct span text, int64_t *instant_ms)
+static int parse_other_format(struct span text, int64_t *instant_ms)
 {
     struct cursor cursor = {text.start, text.start + text.length};
     int64_t parts[4];
@@ -153,12 +153,12 @@ int sacct_parse_instant(struct span text, struct midnights *midnights, int64_t *
         return 0;
     /* As SLURM_TIME_FORMAT=%s prints it. A spreadsheet's count of days is far shorter. */
     if (text.length != 10 || parse_count(text, &seconds) < 0)
-        return parse_respelt(text, instant_ms);
+        return parse_other_format(text, instant_ms);
     *instant_ms = seconds * SECOND_MS;
     return 0;
 }
 
-int64_t sacct_settle_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms)
+int64_t sacct_resolve_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms)
 {
     if (!is_known(start_ms) || !is_known(elapsed_ms) || end_ms != start_ms + HOUR_MS + elapsed_ms)
         return start_ms;

@@ -20,9 +20,11 @@ struct midnights {
 /* [DD-]HH:MM:SS[.fff] or MM:SS[.fff] */
 int sacct_parse_duration(struct span text, int64_t *duration_ms);
 
-/* A local time whose date is unambiguous, RFC 3339, or seconds since 1970. `midnights` starts
- * zeroed. */
+/*
+ * A local time with an unambiguous date, RFC 3339, or seconds since 1970. Zero `midnights` before
+ * the first call.
+ */
 int sacct_parse_instant(struct span text, struct midnights *midnights, int64_t *instant_ms);
 
-/* The start of a job that began in the hour that occurs twice, settled by its end. */
-int64_t sacct_settle_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms);
+/* When the clocks go back, an hour occurs twice. The job's end tells in which one it began. */
+int64_t sacct_resolve_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms);

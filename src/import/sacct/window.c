@@ -188,7 +188,7 @@ static struct entry *append(const struct walk *walk, int64_t line)
     return entry;
 }
 
-/* Returns whether the job has had this step, as happens in exports that overlap. */
+/* Marks a step as seen. True if it is a duplicate, as in exports that overlap. */
 static bool note_step(struct entry *job, struct span name)
 {
     enum {
@@ -213,15 +213,16 @@ static int add_step(struct sacct_window *window, const struct sacct_row *step, i
     int64_t nearest_ms = CLOCK_SKEW_MS + 1;
     for (struct entry *entry; nearest_ms > 0 && (entry = walk_next(&walk));) {
         int64_t apart_ms = entry->is_job ? distance_ms(&entry->attempt, start_ms) : 0;
-        bool waits_alike = entry->usage.steps && entry->row.numbers[SACCT_START] == start_ms;
-        if (apart_ms < nearest_ms && (entry->is_job || waits_alike)) {
+        bool is_same_orphan_step =
+            entry->usage.steps && entry->row.numbers[SACCT_START] == start_ms;
+        if (apart_ms < nearest_ms && (entry->is_job || is_same_orphan_step)) {
             nearest_ms = apart_ms;
             owner = entry;
         }
     }
     if (!owner && !(owner = append(&walk, line)))
         return -ENOMEM;
-    /* Only the sum suffers from a step that comes twice. */
+    /* A duplicate step changes no maximum, but its CPU time must not be added again. */
     int64_t cpu_ms = owner->usage.cpu_ms;
     sacct_usage_add_step(&owner->usage, step);
     if (note_step(owner, step->step))
@@ -246,7 +247,7 @@ static struct sacct_attempt attempt_of(const struct sacct_row *row, uint64_t id_
 }
 
 /* A spreadsheet takes the step 12.0 for a number, and writes it as 12. */
-static bool is_disguised_step(const struct sacct_row *row, const struct entry *job)
+static bool is_step_without_suffix(const struct sacct_row *row, const struct entry *job)
 {
     const int64_t *own = row->numbers;
     const int64_t *jobs = job->row.numbers;
@@ -295,8 +296,8 @@ static int add_job(struct sacct_window *window, const struct sacct_row *row, int
     struct walk walk = walk_begin(window, row);
     struct sacct_attempt attempt = attempt_of(row, walk.id_hash);
     for (struct entry *entry; (entry = walk_next(&walk));) {
-        if (entry->is_job && is_disguised_step(row, entry)) {
-            problems_remark(window->problems, REMARK_DISGUISED_STEP, line,
+        if (entry->is_job && is_step_without_suffix(row, entry)) {
+            problems_remark(window->problems, REMARK_STEP_WITHOUT_SUFFIX, line,
                             "a second line with its job's id is taken for step .0, which a "
                             "spreadsheet writes so");
             return add_step(window, row, line);
