@@ -20,7 +20,7 @@ bool job_ran_out_of_time(const struct job *job)
     if (job->time_limit_ms <= 0 || job->state == STATE_RUNNING || job->state == STATE_SUCCEEDED ||
         job->state == STATE_OOM)
         return false;
-    /* A status of its own choosing, or a scheduler's other verdict, says that it was not that. */
+    /* It was no timeout if the job exited by itself, or the scheduler says it was cancelled. */
     if (job->state == STATE_FAILED && job->exit_status <= 128)
         return false;
     if (job->state == STATE_CANCELLED && job->end_reason == END_UNKNOWN)

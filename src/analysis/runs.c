@@ -19,10 +19,10 @@ struct column_set run_columns(void)
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
-                       enum figure_worth worth)
+                       enum figure_quality quality)
 {
     run->figures[resource] = value;
-    run->worth[resource] = (uint8_t)(value >= 0 ? worth : FIGURE_NONE);
+    run->quality[resource] = (uint8_t)(value >= 0 ? quality : FIGURE_NONE);
 }
 
 static bool ran_out_of_memory(const struct job *job)
@@ -35,13 +35,13 @@ static bool ran_out_of_memory(const struct job *job)
             job_memory_efficiency(job) >= 0.9);
 }
 
-static void take_memory(struct run *run, const struct job *job, enum figure_worth worth)
+static void take_memory(struct run *run, const struct job *job, enum figure_quality quality)
 {
     run->memory_basis = (uint8_t)sources[job->memory_source].basis;
     if (!ran_out_of_memory(job)) {
         /* A scheduler shows 0 for a job that ended before its first poll. */
         set_figure(run, RESOURCE_MEMORY, job->max_rss_bytes > 0 ? job->max_rss_bytes : UNKNOWN,
-                   worth);
+                   quality);
         return;
     }
     bool limit_ran_out = job->oom_limit == OOM_LIMIT_JOB || job->oom_limit == OOM_LIMIT_UNKNOWN;
@@ -50,16 +50,16 @@ static void take_memory(struct run *run, const struct job *job, enum figure_wort
                FIGURE_KILLED);
 }
 
-static void take_wall(struct run *run, const struct job *job, enum figure_worth worth)
+static void take_wall(struct run *run, const struct job *job, enum figure_quality quality)
 {
     /* More time would not have helped a job that hung. */
-    if (worth != FIGURE_MEASURED && job->stalled_ms > 0 && job->stalled_ms >= job->wall_ms / 2)
+    if (quality != FIGURE_MEASURED && job->stalled_ms > 0 && job->stalled_ms >= job->wall_ms / 2)
         set_figure(run, RESOURCE_WALL, MAX(job->wall_ms, job->stalled_ms) - job->stalled_ms,
                    FIGURE_AT_LEAST);
     else if (job_ran_out_of_time(job))
         set_figure(run, RESOURCE_WALL, MAX(job->wall_ms, job->time_limit_ms), FIGURE_KILLED);
     else
-        set_figure(run, RESOURCE_WALL, job->wall_ms, worth);
+        set_figure(run, RESOURCE_WALL, job->wall_ms, quality);
 }
 
 struct run run_of_job(const struct job *job)
@@ -79,7 +79,7 @@ struct run run_of_job(const struct job *job)
         .uses_select = scheduler_named(job->scheduler)->uses_select,
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,
-        /* sacct's other partial rows are the stretches of a resized job, which are `ended`. */
+        /* sacct's other partial rows are the periods of a resized job, which are `ended`. */
         .lacks_step_totals = job->scope == SCOPE_PARTIAL && job->state != STATE_ENDED &&
                              source_is_batch_system(job->memory_source) &&
                              !source_is_monitor(job->cpu_source),
@@ -94,14 +94,14 @@ struct run run_of_job(const struct job *job)
                     job->scope != SCOPE_SHARED &&
                     (job->scope != SCOPE_PARTIAL || run.lacks_step_totals || lacks_only_nodes) &&
                     !ran_out_of_memory(job) && !job_ran_out_of_time(job);
-    enum figure_worth worth = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
-    take_wall(&run, job, worth);
-    worth = job->scope == SCOPE_SHARED ? FIGURE_NONE : worth;
+    enum figure_quality quality = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
+    take_wall(&run, job, quality);
+    quality = job->scope == SCOPE_SHARED ? FIGURE_NONE : quality;
     bool misses_memory = misses_nodes || run.lacks_step_totals;
-    take_memory(&run, job, misses_memory ? MIN(worth, FIGURE_AT_LEAST) : worth);
+    take_memory(&run, job, misses_memory ? MIN(quality, FIGURE_AT_LEAST) : quality);
     /* An idle first node says nothing about the others. */
     set_figure(&run, RESOURCE_CPU_TIME, job->totals[METRIC_CPU],
-               misses_nodes ? MIN(worth, FIGURE_AT_LEAST) : worth);
+               misses_nodes ? MIN(quality, FIGURE_AT_LEAST) : quality);
     return run;
 }
 

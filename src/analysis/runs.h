@@ -12,7 +12,7 @@ enum resource {
 };
 
 /* What a figure says about the job's need. */
-enum figure_worth {
+enum figure_quality {
     FIGURE_NONE,     /* unknown, or not this job's alone */
     FIGURE_AT_LEAST, /* the run was cut short, or not seen whole */
     FIGURE_KILLED,   /* the run was killed for wanting more than this */
@@ -29,7 +29,7 @@ struct run {
     uint32_t sequence;          /* orders runs that started together */
     int32_t array_index;        /* or -1 */
     uint32_t nodes;             /* 1 if unknown */
-    uint8_t worth[RESOURCE_COUNT];
+    uint8_t quality[RESOURCE_COUNT];
     uint8_t memory_basis;
     uint8_t side; /* of a comparison */
     bool is_step;

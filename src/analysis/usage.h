@@ -3,8 +3,7 @@
 
 #include "model/job_column.h"
 
-/* In core-hours or GiB-hours. All are 0 for a job that does not count, so that they can be summed.
- */
+/* In core-hours or GiB-hours. All are 0 for a job that does not count, so they can be summed. */
 struct usage {
     double used, granted;    /* if it knows both, and its figures are its own and whole */
     double reserved, unused; /* if it also kept the resource from other jobs */

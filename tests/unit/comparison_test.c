@@ -87,12 +87,12 @@ TEST(catches_a_fifth_more_and_rarely_cries_wolf)
 
 TEST(the_t_distribution_matches_its_tables)
 {
-    assert_float_equal(student_t_chance(12.706, 1), 0.05, 1e-4);
-    assert_float_equal(student_t_chance(-4.303, 2), 0.05, 1e-4);
-    assert_float_equal(student_t_chance(4.032, 5), 0.01, 1e-4);
-    assert_float_equal(student_t_chance(3.646, 30), 0.001, 1e-5);
-    assert_float_equal(student_t_chance(1.960, 1000000), 0.05, 1e-3);
-    assert_float_equal(student_t_chance(0, 7), 1, 1e-9);
+    assert_float_equal(student_t_p_value(12.706, 1), 0.05, 1e-4);
+    assert_float_equal(student_t_p_value(-4.303, 2), 0.05, 1e-4);
+    assert_float_equal(student_t_p_value(4.032, 5), 0.01, 1e-4);
+    assert_float_equal(student_t_p_value(3.646, 30), 0.001, 1e-5);
+    assert_float_equal(student_t_p_value(1.960, 1000000), 0.05, 1e-3);
+    assert_float_equal(student_t_p_value(0, 7), 1, 1e-9);
 }
 
 TEST(gives_typical_values_and_directions)

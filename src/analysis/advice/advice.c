@@ -2,8 +2,8 @@
 #include "analysis/advice/advice.h"
 
 enum {
-    ENOUGH_OF_A_FAMILY = 5,
-    RUNS_FOR_FAMILY = 20,
+    ENOUGH_OF_A_BASIS = 5,
+    RUNS_FOR_BASIS = 20,
     RUNS_FOR_NODES = 9,
     RUNS_FOR_CPUS = 40,
 };
@@ -14,22 +14,22 @@ static const struct need_margin memory_margin = {
 static const struct need_margin wall_margin = {
     0.15, 10 * SECOND_MS, {SECOND_MS, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS}};
 
-static bool has_worth(const struct run *run, enum figure_worth least)
+static bool has_quality(const struct run *run, enum figure_quality least)
 {
-    return run->worth[RESOURCE_MEMORY] >= least || run->worth[RESOURCE_WALL] >= least ||
-           run->worth[RESOURCE_CPU_TIME] >= least;
+    return run->quality[RESOURCE_MEMORY] >= least || run->quality[RESOURCE_WALL] >= least ||
+           run->quality[RESOURCE_CPU_TIME] >= least;
 }
 
-/* The advice is for a job of this run's shape: the commonest number of nodes of late. */
-static const struct run *model_run(const struct run *runs, size_t count)
+/* The latest run with the commonest number of nodes among recent runs. Advice is for that. */
+static const struct run *typical_run(const struct run *runs, size_t count)
 {
     const struct run *recent[RUNS_FOR_NODES];
     size_t taken = 0;
     for (size_t i = count; i-- > 0 && taken < RUNS_FOR_NODES;) {
-        if (has_worth(&runs[i], FIGURE_KILLED))
+        if (has_quality(&runs[i], FIGURE_KILLED))
             recent[taken++] = &runs[i];
     }
-    const struct run *model = &runs[count - 1];
+    const struct run *typical = &runs[count - 1];
     size_t most_alike = 0;
     for (size_t i = 0; i < taken; i++) {
         size_t alike = 0;
@@ -37,10 +37,10 @@ static const struct run *model_run(const struct run *runs, size_t count)
             alike += recent[k]->nodes == recent[i]->nodes;
         if (alike > most_alike) {
             most_alike = alike;
-            model = recent[i];
+            typical = recent[i];
         }
     }
-    return model;
+    return typical;
 }
 
 /* Among the latest runs, the most trusted basis that has enough, else the one that has most. */
@@ -49,37 +49,37 @@ static enum memory_basis choose_memory_basis(const struct run *runs, size_t coun
     size_t measured[BASIS_COUNT] = {0};
     size_t taken = 0;
     enum memory_basis of_bounds = BASIS_JOBMON;
-    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_FAMILY;) {
-        enum figure_worth worth =
-            runs[i].nodes == nodes ? runs[i].worth[RESOURCE_MEMORY] : FIGURE_NONE;
-        measured[runs[i].memory_basis] += worth == FIGURE_MEASURED;
-        taken += worth == FIGURE_MEASURED;
-        if (worth == FIGURE_AT_LEAST)
+    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_BASIS;) {
+        enum figure_quality quality =
+            runs[i].nodes == nodes ? runs[i].quality[RESOURCE_MEMORY] : FIGURE_NONE;
+        measured[runs[i].memory_basis] += quality == FIGURE_MEASURED;
+        taken += quality == FIGURE_MEASURED;
+        if (quality == FIGURE_AT_LEAST)
             of_bounds = MAX(of_bounds, runs[i].memory_basis);
     }
-    /* jobmon's own bounds count in any case, so this keeps the most of them. */
+    /* Only lower bounds are left. jobmon's count under any basis, so choose the other one. */
     if (!taken)
         return of_bounds;
     enum memory_basis best = BASIS_JOBMON;
     for (enum memory_basis basis = best + 1; basis < BASIS_COUNT; basis++) {
-        if (measured[best] < ENOUGH_OF_A_FAMILY && measured[basis] > measured[best])
+        if (measured[best] < ENOUGH_OF_A_BASIS && measured[basis] > measured[best])
             best = basis;
     }
     return best;
 }
 
-static void note_other_families(const struct run *runs, size_t count, struct advice *advice)
+static void note_other_bases(const struct run *runs, size_t count, struct advice *advice)
 {
     size_t seen = 0;
     for (size_t i = count; i-- > 0;) {
         const struct run *run = &runs[i];
-        if (run->nodes != advice->nodes || run->worth[RESOURCE_MEMORY] != FIGURE_MEASURED)
+        if (run->nodes != advice->nodes || run->quality[RESOURCE_MEMORY] != FIGURE_MEASURED)
             continue;
         seen++;
         if (run->memory_basis == advice->memory_basis)
             continue;
         advice->runs_of_other_bases++;
-        if (seen <= RUNS_FOR_FAMILY)
+        if (seen <= RUNS_FOR_BASIS)
             advice->other_basis_peak_bytes =
                 MAX(advice->other_basis_peak_bytes, run->figures[RESOURCE_MEMORY]);
     }
@@ -90,35 +90,35 @@ static int64_t memory_need_of(const struct run *run)
     return add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes);
 }
 
-static enum figure_worth memory_worth(const struct run *run, enum memory_basis basis)
+static enum figure_quality memory_quality(const struct run *run, enum memory_basis basis)
 {
-    enum figure_worth worth = run->worth[RESOURCE_MEMORY];
-    if (run->memory_basis == basis || worth == FIGURE_KILLED || worth == FIGURE_NONE)
-        return worth;
-    /* jobmon's figure holds nothing that the job can spare, so no advice may be below it. */
+    enum figure_quality quality = run->quality[RESOURCE_MEMORY];
+    if (run->memory_basis == basis || quality == FIGURE_KILLED || quality == FIGURE_NONE)
+        return quality;
+    /* jobmon's figure leaves out page cache, so it is a lower bound under any basis. */
     return run->memory_basis == BASIS_JOBMON ? FIGURE_AT_LEAST : FIGURE_NONE;
 }
 
 enum fit {
-    FIT_UNTOLD,
+    FIT_UNKNOWN,
     FIT_YES,
     FIT_NO,
 };
 
-/* Judges a run by the advice so far, and then adds it. */
-static enum fit test_and_add(struct need_history *history, int64_t value, enum figure_worth worth,
-                             int32_t array_index)
+/* Tests whether a run fits the advice from the runs before it, and then adds it. */
+static enum fit test_and_add(struct need_history *history, int64_t value,
+                             enum figure_quality quality, int32_t array_index)
 {
-    if (worth == FIGURE_NONE)
-        return FIT_UNTOLD;
-    int64_t wanted = worth == FIGURE_KILLED ? add_known(value, 1) : value;
+    if (quality == FIGURE_NONE)
+        return FIT_UNKNOWN;
+    int64_t wanted = quality == FIGURE_KILLED ? add_known(value, 1) : value;
     int64_t advised = need_at_least(history);
     if (advised < wanted)
         advised = need_estimate(history).amount;
-    need_add(history, value, worth, array_index);
+    need_add(history, value, quality, array_index);
     if (is_known(advised) && advised < wanted)
         return FIT_NO;
-    return is_known(advised) && worth == FIGURE_MEASURED ? FIT_YES : FIT_UNTOLD;
+    return is_known(advised) && quality == FIGURE_MEASURED ? FIT_YES : FIT_UNKNOWN;
 }
 
 static void replay(const struct run *runs, size_t count, struct advice *advice)
@@ -133,12 +133,12 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
             advice->runs_on_other_node_counts++;
             continue;
         }
-        enum figure_worth worth = memory_worth(run, advice->memory_basis);
-        enum fit memory_fit = test_and_add(&memory, memory_need_of(run), worth, run->array_index);
+        enum figure_quality quality = memory_quality(run, advice->memory_basis);
+        enum fit memory_fit = test_and_add(&memory, memory_need_of(run), quality, run->array_index);
         enum fit wall_fit = test_and_add(&wall, run->figures[RESOURCE_WALL],
-                                         run->worth[RESOURCE_WALL], run->array_index);
+                                         run->quality[RESOURCE_WALL], run->array_index);
         outcomes[MAX(memory_fit, wall_fit)]++;
-        advice->runs += has_worth(run, FIGURE_KILLED);
+        advice->runs += has_quality(run, FIGURE_KILLED);
         advice->misses_nodes |= run->misses_nodes;
         advice->lacks_state |= run->lacks_state;
         advice->lacks_step_totals |= run->lacks_step_totals;
@@ -154,19 +154,19 @@ static double busy_cpus(const struct run *runs, size_t count, int64_t nodes)
 {
     double busiest = 0;
     size_t measured = 0;
-    bool is_told = false;
+    bool has_usable_run = false;
     for (size_t i = count; i-- > 0 && measured < RUNS_FOR_CPUS;) {
         const struct run *run = &runs[i];
-        if (run->nodes != nodes || run->worth[RESOURCE_CPU_TIME] == FIGURE_NONE ||
-            run->worth[RESOURCE_WALL] == FIGURE_NONE)
+        if (run->nodes != nodes || run->quality[RESOURCE_CPU_TIME] == FIGURE_NONE ||
+            run->quality[RESOURCE_WALL] == FIGURE_NONE)
             continue;
         /* An import's wall time is cut to whole seconds. */
         double wall_ms = (double)run->figures[RESOURCE_WALL] + MAX(run->resolution_ms, 1);
         busiest = fmax(busiest, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
-        measured += run->worth[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
-        is_told |= has_worth(run, FIGURE_KILLED) && !run->misses_nodes;
+        measured += run->quality[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
+        has_usable_run |= has_quality(run, FIGURE_KILLED) && !run->misses_nodes;
     }
-    return is_told ? fmin(busiest, 1e9) : NAN;
+    return has_usable_run ? fmin(busiest, 1e9) : NAN;
 }
 
 static int64_t advise_cpus(const struct run *runs, size_t count, const struct advice *advice)
@@ -190,11 +190,11 @@ static void add_to_total(double *total, double amount)
 static void count_savings(const struct run *runs, size_t count, struct advice *advice)
 {
     for (const struct run *run = runs; run < runs + count; run++) {
-        if (run->nodes != advice->nodes || run->worth[RESOURCE_WALL] != FIGURE_MEASURED)
+        if (run->nodes != advice->nodes || run->quality[RESOURCE_WALL] != FIGURE_MEASURED)
             continue;
         double hours = (double)run->figures[RESOURCE_WALL] / HOUR_MS;
         if (run->memory_limit_bytes > 0 && is_known(advice->memory.amount) &&
-            (memory_worth(run, advice->memory_basis) == FIGURE_NONE ||
+            (memory_quality(run, advice->memory_basis) == FIGURE_NONE ||
              memory_need_of(run) <= advice->memory.amount)) {
             double spare_gib = (double)(run->memory_limit_bytes - advice->memory.amount) / GIB;
             add_to_total(&advice->saved_gib_hours, spare_gib * run->nodes * hours);
@@ -206,17 +206,17 @@ static void count_savings(const struct run *runs, size_t count, struct advice *a
 
 struct advice advise(const struct run *runs, size_t count)
 {
-    const struct run *model = model_run(runs, count);
+    const struct run *typical = typical_run(runs, count);
     struct advice advice = {
-        .nodes = model->nodes,
-        .uses_select = model->uses_select,
-        .asked_memory_bytes = model->memory_limit_bytes,
-        .asked_cpus = model->cpus,
+        .nodes = typical->nodes,
+        .uses_select = typical->uses_select,
+        .asked_memory_bytes = typical->memory_limit_bytes,
+        .asked_cpus = typical->cpus,
         .saved_gib_hours = NAN,
         .saved_core_hours = NAN,
     };
     advice.memory_basis = choose_memory_basis(runs, count, advice.nodes);
-    note_other_families(runs, count, &advice);
+    note_other_bases(runs, count, &advice);
     replay(runs, count, &advice);
     advice.cpus = advise_cpus(runs, count, &advice);
     count_savings(runs, count, &advice);

@@ -5,7 +5,7 @@
 
 /* Figures are UNKNOWN or NAN where the runs do not tell. */
 struct advice {
-    size_t runs;        /* that had something to say */
+    size_t runs;        /* that were measured, or killed at a limit */
     struct need memory; /* on each node */
     struct need wall;
     int64_t cpus; /* on all nodes together */
@@ -18,7 +18,7 @@ struct advice {
 
     /* The share of past runs that fitted the advice made from the runs before them. */
     double fitted;
-    /* Had the runs that fit this advice asked for it. Negative where it asks for more. */
+    /* What the runs that fit this advice would have saved with it. Negative if it asks for more. */
     double saved_gib_hours;
     double saved_core_hours;
 

@@ -170,7 +170,8 @@ static void print_snakemake_threads(const struct resource_request *request, FILE
 /* One pass over the requests. */
 struct section {
     void (*print)(const struct resource_request *request, FILE *out);
-    bool (*fills_it)(const struct resource_request *request); /* if none does, it has no frame */
+    /* The opening and closing are printed only if this is true of some request. */
+    bool (*fills_it)(const struct resource_request *request);
     const char *opening, *between, *closing;
 };
 

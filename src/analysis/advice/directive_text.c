@@ -30,9 +30,11 @@ static bool is_among(uint32_t code, const char *characters)
     return code < 0x80 && strchr(characters, (int)code);
 }
 
-/* Groovy reads \u even in comments, Cylc joins lines at \, Jinja2 acts on {, and YAML has more
- * line ends than one. */
-static bool is_live_in_comments(uint32_t code)
+/*
+ * Groovy reads \u even in comments, Cylc joins lines at \, Jinja2 acts on {, and YAML has line ends
+ * other than LF.
+ */
+static bool is_special_in_comments(uint32_t code)
 {
     return is_among(code, "\\{") || code == 0x2028 || code == 0x2029 || code == 0xfffe ||
            code == 0xffff;
@@ -45,7 +47,7 @@ void print_as_comment(const char *text, FILE *out)
         char alone[8];
         char printable[32];
         span_copy(alone, sizeof alone, character.bytes);
-        if (!is_live_in_comments(character.code)) {
+        if (!is_special_in_comments(character.code)) {
             fputs(text_printable(printable, sizeof printable, alone), out);
             continue;
         }

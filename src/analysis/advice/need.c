@@ -1,12 +1,11 @@
-/* The estimate behind advice. docs/advice.md has the method, and the tests measure its constants.
- */
+/* The estimate behind advice. docs/advice.md has the method; tests measure its constants. */
 #include "analysis/advice/need.h"
 
 #include <string.h>
 
 enum {
-    SHORTEST_REGIME = 8, /* runs that a drop must last */
-    RUNS_AHEAD = 10,     /* of a job that grows */
+    SHORTEST_DROP_RUNS = 8, /* runs that a drop must last */
+    RUNS_AHEAD = 10,        /* of a job that grows */
     SIZE_BINS = 64,
 };
 
@@ -21,14 +20,14 @@ void need_begin(struct need_history *history, const struct need_margin *margin)
     history->last_array_index = -1;
 }
 
-void need_add(struct need_history *history, int64_t value, enum figure_worth worth,
+void need_add(struct need_history *history, int64_t value, enum figure_quality quality,
               int32_t array_index)
 {
-    if (worth == FIGURE_AT_LEAST)
+    if (quality == FIGURE_AT_LEAST)
         history->latest.at_least = MAX(history->latest.at_least, value);
-    else if (worth == FIGURE_KILLED)
+    else if (quality == FIGURE_KILLED)
         history->latest.killed = MAX(history->latest.killed, value);
-    if (worth != FIGURE_MEASURED)
+    if (quality != FIGURE_MEASURED)
         return;
     if (history->count == ARRAY_LENGTH(history->entries)) {
         memcpy(history->entries, history->entries + NEED_WINDOW, sizeof history->entries / 2);
@@ -49,7 +48,8 @@ static double with_margin(const struct need_margin *margin, double value)
 int64_t need_at_least(const struct need_history *history)
 {
     int64_t largest = UNKNOWN;
-    for (size_t i = history->count - MIN(history->count, SHORTEST_REGIME); i < history->count; i++)
+    for (size_t i = history->count - MIN(history->count, SHORTEST_DROP_RUNS); i < history->count;
+         i++)
         largest = MAX(largest, history->entries[i].value);
     return is_known(largest) ? (int64_t)fmin(with_margin(history->margin, (double)largest), 0x1p61)
                              : UNKNOWN;
@@ -71,9 +71,9 @@ static double chance_all_older(const struct need_entry *entries, size_t count, s
 }
 
 /*
- * How many runs came before a lasting drop, or 0. A job of two sizes also has spells of small
- * runs, so a spell counts only if chance cannot explain it. An array that is ordered by size is
- * no such spell either.
+ * How many runs came before a lasting drop, or 0. A job with two sizes also has streaks of small
+ * runs, so a streak counts only if chance cannot explain it. A drop inside an array never counts,
+ * since its tasks may be ordered by size.
  */
 static size_t runs_before_drop(const struct need_entry *entries, size_t count)
 {
@@ -84,7 +84,7 @@ static size_t runs_before_drop(const struct need_entry *entries, size_t count)
     for (size_t older = count - 1; older > 0; older--) {
         recent_log = fmax(recent_log, entries[older].log_value);
         double next_log = entries[older - 1].log_value;
-        if (count - older < SHORTEST_REGIME || entries[older].continues_array ||
+        if (count - older < SHORTEST_DROP_RUNS || entries[older].continues_array ||
             next_log <= recent_log || next_log < tried_log + 0.1)
             continue;
         tried_log = next_log;
@@ -160,8 +160,8 @@ static double reach_of_scatter(const struct need_entry *entries, size_t count, d
 }
 
 /*
- * The latest runs in four blocks: growth is a rise from each to the next, which one step up is
- * not, and beyond the noise. Returns the rise of the logarithm a run, or 0.
+ * Splits the latest runs into four blocks. Growth must exceed the noise and show from each block to
+ * the next, which rules out a single step up. Returns the rise of the logarithm per run, or 0.
  */
 static double find_growth(const struct need_entry *entries, size_t count, double *ahead_log)
 {
@@ -210,7 +210,7 @@ static double need_of_measured(const struct need_margin *margin, const struct ne
     return amount;
 }
 
-/* Up to a figure that looks chosen, by at most a thirty-second or the finest step. */
+/* Rounds up to a round figure, by at most 1/32 or the finest step. */
 static int64_t round_up(const struct need_margin *margin, double amount)
 {
     int64_t whole = (int64_t)ceil(fmin(amount, 0x1p61));
@@ -244,7 +244,7 @@ struct need need_estimate(const struct need_history *history)
         return need;
 
     double amount = count ? need_of_measured(history->margin, entries, count, &need) : 0;
-    /* A later run that got past that point has shown what such runs need. */
+    /* Add less if a later run got past the kill: it has shown what such runs need. */
     double factor = !count ? 2 : largest_since_kill > bounds.killed ? 1.25 : 1.5;
     double past_kill =
         fmax((double)bounds.killed * factor, with_margin(history->margin, (double)bounds.killed));

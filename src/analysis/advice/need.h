@@ -14,7 +14,7 @@ struct need_margin {
     int64_t steps[8]; /* to round up to, from the finest; then 0 */
 };
 
-/* The highest figures of runs that measured nothing, 0 if there was none. */
+/* The highest lower bounds: of runs that were cut short, and of killed runs. 0 for none. */
 struct need_bounds {
     int64_t at_least, killed;
 };
@@ -45,7 +45,7 @@ struct need {
 };
 
 void need_begin(struct need_history *history, const struct need_margin *margin);
-void need_add(struct need_history *history, int64_t value, enum figure_worth worth,
+void need_add(struct need_history *history, int64_t value, enum figure_quality quality,
               int32_t array_index);
 
 /* Takes time in proportion to the window. */

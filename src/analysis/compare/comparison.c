@@ -9,10 +9,10 @@ const char *const verdict_names[VERDICT_COUNT] = {
 
 /* The chance that a comparison of like runs calls anything at all a change. */
 static const double FALSE_ALARM_RATE = 0.03;
-/* Runs that happen to agree to the last digit are not that exact. */
+/* A floor for the scatter, since a few runs can agree to the last digit by chance. */
 static const double LEAST_SCATTER = 0.002;
-/* Smaller changes are the grain of the counters. */
-static const int64_t grain[RESOURCE_COUNT] = {MIB, 20, 20};
+/* Smaller changes are below the resolution of the counters. */
+static const int64_t resolution[RESOURCE_COUNT] = {MIB, 20, 20};
 
 enum {
     FEWEST_RUNS = 4 /* on both sides together */
@@ -21,7 +21,7 @@ enum {
 struct summary {
     size_t kept;
     double mean_log;
-    double squares; /* about the mean, with the extremes pulled in to the nearest that was kept */
+    double squares; /* about the mean, winsorised: trimmed values count as the nearest kept */
     int64_t typical;
 };
 
@@ -32,7 +32,7 @@ static int compare_values(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* Trimming sets the top and bottom tenths aside, so that one run on a sick node decides nothing. */
+/* Trimming drops the top and bottom tenths, so that one run on a faulty node decides nothing. */
 static struct summary summarise(int64_t *values, size_t count, bool trims)
 {
     if (!count)
@@ -62,8 +62,8 @@ static bool choose_memory_basis(const struct named_runs *group, enum memory_basi
     size_t counts[BASIS_COUNT][SIDE_COUNT] = {0};
     size_t totals[SIDE_COUNT] = {0};
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
-        counts[run->memory_basis][run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
-        totals[run->side] += run->worth[RESOURCE_MEMORY] == FIGURE_MEASURED;
+        counts[run->memory_basis][run->side] += run->quality[RESOURCE_MEMORY] == FIGURE_MEASURED;
+        totals[run->side] += run->quality[RESOURCE_MEMORY] == FIGURE_MEASURED;
     }
     size_t best_score = 0;
     for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
@@ -87,24 +87,24 @@ static void take_side(const struct named_runs *group, enum side side, int64_t *v
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
         if (run->side != side || run->is_running)
             continue;
-        if (run->worth[resource] < FIGURE_KILLED) {
+        if (run->quality[resource] < FIGURE_KILLED) {
             difference->unusable[side] += run->figures[resource] >= 0;
-        } else if (resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED &&
+        } else if (resource == RESOURCE_MEMORY && run->quality[resource] == FIGURE_MEASURED &&
                    run->memory_basis != difference->memory_basis) {
             difference->runs_of_other_bases++;
         } else {
             values[count++] = run->figures[resource];
-            difference->killed[side] += run->worth[resource] == FIGURE_KILLED;
+            difference->killed[side] += run->quality[resource] == FIGURE_KILLED;
             difference->has_memory_basis |=
-                resource == RESOURCE_MEMORY && run->worth[resource] == FIGURE_MEASURED;
+                resource == RESOURCE_MEMORY && run->quality[resource] == FIGURE_MEASURED;
         }
     }
     difference->runs[side] = count;
 }
 
-static int64_t grain_of(const struct named_runs *group, enum resource resource)
+static int64_t resolution_of(const struct named_runs *group, enum resource resource)
 {
-    int64_t coarsest = grain[resource];
+    int64_t coarsest = resolution[resource];
     for (size_t i = 0; resource == RESOURCE_WALL && i < group->count; i++)
         coarsest = MAX(coarsest, group->runs[i].resolution_ms);
     return coarsest;
@@ -114,27 +114,27 @@ static int64_t grain_of(const struct named_runs *group, enum resource resource)
 static void test_change(struct summary a, struct summary b, int64_t least_change,
                         struct difference *difference)
 {
-    size_t freedom = a.kept + b.kept - 2;
-    double deviation = sqrt((a.squares + b.squares) / (double)freedom);
+    size_t degrees_of_freedom = a.kept + b.kept - 2;
+    double deviation = sqrt((a.squares + b.squares) / (double)degrees_of_freedom);
     double error = fmax(deviation, LEAST_SCATTER) * sqrt(1 / (double)a.kept + 1 / (double)b.kept);
     difference->verdict = VERDICT_SAME;
     difference->scatter = expm1(deviation);
-    difference->chance = student_t_chance((b.mean_log - a.mean_log) / error, freedom);
+    difference->p_value = student_t_p_value((b.mean_log - a.mean_log) / error, degrees_of_freedom);
     if (llabs(b.typical - a.typical) <= least_change)
-        difference->chance = 1;
+        difference->p_value = 1;
 }
 
-static struct difference differ(const struct named_runs *group, enum resource resource,
-                                int64_t *values)
+static struct difference compare_resource(const struct named_runs *group, enum resource resource,
+                                          int64_t *values)
 {
     struct difference difference = {group->name,   resource,       VERDICT_TOO_FEW_RUNS,
-                                    .change = NAN, .scatter = NAN, .chance = NAN};
+                                    .change = NAN, .scatter = NAN, .p_value = NAN};
     bool is_memory = resource == RESOURCE_MEMORY;
     bool is_comparable = !is_memory || choose_memory_basis(group, &difference.memory_basis);
     take_side(group, SIDE_A, values, &difference);
     int64_t *values_b = values + difference.runs[SIDE_A];
     take_side(group, SIDE_B, values_b, &difference);
-    /* If one side is too small to shed an odd run, the other must show how odd runs can be. */
+    /* Trim both sides or neither. If one keeps its outliers, the variance must include them. */
     bool trims = MIN(difference.runs[SIDE_A], difference.runs[SIDE_B]) >= 10;
     struct summary a = summarise(values, difference.runs[SIDE_A], trims);
     struct summary b = summarise(values_b, difference.runs[SIDE_B], trims);
@@ -149,7 +149,7 @@ static struct difference differ(const struct named_runs *group, enum resource re
     } else if (a.kept && b.kept) {
         difference.change = expm1(b.mean_log - a.mean_log);
         if (a.kept + b.kept >= FEWEST_RUNS)
-            test_change(a, b, grain_of(group, resource), &difference);
+            test_change(a, b, resolution_of(group, resource), &difference);
     } else if (!b.kept && !difference.unusable[SIDE_B]) {
         difference.verdict = VERDICT_ONLY_A;
     } else if (!a.kept && !difference.unusable[SIDE_A]) {
@@ -158,7 +158,7 @@ static struct difference differ(const struct named_runs *group, enum resource re
     return difference;
 }
 
-static int compare_chances(const void *a, const void *b)
+static int compare_p_values(const void *a, const void *b)
 {
     double left = *(const double *)a;
     double right = *(const double *)b;
@@ -175,21 +175,21 @@ static bool is_understated(const struct difference *difference, enum side side)
 
 static int give_verdicts(struct comparison *comparison)
 {
-    AUTO_FREE double *chances = malloc((comparison->count + 1) * sizeof *chances);
-    if (!chances)
+    AUTO_FREE double *p_values = malloc((comparison->count + 1) * sizeof *p_values);
+    if (!p_values)
         return -ENOMEM;
     size_t tests = 0;
     for (size_t i = 0; i < comparison->count; i++) {
-        if (!isnan(comparison->differences[i].chance))
-            chances[tests++] = comparison->differences[i].chance;
+        if (!isnan(comparison->differences[i].p_value))
+            p_values[tests++] = comparison->differences[i].p_value;
     }
-    qsort(chances, tests, sizeof *chances, compare_chances);
-    double bar = -1;
-    for (size_t i = 0; i < tests && chances[i] <= FALSE_ALARM_RATE / (double)(tests - i); i++)
-        bar = chances[i];
+    qsort(p_values, tests, sizeof *p_values, compare_p_values);
+    double cutoff = -1;
+    for (size_t i = 0; i < tests && p_values[i] <= FALSE_ALARM_RATE / (double)(tests - i); i++)
+        cutoff = p_values[i];
     for (size_t i = 0; i < comparison->count; i++) {
         struct difference *difference = &comparison->differences[i];
-        if (isnan(difference->chance) || difference->chance > bar)
+        if (isnan(difference->p_value) || difference->p_value > cutoff)
             continue;
         bool rose = difference->change > 0;
         if (is_understated(difference, rose ? SIDE_A : SIDE_B))
@@ -216,7 +216,7 @@ int compare_runs(const struct runs_by_name *all, struct comparison *comparison)
         return -ENOMEM;
     for (size_t i = 0; i < all->count; i++) {
         for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-            struct difference difference = differ(&all->groups[i], resource, values);
+            struct difference difference = compare_resource(&all->groups[i], resource, values);
             if (!has_any_figure(&difference))
                 continue;
             if (ARRAY_RESERVE(comparison->differences, comparison->capacity,

@@ -34,8 +34,8 @@ struct difference {
     int64_t typical[SIDE_COUNT]; /* a geometric mean */
     double change;               /* from A to B: 0.2 is a fifth more */
     double scatter;              /* of single runs, as a share */
-    double chance;               /* of so large a change between like runs */
-    bool has_memory_basis;      /* measurements of this basis were used */
+    double p_value;              /* the chance of so large a change between like runs */
+    bool has_memory_basis;       /* measurements of this basis were used */
     enum memory_basis memory_basis;
     size_t runs_of_other_bases; /* whose memory figures were set aside */
 };

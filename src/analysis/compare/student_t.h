@@ -3,5 +3,5 @@
 
 #include <stddef.h>
 
-/* The chance of a statistic at least this far from 0, on either side. `freedom` is 1 or more. */
-double student_t_chance(double t, size_t freedom);
+/* The two-sided p-value of `t`, with 1 or more degrees of freedom. */
+double student_t_p_value(double t, size_t degrees_of_freedom);

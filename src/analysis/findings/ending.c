@@ -6,7 +6,7 @@
 
 #include "analysis/job_facts.h"
 
-/* The rest of a full limit is the kernel's own memory, and what the job took since the poll. */
+/* This counts as at the limit: the rest is kernel memory, and growth since the last poll. */
 static const double AT_LIMIT_SHARE = 0.9;
 
 static bool died_of(const struct job *job, int signal_number)
@@ -22,7 +22,7 @@ static bool ended_at_memory_limit(const struct job *job, const struct series *se
     return reaches_share(last_bytes, AT_LIMIT_SHARE, job->memory_limit_bytes);
 }
 
-/* No kill was counted, but the counter was not there or its reader died first. */
+/* No kill was counted, because the kernel has no counter or the monitor died first. */
 static bool suspect_oom(const struct job *job, const struct series *series, struct finding *finding)
 {
     bool monitor_died =

@@ -14,8 +14,8 @@ struct window {
 
 struct growth {
     int64_t from_bytes, to_bytes;
-    int64_t span_ms;
-    double bytes_per_ms; /* of late */
+    int64_t length_ms;
+    double bytes_per_ms; /* over the latest windows */
 };
 
 /* Leaves off a short tail in which the main program has ended and its script is tidying up. */
@@ -63,8 +63,9 @@ static bool fill_windows(const struct series_point *points, size_t count, int64_
 }
 
 /*
- * Growth is steady if each window's peak tops the one before by a fair part of the whole rise,
- * which a ramp that levels off fails, and if the floor rises too, which mere spikes fail.
+ * Growth is steady if each window's peak exceeds the one before by a fair part of the whole rise,
+ * which rules out a ramp that levels off. The windows' minimums must rise too, which rules out
+ * spikes.
  */
 static bool grows_steadily(const struct series_point *points, size_t count, int64_t from_ms,
                            double least_rise_mib, struct growth *growth)
@@ -124,7 +125,7 @@ static bool matters(const struct job *job, const struct growth *growth, int64_t 
 static void explain(const struct job *job, const struct growth *growth, int64_t run_ms,
                     int64_t left_ms, struct finding *finding)
 {
-    bool by_hour = growth->span_ms >= HOUR_MS;
+    bool by_hour = growth->length_ms >= HOUR_MS;
     double rate_bytes = growth->bytes_per_ms * (double)(by_hour ? HOUR_MS : MINUTE_MS);
     struct label limit = format_bytes(job->memory_limit_bytes);
     char outlook[160] = "";
@@ -137,7 +138,7 @@ static void explain(const struct job *job, const struct growth *growth, int64_t 
                     will_hit_limit_in_time(job, run_ms, left_ms) ? ", before its time is up" : "");
     EVIDENCE("Its memory grew steadily from %s to %s in %s, lately by %s %s.%s",
              format_bytes(growth->from_bytes).text, format_bytes(growth->to_bytes).text,
-             format_duration(growth->span_ms).text,
+             format_duration(growth->length_ms).text,
              format_bytes((int64_t)fmin(rate_bytes, 0x1p62)).text, by_hour ? "an hour" : "a minute",
              outlook);
     REMEDY("Look for a leak, or for results that pile up in memory. If the "

@@ -18,7 +18,7 @@ static double busiest_cpus(const struct job *job, const struct series *series)
     double busiest = NAN;
     int64_t shortest_ms = MAX(job->wall_ms / 50, 2 * SECOND_MS);
     for (struct series_step step = {0}; series_next_step(series, METRIC_CPU, shortest_ms, &step);)
-        busiest = fmax(busiest, (double)step.growth / (double)step.span_ms);
+        busiest = fmax(busiest, (double)step.growth / (double)step.length_ms);
     return busiest;
 }
 

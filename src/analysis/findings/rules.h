@@ -32,7 +32,7 @@ static inline bool reaches_share(int64_t part, double share, int64_t whole)
 
 /* A metric's growth between two points of a series that both have it, in its column's unit. */
 struct series_step {
-    int64_t span_ms;
+    int64_t length_ms;
     int64_t growth;
     const struct series_point *from, *to;
 };

@@ -29,7 +29,7 @@ bool find_throttling(const struct rule_input *input, struct finding *finding)
     const struct job *job = input->job;
     int64_t throttled_ms = job->totals[METRIC_THROTTLED];
     int64_t cpu_ms = job->totals[METRIC_CPU];
-    /* The kernel sums it over CPUs, so on many it is only large if it is large beside CPU time. */
+    /* The kernel sums it over CPUs, so it must also be large compared with the CPU time. */
     if (!is_noticeable(job, per_node(job, METRIC_THROTTLED), input->threshold) ||
         !reaches_share(throttled_ms, 0.25, cpu_ms))
         return false;
@@ -61,11 +61,11 @@ bool find_memory_pressure(const struct rule_input *input, struct finding *findin
                    reaches_share(job->max_rss_bytes, 0.8, job->memory_limit_bytes);
     /*
      * Files that stream through a full cache cause reclaim too, and idle pages are swapped out
-     * without harm. So it takes both a want of room and a cost.
+     * without harm. So the job must be both short of memory and slowed down.
      */
-    bool paid = is_known(wait_ms) ? is_noticeable(job, wait_ms, input->threshold)
-                                  : job->wall_ms >= NOTICEABLE_MS && faults_often(job, 50);
-    if (!paid || !(swapped || is_full))
+    bool was_slowed = is_known(wait_ms) ? is_noticeable(job, wait_ms, input->threshold)
+                                        : job->wall_ms >= NOTICEABLE_MS && faults_often(job, 50);
+    if (!was_slowed || !(swapped || is_full))
         return false;
 
     if (is_known(wait_ms))
@@ -94,23 +94,23 @@ static int64_t growth_of(const struct series_step *step, enum metric metric)
     return from >= 0 && to >= from ? metric_column_value(metric, to - from) : UNKNOWN;
 }
 
-/* Without the kernel's figure: the spans in which disks were busy for it and its CPU was not. */
+/* For a kernel without PSI: the time in which the job moved data and used little CPU. */
 static int64_t time_moving_data_ms(const struct series *series)
 {
     int64_t total_ms = 0;
-    size_t spans = 0;
+    size_t steps = 0;
     for (struct series_step step = {0};
          series_next_step(series, METRIC_IO_READ, SECOND_MS, &step);) {
         int64_t bytes = add_known(step.growth, growth_of(&step, METRIC_IO_WRITE));
         int64_t cpu_ms = growth_of(&step, METRIC_CPU);
-        if (reaches_share(bytes, (double)(512 * KIB) / SECOND_MS, step.span_ms) &&
-            is_known(cpu_ms) && cpu_ms < step.span_ms / 4) {
-            total_ms += step.span_ms;
-            spans++;
+        if (reaches_share(bytes, (double)(512 * KIB) / SECOND_MS, step.length_ms) &&
+            is_known(cpu_ms) && cpu_ms < step.length_ms / 4) {
+            total_ms += step.length_ms;
+            steps++;
         }
     }
-    /* One span may be a short burst beside a long sleep. */
-    return spans >= 2 ? total_ms : UNKNOWN;
+    /* A single step may be a short burst beside a long sleep. */
+    return steps >= 2 ? total_ms : UNKNOWN;
 }
 
 bool find_io_wait(const struct rule_input *input, struct finding *finding)

@@ -20,7 +20,7 @@ struct selector {
 };
 
 struct sides {
-    int64_t split_ms; /* or UNKNOWN, and then the selectors hold */
+    int64_t split_ms; /* or UNKNOWN, to use the selectors */
     struct selector selectors[SIDE_COUNT];
     const char *labels[SIDE_COUNT];
     char split_labels[SIDE_COUNT][80];
@@ -70,7 +70,7 @@ static int sides_from_options(const struct invocation *invocation, struct sides 
     return 0;
 }
 
-/* Leaves NAN if there is no gate. */
+/* Leaves NAN without --fail-over. */
 static int allowed_from_options(const struct invocation *invocation, double *allowed)
 {
     const char *text = option_text(invocation, "fail-over", NULL);

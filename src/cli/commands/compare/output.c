@@ -65,7 +65,7 @@ static int add_data_row(struct row_writer *writer, const struct difference *diff
         {.integer = difference->typical[SIDE_B]},
         {.real = difference->change},
         {.real = difference->scatter},
-        {.real = difference->chance},
+        {.real = difference->p_value},
         {.text = verdict_names[difference->verdict]},
         {.text =
              difference->has_memory_basis ? memory_basis_names[difference->memory_basis] : NULL},
@@ -99,7 +99,7 @@ static bool lost_many(const struct difference *difference, enum side side)
     return difference->unusable[side] * 4 > difference->runs[side];
 }
 
-/* Whether the figures need a word of caution, and if so that word. */
+/* Whether the figures need a caveat. If so, it is put in `text`. */
 static bool has_caveat(const struct difference *difference, char *text, size_t size)
 {
     const char *word = resources[difference->resource].word;
@@ -110,8 +110,7 @@ static bool has_caveat(const struct difference *difference, char *text, size_t s
                     "and sacct's may count page cache");
     else if (difference->runs_of_other_bases)
         text_format(text, size, "memory is from %s alone; runs from other sources left out: %zu",
-                    memory_basis_names[difference->memory_basis],
-                    difference->runs_of_other_bases);
+                    memory_basis_names[difference->memory_basis], difference->runs_of_other_bases);
     else if (killed)
         text_format(text, size,
                     "%s is a lower bound: runs killed at their limit, %zu of A and "
