@@ -22,7 +22,7 @@ struct invocation {
     const struct command *command;
     pid_t parent; /* or this process itself, if its parent has already ended */
     struct settings settings;
-    int setting_problems; /* already reported; not 0 only if the command forgives them */
+    int setting_problems; /* already reported; always 0 unless serves_a_job */
     struct given_option *options;
     size_t option_count;
     char **operands; /* ends with NULL */

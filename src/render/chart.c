@@ -11,7 +11,7 @@ enum {
     EIGHTHS = 8,
 };
 
-/* Against a limit this many times the peak, memory's shape is lost. A CPU's need only show. */
+/* A limit this many times the peak is left off the chart, as it would flatten the curve. */
 static const double FAR_MEMORY_RATIO = 4;
 static const double FAR_CPU_RATIO = 16;
 /* Polls and the kernel's accounting are not in step, so a rate can seem to pass its limit. */

@@ -1,5 +1,4 @@
-/* Rows held in memory. A row is one block: its cells, its place in the order of adding, its text.
- */
+/* Rows held in memory. A row is one block: its cells, its sequence number and its text. */
 #include "render/grid.h"
 
 #include <string.h>

@@ -62,7 +62,7 @@ json_t *json_of_row(const struct column *const columns[], size_t column_count,
 }
 
 /* jansson leaves DEL, C1 controls and direction overrides as they are. */
-static void print_inert(struct span json, FILE *out)
+static void print_escaped(struct span json, FILE *out)
 {
     const char *unwritten = json.start;
     while (json.length) {
@@ -98,7 +98,7 @@ int json_print_new(json_t *value, size_t flags, FILE *out, struct error *error)
     if (!text || !length)
         return error_no_memory(error);
     text[length] = '\0';
-    print_inert((struct span){text, length}, out);
+    print_escaped((struct span){text, length}, out);
     return 0;
 }
 

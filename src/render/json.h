@@ -15,6 +15,6 @@ json_t *json_of_row(const struct column *const columns[], size_t column_count,
 
 /*
  * Prints `value`, which it takes over, with no newline after it. A NULL value counts as lack of
- * memory. `flags` are jansson's, such as JSON_INDENT(2). Nothing in it can steer a terminal.
+ * memory. `flags` are jansson's, such as JSON_INDENT(2). All control characters are escaped.
  */
 int json_print_new(json_t *value, size_t flags, FILE *out, struct error *error);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-struct look {
+struct text_hashes {
     uint64_t shortened_hash, whole_hash;
 };
 
@@ -37,32 +37,33 @@ const char *cut_apply(const struct terminal *terminal, struct cut cut, const cha
     return buffer;
 }
 
-static struct look look_of(const struct terminal *terminal, struct cut cut, struct span text)
+static struct text_hashes hash_text(const struct terminal *terminal, struct cut cut,
+                                    struct span text)
 {
     struct span head;
     struct span tail;
     uint64_t whole = hash_bytes(HASH_START, text.start, text.length);
     if (is_short_enough(cut, text))
-        return (struct look){whole, whole};
+        return (struct text_hashes){whole, whole};
     cut_parts(cut, text, &head, &tail);
     uint64_t hash = hash_bytes(HASH_START, head.start, head.length);
     hash = hash_bytes(hash, ellipsis(terminal), strlen(ellipsis(terminal)));
-    return (struct look){hash_bytes(hash, tail.start, tail.length), whole};
+    return (struct text_hashes){hash_bytes(hash, tail.start, tail.length), whole};
 }
 
-static int compare_looks(const void *a, const void *b)
+static int compare_shortened(const void *a, const void *b)
 {
-    uint64_t first = ((const struct look *)a)->shortened_hash;
-    uint64_t second = ((const struct look *)b)->shortened_hash;
+    uint64_t first = ((const struct text_hashes *)a)->shortened_hash;
+    uint64_t second = ((const struct text_hashes *)b)->shortened_hash;
     return (first > second) - (first < second);
 }
 
-static bool all_differ(struct look looks[], size_t count)
+static bool all_differ(struct text_hashes hashes[], size_t count)
 {
-    qsort(looks, count, sizeof *looks, compare_looks);
+    qsort(hashes, count, sizeof *hashes, compare_shortened);
     for (size_t i = 1; i < count; i++) {
-        if (looks[i].shortened_hash == looks[i - 1].shortened_hash &&
-            looks[i].whole_hash != looks[i - 1].whole_hash)
+        if (hashes[i].shortened_hash == hashes[i - 1].shortened_hash &&
+            hashes[i].whole_hash != hashes[i - 1].whole_hash)
             return false;
     }
     return true;
@@ -72,16 +73,16 @@ int cut_find(const struct terminal *terminal, char *const texts[], size_t count,
              size_t width, struct cut *cut)
 {
     static const size_t head_eighths[] = {5, 3, 8, 0};
-    AUTO_FREE struct look *looks = calloc(count + 1, sizeof *looks);
-    if (!looks)
+    AUTO_FREE struct text_hashes *hashes = calloc(count + 1, sizeof *hashes);
+    if (!hashes)
         return -ENOMEM;
     /* This ends, at the latest, at a width that shortens nothing. */
     for (width = MAX(width, 2);; width += 1 + width / 16) {
         for (size_t choice = 0; choice < ARRAY_LENGTH(head_eighths); choice++) {
             *cut = (struct cut){width, (width - 1) * head_eighths[choice] / 8};
             for (size_t i = 0; i < count; i++)
-                looks[i] = look_of(terminal, *cut, span_of(texts[i * stride]));
-            if (all_differ(looks, count))
+                hashes[i] = hash_text(terminal, *cut, span_of(texts[i * stride]));
+            if (all_differ(hashes, count))
                 return 0;
         }
     }

@@ -13,7 +13,7 @@ enum {
     TEXT_ROOM = 4 * TAGS_MAX_BYTES + 1, /* the longest value, with every byte escaped */
     COMFORTABLE_WIDTH = 16,             /* optional columns go before text gets shorter than this */
     TIGHT_WIDTH = 10,
-    ID_WIDTH = 32, /* people paste ids into other commands, so only freak ones are shortened */
+    ID_WIDTH = 32, /* people paste ids into other commands, so few are shortened */
 };
 
 struct column_plan {

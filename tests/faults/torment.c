@@ -1,5 +1,4 @@
-/* Runs jobmon once for each call that can fail, and checks what it leaves. The .bats files use it.
- */
+/* For the .bats files: runs jobmon once for each call that can fail, and checks what it leaves. */
 #include "torment.h"
 
 #include <err.h>

@@ -1,5 +1,4 @@
-/* libFuzzer's entry points. One program holds every target, and FUZZ_TARGET names the one to run.
- */
+/* libFuzzer's entry points. One program holds every target, and FUZZ_TARGET chooses one. */
 #include "fuzz.h"
 
 #include <string.h>

@@ -21,8 +21,7 @@ static void keep_message(void *context, const char *message)
     text_append(messages, sizeof messages, "%s\n", message);
 }
 
-/* Adds the named columns of a job to `shown`: spaces between cells, and a semicolon after each job.
- */
+/* Adds a job's named columns to `shown`, with spaces between cells and a semicolon at the end. */
 static int show_job(void *names, const struct job *job, struct error *error)
 {
     (void)error;

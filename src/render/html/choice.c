@@ -1,4 +1,4 @@
-/* The rankings that take turns in choosing series. */
+/* The rankings that are interleaved to choose series. */
 #include "render/html/choice.h"
 
 #include <errno.h>
@@ -27,7 +27,7 @@ static double by_peak(const struct series_candidate *candidate)
     return is_known(candidate->max_rss_bytes) ? (double)candidate->max_rss_bytes : NAN;
 }
 
-static double by_age_alone(const struct series_candidate *candidate)
+static double by_recency(const struct series_candidate *candidate)
 {
     (void)candidate;
     return 0;
@@ -35,11 +35,11 @@ static double by_age_alone(const struct series_candidate *candidate)
 
 static const struct ranking {
     score_function *score;
-    bool is_once_a_name;
+    bool is_one_per_name;
 } rankings[] = {
     {by_failure, true},    {by_idle_cpus, true},    {by_idle_memory, true},
-    {by_age_alone, true},  {by_peak, true},         {by_failure, false},
-    {by_idle_cpus, false}, {by_idle_memory, false}, {by_age_alone, false},
+    {by_recency, true},    {by_peak, true},         {by_failure, false},
+    {by_idle_cpus, false}, {by_idle_memory, false}, {by_recency, false},
 };
 
 struct entry {
@@ -65,11 +65,11 @@ static int compare_names_then_scores(const void *left, const void *right)
     return order ? order : compare_scores(left, right);
 }
 
-static int compare_turns(const void *left, const void *right)
+static int compare_ranks(const void *left, const void *right)
 {
     const struct series_candidate *a = left;
     const struct series_candidate *b = right;
-    return COMPARE(a->turn, b->turn);
+    return COMPARE(a->rank, b->rank);
 }
 
 static size_t keep_best_of_each_name(struct entry *entries, size_t count)
@@ -83,20 +83,20 @@ static size_t keep_best_of_each_name(struct entry *entries, size_t count)
     return kept;
 }
 
-static void take_turns(size_t which, struct series_candidate *candidates, size_t count,
-                       struct entry *entries)
+static void apply_ranking(size_t which, struct series_candidate *candidates, size_t count,
+                          struct entry *entries)
 {
     size_t ranked = 0;
     for (size_t i = 0; i < count; i++) {
         entries[ranked] = (struct entry){&candidates[i], rankings[which].score(&candidates[i])};
         ranked += !isnan(entries[ranked].score);
     }
-    if (rankings[which].is_once_a_name)
+    if (rankings[which].is_one_per_name)
         ranked = keep_best_of_each_name(entries, ranked);
     qsort(entries, ranked, sizeof *entries, compare_scores);
     for (size_t place = 0; place < ranked; place++) {
         struct series_candidate *candidate = entries[place].candidate;
-        candidate->turn = MIN(candidate->turn, place * ARRAY_LENGTH(rankings) + which);
+        candidate->rank = MIN(candidate->rank, place * ARRAY_LENGTH(rankings) + which);
     }
 }
 
@@ -108,9 +108,9 @@ int html_rank_candidates(struct series_candidate *candidates, size_t count)
     if (!entries)
         return -ENOMEM;
     for (size_t i = 0; i < count; i++)
-        candidates[i].turn = SIZE_MAX;
+        candidates[i].rank = SIZE_MAX;
     for (size_t which = 0; which < ARRAY_LENGTH(rankings); which++)
-        take_turns(which, candidates, count, entries);
-    qsort(candidates, count, sizeof *candidates, compare_turns);
+        apply_ranking(which, candidates, count, entries);
+    qsort(candidates, count, sizeof *candidates, compare_ranks);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Which jobs most deserve the room that a series takes in the page. */
+/* Chooses the jobs whose series go into the page, since there is not room for all. */
 #pragma once
 
 #include "base/number.h"
@@ -10,11 +10,11 @@ struct series_candidate {
     bool has_failed;
     double unused_core_hours, unused_gib_hours;
     int64_t max_rss_bytes;
-    size_t turn; /* set by html_rank_candidates() */
+    size_t rank; /* set by html_rank_candidates() */
 };
 
 /*
- * Sorts the most wanted first. Several rankings take turns, most of them with one job of each
- * name, so that neither one name nor one kind of trouble takes all the room. Returns 0 or -ENOMEM.
+ * Sorts the most useful first. It interleaves several rankings, most of them with one job of each
+ * name, so that no name and no kind of problem takes all the room. Returns 0 or -ENOMEM.
  */
 int html_rank_candidates(struct series_candidate *candidates, size_t count);

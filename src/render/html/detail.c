@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* The pattern's own marks travel as figures, so text may hold them. */
+/* The pattern's own # and | are packed as figures, so that text may hold them. */
 #define FIGURE_STARTS "0123456789#|"
 enum {
     TITLE_MAX_BYTES = 64
