@@ -4,9 +4,10 @@ if cmocka.found()
   test_libraries = [core, libraries, cmocka]
   tap_output = static_library('tap_output', 'unit/tap_output.c', dependencies: test_libraries)
   foreach area : [
-    'advice', 'base', 'cgroup_tables', 'comparison', 'counters', 'directive', 'findings', 'group',
-    'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree', 'rows',
+    'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
+    'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree', 'rows',
     'sacct', 'scheduler', 'settings', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
+    'truth',
   ]
     name = area + '_test'
     file = 'unit' / name + '.c'

@@ -42,7 +42,7 @@ bool record_can_merge(const struct record *record)
            (job->job_id[0] && !job->step[0] && job->id_is_generated != 1 && !job_is_bare(job));
 }
 
-struct period record_reach(const struct record *record)
+static struct period stated_reach(const struct record *record)
 {
     const struct job *job = &record->job;
     struct period period = job_period(job);
@@ -57,6 +57,15 @@ struct period record_reach(const struct record *record)
     if (record->is_import && !is_known(job->wall_ms))
         period.last_ms += sources[job->imported_from].overhead_ms;
     return (struct period){period.first_ms - margin_ms, period.last_ms + margin_ms};
+}
+
+struct period record_reach(const struct record *record)
+{
+    struct period reach = stated_reach(record);
+    /* The job went on after the export, and may have started its monitor only then. */
+    if (record->is_import && record->job.state == STATE_RUNNING)
+        reach.last_ms += LONGEST_PAUSE_MS;
+    return reach;
 }
 
 /* Whether the two are equal, or one is unknown. */
@@ -248,8 +257,9 @@ static size_t group_for_monitor(const struct matching *matching, const struct re
 static bool import_fits(const struct group *group, const struct record *record)
 {
     const struct job *job = &record->job;
-    if (period_gap_ms(group->period, record_reach(record)) > 0 ||
-        !record_can_merge(group->members) ||
+    /* A later attempt after a running job's export is a restart. A first one is that job. */
+    struct period reach = group->batch_attempt == 1 ? record_reach(record) : stated_reach(record);
+    if (period_gap_ms(group->period, reach) > 0 || !record_can_merge(group->members) ||
         (group->is_foreign && job->user[0] && strcmp(group->user, job->user) != 0))
         return false;
     if (job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0)

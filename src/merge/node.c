@@ -218,11 +218,12 @@ size_t node_take(struct node *node, struct view views[], size_t count)
     for (; on_host < count && strcmp(job_of(&views[on_host])->host, job_of(views)->host) == 0;
          on_host++) {
         const struct job *job = job_of(&views[on_host]);
-        if (job->scope == SCOPE_SHARED && node->scope != SCOPE_SHARED)
-            continue;
-        node->count++;
+        /* Where its figures do not count, a shared view still shows when the job ran. */
+        if (job->scope != SCOPE_SHARED || node->scope == SCOPE_SHARED) {
+            node->count++;
+            knows_all_periods &= is_known(job->started_ms) && is_known(job->wall_ms);
+        }
         node->has_script |= job->watched == WATCHED_UNKNOWN;
-        knows_all_periods &= is_known(job->started_ms) && is_known(job->wall_ms);
         if (!is_known(job->started_ms))
             continue;
         node->period =

@@ -30,8 +30,7 @@ struct node {
 /* Fills `node` from the first host among the sorted views. Returns how many views that has. */
 size_t node_take(struct node *node, struct view views[], size_t count);
 
-/* Whether nothing of the job can have run here between its monitors, or after them up to `end_ms`.
- */
+/* Whether the job was surely idle here between its monitors, and after them until `end_ms`. */
 bool node_gaps_are_idle(const struct node *node, int64_t end_ms);
 
 struct placement {

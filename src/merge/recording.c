@@ -77,29 +77,29 @@ static int have_same_points(const struct recording *a, const struct recording *b
 }
 
 /* Returns 1, 0 or -ENOMEM. Thinning can make a whole series shorter than a piece of it. */
-static int has_better_series(const struct recording *news, const struct recording *stored)
+static int has_better_series(const struct recording *incoming, const struct recording *stored)
 {
-    if (!news->series || !stored->series)
-        return news->series != NULL;
-    if (news->end_offset_ms != stored->end_offset_ms)
-        return news->end_offset_ms > stored->end_offset_ms;
-    int is_same = have_same_points(news, stored);
+    if (!incoming->series || !stored->series)
+        return incoming->series != NULL;
+    if (incoming->end_offset_ms != stored->end_offset_ms)
+        return incoming->end_offset_ms > stored->end_offset_ms;
+    int is_same = have_same_points(incoming, stored);
     if (is_same != 0)
         return MIN(is_same, 0);
-    if (news->is_whole != stored->is_whole)
-        return news->is_whole;
-    return news->series_bytes >= stored->series_bytes;
+    if (incoming->is_whole != stored->is_whole)
+        return incoming->is_whole;
+    return incoming->series_bytes >= stored->series_bytes;
 }
 
 /* `order` is above 0 if the new one is from later in the job, and below 0 if from earlier. */
-static bool revise_text(char **stored, char **news, int order)
+static bool revise_text(char **stored, char **incoming, int order)
 {
-    if (!*news || (*stored && (order < 0 || strcmp(*stored, *news) == 0 ||
-                               (order == 0 && strlen(*news) < strlen(*stored)))))
+    if (!*incoming || (*stored && (order < 0 || strcmp(*stored, *incoming) == 0 ||
+                                   (order == 0 && strlen(*incoming) < strlen(*stored)))))
         return false;
     free(*stored);
-    *stored = *news;
-    *news = NULL;
+    *stored = *incoming;
+    *incoming = NULL;
     return true;
 }
 
@@ -108,25 +108,25 @@ static int64_t end_of(const struct recording *recording)
     return recording->series ? MAX(recording->end_offset_ms, 0) : -1;
 }
 
-int recording_revise(struct recording *stored, struct recording *news)
+int recording_revise(struct recording *stored, struct recording *incoming)
 {
-    int result = has_better_series(news, stored);
+    int result = has_better_series(incoming, stored);
     if (result < 0)
         return result;
-    int order = (end_of(news) > end_of(stored)) - (end_of(news) < end_of(stored));
-    stored->is_from_folder = news->is_from_folder;
-    stored->rss_bytes = news->rss_bytes;
-    stored->cpu_rate = news->cpu_rate;
+    int order = (end_of(incoming) > end_of(stored)) - (end_of(incoming) < end_of(stored));
+    stored->is_from_folder = incoming->is_from_folder;
+    stored->rss_bytes = incoming->rss_bytes;
+    stored->cpu_rate = incoming->cpu_rate;
     if (result) {
         free(stored->series);
-        stored->series = news->series;
-        stored->series_bytes = news->series_bytes;
-        stored->end_offset_ms = news->end_offset_ms;
-        stored->is_whole = news->is_whole;
-        news->series = NULL;
-        news->series_bytes = 0;
+        stored->series = incoming->series;
+        stored->series_bytes = incoming->series_bytes;
+        stored->end_offset_ms = incoming->end_offset_ms;
+        stored->is_whole = incoming->is_whole;
+        incoming->series = NULL;
+        incoming->series_bytes = 0;
     }
-    result |= revise_text(&stored->parts, &news->parts, order);
-    result |= revise_text(&stored->snapshot, &news->snapshot, order);
-    return result | revise_text(&stored->log, &news->log, order);
+    result |= revise_text(&stored->parts, &incoming->parts, order);
+    result |= revise_text(&stored->snapshot, &incoming->snapshot, order);
+    return result | revise_text(&stored->log, &incoming->log, order);
 }

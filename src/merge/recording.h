@@ -29,7 +29,7 @@ bool recording_is_empty(const struct recording *recording);
 size_t recording_bytes(const struct recording *recording);
 
 /*
- * Takes from `news` what `stored` lacks, and never a shorter piece from a stale or damaged copy.
- * Returns 1 if there was any, 0 if not, or -ENOMEM.
+ * Takes from `incoming` what `stored` lacks, and never a shorter piece from a stale or damaged
+ * copy. Returns 1 if there was any, 0 if not, or -ENOMEM.
  */
-int recording_revise(struct recording *stored, struct recording *news);
+int recording_revise(struct recording *stored, struct recording *incoming);

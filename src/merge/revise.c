@@ -96,21 +96,22 @@ static bool has_written_end(const struct job *job)
     return job_is_finished(job) && job->state != STATE_LOST;
 }
 
-static bool is_stale(const struct job *news, const struct job *stored)
+static bool is_stale(const struct job *incoming, const struct job *stored)
 {
-    if (is_known(news->exit_status) != is_known(stored->exit_status))
+    if (is_known(incoming->exit_status) != is_known(stored->exit_status))
         return is_known(stored->exit_status);
-    if (news->wall_ms != stored->wall_ms)
-        return news->wall_ms < stored->wall_ms && has_written_end(news) <= has_written_end(stored);
-    return has_written_end(news) < has_written_end(stored);
+    if (incoming->wall_ms != stored->wall_ms)
+        return incoming->wall_ms < stored->wall_ms &&
+               has_written_end(incoming) <= has_written_end(stored);
+    return has_written_end(incoming) < has_written_end(stored);
 }
 
-static void revise_monitor(struct job *job, const struct job *stored, const struct job *news)
+static void revise_monitor(struct job *job, const struct job *stored, const struct job *incoming)
 {
-    bool keeps_stored = is_stale(news, stored);
-    const struct job *older = keeps_stored ? news : stored;
+    bool keeps_stored = is_stale(incoming, stored);
+    const struct job *older = keeps_stored ? incoming : stored;
     if (!keeps_stored)
-        *job = *news;
+        *job = *incoming;
     for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         bool is_of_the_end =
             column == COLUMN_exit_status || column == COLUMN_end_reason || column == COLUMN_state;
@@ -128,15 +129,15 @@ static void revise_monitor(struct job *job, const struct job *stored, const stru
     }
 }
 
-bool record_revise(struct record *stored, const struct record *news)
+bool record_revise(struct record *stored, const struct record *incoming)
 {
-    if (jobs_are_equal(&stored->job, &news->job))
+    if (jobs_are_equal(&stored->job, &incoming->job))
         return false;
     struct job job = stored->job;
     if (stored->is_import)
-        combine_exports(&job, &news->job);
+        combine_exports(&job, &incoming->job);
     else
-        revise_monitor(&job, &stored->job, &news->job);
+        revise_monitor(&job, &stored->job, &incoming->job);
     if (jobs_are_equal(&job, &stored->job))
         return false;
     job.row_id = stored->job.row_id;

@@ -3,8 +3,8 @@
 
 #include "merge/record.h"
 
-/* Takes what is new in the columns of `news`, and forgets nothing. True if `stored` changed. */
-bool record_revise(struct record *stored, const struct record *news);
+/* Takes what is new in the columns of `incoming`, and forgets nothing. True if `stored` changed. */
+bool record_revise(struct record *stored, const struct record *incoming);
 
 /* Two exports of one run, into the first. The result is the same in either order. */
 void combine_exports(struct job *job, const struct job *other);

@@ -64,8 +64,7 @@ struct part_list {
 int parts_append(struct part_list *parts, struct part *part);
 void parts_free(struct part_list *parts);
 
-/* The text form, in folders and in the database, for the caller to free. NULL for want of memory.
- */
+/* The text form, in folders and the database. The caller frees it. NULL if out of memory. */
 char *parts_encode(const struct part_list *parts);
 /* Appends the whole parts of the kinds that it knows. The error gives the line. */
 int parts_decode(struct part_list *parts, struct span text, struct read_notes *notes,

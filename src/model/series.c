@@ -56,12 +56,12 @@ void series_thin(struct series *series, size_t max_points)
         return;
     struct series_point *points = series->points;
     int64_t first_ms = points[0].offset_ms;
-    int64_t span_ms =
+    int64_t interval_ms =
         (points[series->count - 1].offset_ms - first_ms) / (int64_t)(max_points - 1) + 1;
     size_t kept = 1;
     int64_t last_slot = -1;
     for (size_t i = 1; i < series->count; i++) {
-        int64_t slot = (points[i].offset_ms - first_ms) / span_ms;
+        int64_t slot = (points[i].offset_ms - first_ms) / interval_ms;
         struct series_point point = points[i];
         if (slot == last_slot)
             sample_raise(&point.sample, &points[--kept].sample);

@@ -3,8 +3,7 @@
 
 #include "spool/reader.h"
 
-/* Whether it holds a jobmon.* file that only a later jobmon can read. True if that cannot be told.
- */
+/* Whether it holds a jobmon.* file that only a later jobmon can read. True when in doubt. */
 bool folder_has_unknown_file(const struct job_folder *folder);
 
 /* How long ago a file was last added to it or removed. */

@@ -9,8 +9,7 @@ const struct column_set *column_sql_stored(void)
     return &stored;
 }
 
-/* A name may be one of SQL's words. In double quotes, one that the file lacks would pass as text.
- */
+/* A name may be an SQL keyword. In double quotes, a missing column would pass as text. */
 static void append_name(sqlite3_str *sql, const char *name, bool is_missing)
 {
     sqlite3_str_appendf(sql, is_missing ? "NULL" : "[%s]", name);
@@ -186,7 +185,8 @@ void column_sql_bind_part(sqlite3_stmt *statement, const struct part *part)
 }
 
 /* Returns 0 or -ENOMEM. */
-static int read_cell(sqlite3_stmt *statement, int index, enum cell_type type, union cell *cell)
+static inline int read_cell(sqlite3_stmt *statement, int index, enum cell_type type,
+                            union cell *cell)
 {
     sqlite3_value *value = sqlite3_column_value(statement, index);
     int stored_type = sqlite3_value_type(value);
@@ -226,9 +226,14 @@ int column_sql_read_job(sqlite3_stmt *statement, int index, const struct column_
     bool has_unknown = false;
     FOR_EACH_COLUMN (column, *columns) {
         union cell cell;
-        if (read_cell(statement, index++, job_column(column)->type, &cell) < 0)
+        const struct field *field = &job_columns[column].field;
+        if (read_cell(statement, index++, field->column.type, &cell) < 0)
             return -ENOMEM;
-        has_unknown |= !job_set(job, column, cell) && job_columns[column].field.choices;
+        /* A report sets millions of numbers, and they need no check. */
+        if (field->column.type != CELL_TEXT)
+            memcpy((char *)job + field->offset, &cell, sizeof cell);
+        else
+            has_unknown |= !job_set(job, column, cell) && field->choices;
     }
     if (with_tags)
         read_tags(statement, index, &job->tags);

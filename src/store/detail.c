@@ -53,22 +53,22 @@ int store_has_record(struct store *store, const struct record *record, struct er
     return found <= 0 ? found : !record_revise(&stored, record);
 }
 
-/* If the record at `place` has a stored twin, that takes its news and its place. */
+/* If the record at `place` has a stored twin, that takes what is new in it, and its place. */
 static int replace_by_twin(struct store *store, struct neighbourhood *near, size_t place,
                            struct error *error)
 {
     struct record_list *list = &near->list;
-    struct record *news = list->records[place];
+    struct record *incoming = list->records[place];
     struct record twin;
-    int result = records_find_monitor(store, &news->job, &twin, error);
+    int result = records_find_monitor(store, &incoming->job, &twin, error);
     if (result <= 0 || (result = neighbourhood_take_row(store, near, twin.job.row_id, error)) < 0)
         return result;
     for (size_t i = 0; i < list->count; i++) {
         struct record *stored = list->records[i];
         if (stored->id != twin.id)
             continue;
-        record_revise(stored, news);
-        if (recording_revise(&stored->recording, &news->recording) < 0)
+        record_revise(stored, incoming);
+        if (recording_revise(&stored->recording, &incoming->recording) < 0)
             return error_no_memory(error);
         record_list_remove(list, place);
         break;

@@ -7,8 +7,7 @@
 #include "merge/match.h"
 
 enum {
-    /* Each round finds the partners of the last one's finds. A chain of requeues need not be whole.
-     */
+    /* Each round searches around what the last one found. A long chain may be cut short. */
     MAX_ROUNDS = 16,
     /*
      * The indexes give the runs of an id in the order of their ends. After so many in a row that

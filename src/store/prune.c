@@ -10,15 +10,15 @@
     " FROM job_rows WHERE started < ?1 AND started + ifnull(wall_ms, 0) < ?1 AND state IS NOT " \
     "'running'"
 
-static int holds(struct store *store, struct record *news, struct error *error)
+static int holds(struct store *store, struct record *incoming, struct error *error)
 {
     struct record stored;
-    int result = records_find_monitor(store, &news->job, &stored, error);
-    if (result <= 0 || record_revise(&stored, news))
+    int result = records_find_monitor(store, &incoming->job, &stored, error);
+    if (result <= 0 || record_revise(&stored, incoming))
         return MIN(result, 0);
     result = records_read_recording(store, &stored, MERGE_EVERYTHING, error);
     if (result == 0) {
-        int lacks = recording_revise(&stored.recording, &news->recording);
+        int lacks = recording_revise(&stored.recording, &incoming->recording);
         result = lacks < 0 ? error_no_memory(error) : !lacks;
     }
     recording_free(&stored.recording);
@@ -27,14 +27,14 @@ static int holds(struct store *store, struct record *news, struct error *error)
 
 int store_holds_folder(struct store *store, struct job_detail *detail, struct error *error)
 {
-    struct record news = {.job = detail->job};
-    record_normalise(&news);
-    int result = recording_pack(&news.recording, detail, RECORDING_MAX_POINTS) < 0
+    struct record incoming = {.job = detail->job};
+    record_normalise(&incoming);
+    int result = recording_pack(&incoming.recording, detail, RECORDING_MAX_POINTS) < 0
                      ? error_no_memory(error)
                      : sql_begin_reading(store, error);
     if (result == 0)
-        result = sql_end(store, holds(store, &news, error), error);
-    recording_free(&news.recording);
+        result = sql_end(store, holds(store, &incoming, error), error);
+    recording_free(&incoming.recording);
     return result;
 }
 

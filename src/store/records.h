@@ -4,8 +4,7 @@
 #include "merge/merge.h"
 #include "store/connection.h"
 
-/* Appends the records that a row is made from, with as much of their recordings as `depth` needs.
- */
+/* Appends a row's records, with as much of their recordings as `depth` needs. */
 int records_read_row(struct store *store, int64_t row_id, enum merge_depth depth,
                      struct record_list *list, struct error *error);
 

@@ -1,5 +1,4 @@
-/* Writing the rows that users see, with their tags and parts. The caller has begun a transaction.
- */
+/* Writes the rows that users see, with their tags and parts, in the caller's transaction. */
 #pragma once
 
 #include "merge/record.h"

@@ -127,3 +127,72 @@ subprocess.run(sys.argv[2:], check=True)' "$SPOOL/j" jobmon prune --older-than 0
     run jobmon prune --older-than soon
     assert_status 2
 }
+
+# A real monitor's finished folder with a long series, a snapshot and a log, in ./finished.
+finished_folder() {
+    fake_sysroot v2 /job
+    jobmon start --sysroot "$SYSROOT" --source cgroup --job-id real --dir finished --interval 10ms \
+        --stall-after 200ms --pid $$
+    local size
+    for size in {1..20}; do
+        set_memory $((size * MiB))
+        wait_for file_is finished/max_rss $((size * MiB))
+    done
+    wait_for test -s finished/jobmon.snapshot
+    jobmon stop --dir finished --exit-status 3
+    wait_for no_monitor_left
+    echo 'a message' >finished/jobmon.log
+    WHOLE=$(jobmon show finished --format json)
+    mkdir -p "$SPOOL/copy"
+}
+
+# A load does not trust the times of a folder that has only just changed.
+has_stood_still() {
+    (($(date +%s%3N) - $(stat -c %.3Z "$1" | tr -d .) > 50))
+}
+
+assert_nothing_is_lost() {
+    jobmon load
+    jobmon prune --older-than 0
+    jobmon load
+    jobmon prune --older-than 0
+    [[ ! -e $SPOOL/copy ]]
+    assert_equal "$(jobmon show real --format json)" "$WHOLE"
+}
+
+@test "a folder that was loaded while it was being copied in loses nothing" {
+    finished_folder
+    cp finished/jobmon.record "$SPOOL/copy"
+    jobmon load
+    run -0 jobmon prune --older-than 0
+    assert_contains "$output" "kept 1 old job folder whose files are cut off"
+    cp finished/* "$SPOOL/copy"
+    run -0 jobmon prune --older-than 0
+    assert_contains "$output" "kept 1 old job folder that the database lacks"
+    assert_nothing_is_lost
+}
+
+@test "nor does one whose last file was only half there, which changes no time of the folder" {
+    finished_folder
+    local file
+    for file in jobmon.{series,snapshot,outcome,log}; do
+        rm -f "$DATABASE"
+        cp -r finished/. "$SPOOL/copy"
+        truncate -s $(($(stat -c %s "finished/$file") / 2)) "$SPOOL/copy/$file"
+        wait_for has_stood_still "$SPOOL/copy"
+        jobmon load --quiet || true
+        cat "finished/$file" >"$SPOOL/copy/$file"
+        jobmon prune --older-than 0
+        [[ -e $SPOOL/copy/jobmon.record ]] || assert_equal "$(jobmon show real --format json)" "$WHOLE"
+        assert_nothing_is_lost
+    done
+}
+
+@test "a folder that stays cut off goes once it has stood still for an hour" {
+    finished_folder
+    cp finished/jobmon.record "$SPOOL/copy"
+    touch -d '2 hours ago' "$SPOOL/copy"
+    jobmon load
+    jobmon prune --older-than 0
+    [[ ! -e $SPOOL/copy ]]
+}

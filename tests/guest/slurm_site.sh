@@ -5,20 +5,8 @@ time_limit 300
 slurm_conf JobAcctGatherType=jobacct_gather/linux
 slurm_conf "$(grep '^[A-Z]' "$ROOT/etc/slurm/slurm.conf")"
 
-before_slurm() {
-    mkdir -p /etc/slurm /usr/local/bin /shared/jobmon/{spool,db}
-    chmod 1777 /shared/jobmon/spool
-    cp "$ROOT"/etc/slurm/jobmon-* /etc/slurm
-    printf '#!/bin/sh\nexec %s --config %s\n' "$BUILD/jobmon \"\$@\"" "$ROOT/etc/slurm/jobmon.conf" \
-        >/usr/local/bin/jobmon
-    printf '#!/bin/sh\ncat >>/run/syslog\n' >/usr/local/bin/logger
-    chmod +x /usr/local/bin/{jobmon,logger}
-}
-
-job() {
-    /usr/local/bin/jobmon report --format csv --name "$1" --columns "$2" --sort attempt,job_id |
-        tail -n +2
-}
+# shellcheck source=tests/guest/lib/site.bash
+source "$ROOT/tests/guest/lib/site.bash"
 
 submit() {
     as_user sbatch --parsable "${@:2}" <<<$'#!/bin/bash\n'"$1"

@@ -21,6 +21,7 @@ static const char usage[] =
     "  COLUMN=VALUE     any column; sizes may read 2G, times 90s, and started is a date or age\n"
     "  tag:KEY=VALUE    snapshot=TEXT\n"
     "  series=POINTS    a made-up series that ends at the job's figures\n"
+    "  first_sample=TIME first_cpu=TIME  its first point, if CPU time is not to grow from 0\n"
     "  from=import      an imported job; from=foreign: another user's folder\n"
     "Lines with one job_id merge as they would in a load. The default id is the line's number.\n"
     "COUNT makes that many plausible jobs, which end before 2026. With POINTS each has a series.\n";
@@ -38,15 +39,25 @@ static double between(uint64_t *seed, double low, double high)
     return low + (high - low) * (double)(next_random(seed) >> 11) / 0x1p53;
 }
 
+struct series_shape {
+    int64_t points, first_sample_ms, first_cpu_ms;
+};
+
 /* Memory climbs to its peak two thirds of the way in, and each total grows evenly. */
-static int make_series(struct job_detail *detail, int64_t points, struct error *error)
+static int make_series(struct job_detail *detail, struct series_shape shape, struct error *error)
 {
+    int64_t points = shape.points;
     const struct job *job = &detail->job;
     int64_t wall_ms = is_known(job->wall_ms) ? job->wall_ms : points * SECOND_MS;
     int64_t peak_point = (2 * points + 2) / 3;
+    struct series_point first = {shape.first_sample_ms};
+    sample_set(&first.sample, METRIC_CPU, shape.first_cpu_ms * 1000);
+    if (shape.first_sample_ms && series_append(&detail->series, &first) < 0)
+        return error_no_memory(error);
+    wall_ms -= first.offset_ms;
     for (int64_t i = 1; i <= points; i++) {
-        struct series_point point = {.offset_ms =
-                                         wall_ms / points * i + wall_ms % points * i / points};
+        struct series_point point = {.offset_ms = first.offset_ms + wall_ms / points * i +
+                                                  wall_ms % points * i / points};
         double level = i <= peak_point ? MIN(0.2 + 2.0 * (double)i / (double)points, 0.9) : 0.7;
         level = i == peak_point ? 1 : level - 0.02 * (double)(i % 3);
         for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
@@ -57,6 +68,8 @@ static int make_series(struct job_detail *detail, int64_t points, struct error *
             if (is_known(total))
                 sample_set(&point.sample, metric, (int64_t)MIN((double)total * share, 0x1p62));
         }
+        if (shape.first_cpu_ms)
+            point.sample.values[METRIC_CPU] += shape.first_cpu_ms * 1000 * (points - i) / points;
         if (series_append(&detail->series, &point) < 0)
             return error_no_memory(error);
     }
@@ -121,11 +134,11 @@ static int write_folder(const char *spool, struct job_detail *detail, struct err
     return result < 0 ? error_system(error, result, "%s", path) : 0;
 }
 
-static int put_monitor(const struct destination *to, struct job_detail *detail, int64_t points,
-                       bool is_foreign, struct error *error)
+static int put_monitor(const struct destination *to, struct job_detail *detail,
+                       struct series_shape shape, bool is_foreign, struct error *error)
 {
     static int64_t serial;
-    int result = make_series(detail, points, error);
+    int result = make_series(detail, shape, error);
     if (result < 0 || to->spool)
         return result < 0 ? result : write_folder(to->spool, detail, error);
     char path[80];
@@ -176,7 +189,7 @@ static int put_line(const struct destination *to, char *line, struct job_detail 
                     struct error *error)
 {
     const char *from = "";
-    int64_t points = 0;
+    struct series_shape shape = {0};
     for (char *word = strtok(line, " \t\n"); word; word = strtok(NULL, " \t\n")) {
         char *value = strchr(word, '=');
         if (!value)
@@ -188,7 +201,11 @@ static int put_line(const struct destination *to, char *line, struct job_detail 
         if (strcmp(word, "from") == 0)
             from = value;
         else if (strcmp(word, "series") == 0)
-            is_good = parse_count(span_of(value), &points) == 0;
+            is_good = parse_count(span_of(value), &shape.points) == 0;
+        else if (strcmp(word, "first_sample") == 0)
+            is_good = parse_duration_ms(span_of(value), &shape.first_sample_ms) == 0;
+        else if (strcmp(word, "first_cpu") == 0)
+            is_good = parse_duration_ms(span_of(value), &shape.first_cpu_ms) == 0;
         else if (strcmp(word, "snapshot") == 0)
             is_good = !detail->snapshot && (detail->snapshot = strdup(value));
         else if (strncmp(word, "tag:", 4) == 0)
@@ -200,7 +217,7 @@ static int put_line(const struct destination *to, char *line, struct job_detail 
     }
     if (to->writer && strcmp(from, "import") == 0)
         return store_put_import(to->writer, &detail->job, error);
-    return put_monitor(to, detail, points, strcmp(from, "foreign") == 0, error);
+    return put_monitor(to, detail, shape, strcmp(from, "foreign") == 0, error);
 }
 
 static int put_lines(const struct destination *to, struct error *error)
@@ -293,8 +310,9 @@ static int put_made_up(const struct destination *to, const int64_t numbers[3], s
         struct job_detail detail;
         job_detail_clear(&detail);
         make_job(&detail.job, number, count, &seed);
-        result = points || to->spool ? put_monitor(to, &detail, points, false, error)
-                                     : store_put_import(to->writer, &detail.job, error);
+        result = points || to->spool
+                     ? put_monitor(to, &detail, (struct series_shape){points}, false, error)
+                     : store_put_import(to->writer, &detail.job, error);
         job_detail_free(&detail);
     }
     return result;

@@ -9,3 +9,6 @@ endforeach
 
 executable('jobmon-no-parser', 'no-parser.c', '../../src/cli/main.c', dependencies: [core, libraries],
            link_args: '-Wl,--wrap=cfg_parse_buf,--wrap=cfg_parse_fp')
+shared_module('count-steps', 'count-steps.c',
+              dependencies: [dependency('sqlite3'), cc.find_library('dl', required: false)],
+              override_options: ['b_sanitize=none'])

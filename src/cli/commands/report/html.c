@@ -1,5 +1,4 @@
-/* Gathers the HTML report: the latest jobs with their findings, then the series that matter most.
- */
+/* Gathers the HTML report: the latest jobs and their findings, then the chief series. */
 #include "cli/commands/report/html.h"
 
 #include <inttypes.h>

@@ -92,6 +92,9 @@ static int read_options(const struct invocation *invocation, struct part_report 
         if (strcmp(part_kind_names[kind], option_text(invocation, "parts", "")) == 0)
             report->kind = kind;
     }
+    if (!report->kind)
+        return say_usage(invocation, "--parts: '%.80s' is no kind of part; see --help",
+                         option_text(invocation, "parts", ""));
     for (size_t i = 0; i < (by ? TOTAL_COUNT : ARRAY_LENGTH(job_names)); i++)
         grid->columns[grid->column_count++] = by ? &totals[i] : &job_names[i];
     for (size_t i = 0; !by && i < PART_COLUMN_COUNT; i++)

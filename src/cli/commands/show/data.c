@@ -40,9 +40,9 @@ static bool next_point(struct point_cursor *cursor)
     cursor->cells[POINT_CPU_RATE].real = NAN;
     int64_t cpu_us = sample_get(&point->sample, METRIC_CPU);
     if (cpu_us >= cursor->cpu_us && point->offset_ms > cursor->cpu_offset_ms) {
-        double span_ms = (double)(point->offset_ms - cursor->cpu_offset_ms);
+        double interval_ms = (double)(point->offset_ms - cursor->cpu_offset_ms);
         cursor->cells[POINT_CPU_RATE].real =
-            round((double)(cpu_us - cursor->cpu_us) / span_ms) / 1000;
+            round((double)(cpu_us - cursor->cpu_us) / interval_ms) / 1000;
         cursor->cpu_offset_ms = point->offset_ms;
         cursor->cpu_us = cpu_us;
     }
