@@ -7,6 +7,7 @@
 #include "merge/node.h"
 #include "merge/outcome.h"
 #include "merge/revise.h"
+#include "merge/series.h"
 
 struct group {
     struct record *const *monitors;
@@ -197,6 +198,8 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
     } else {
         *row = group->imports[0];
     }
+    if (group->monitor_count > 1)
+        series_drop_zero_start(&detail->series);
     if (group->monitor_count + group->import_count > 1)
         take_facts(row, group);
     /* A monitor is also partial if its job went on without it, for a time that nobody knows. */

@@ -24,10 +24,17 @@ static int64_t value_at(struct cursor *cursor, enum metric metric, int64_t offse
     for (; cursor->next < series->count; cursor->next++) {
         const struct series_point *point = &series->points[cursor->next];
         int64_t value = sample_get(&point->sample, metric);
+        if (!is_total && !sample_has_levels(&point->sample)) {
+            if (point->offset_ms >= offset_ms)
+                return UNKNOWN;
+            cursor->value = UNKNOWN;
+        }
         if (!is_known(value))
             continue;
-        if (point->offset_ms == offset_ms || (point->offset_ms > offset_ms && !is_total))
+        if (point->offset_ms == offset_ms)
             return value;
+        if (point->offset_ms > offset_ms && !is_total)
+            return is_known(cursor->value) ? value : UNKNOWN;
         if (point->offset_ms > offset_ms) {
             if (!is_known(cursor->value) || value <= cursor->value)
                 return cursor->value;
@@ -109,4 +116,12 @@ int series_begin_at_zero(struct series *series, int64_t start_ms, double cpus)
     memmove(series->points + 1, series->points, (series->count - 1) * sizeof zeros);
     series->points[0] = zeros;
     return 0;
+}
+
+void series_drop_zero_start(struct series *series)
+{
+    const struct series_point *first = series->points;
+    if (series->count > 1 && first->offset_ms == 0 && !sample_has_levels(&first->sample) &&
+        sample_get(&first->sample, METRIC_CPU) == 0)
+        memmove(series->points, series->points + 1, --series->count * sizeof *series->points);
 }

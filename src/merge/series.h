@@ -13,3 +13,6 @@ int combine_series(struct series *series, struct series *other, enum relation re
  * CPU time takes on `cpus`. Returns 0 or -ENOMEM.
  */
 int series_begin_at_zero(struct series *series, int64_t start_ms, double cpus);
+
+/* Takes such a point away again where it lies at the job's start, and so says nothing. */
+void series_drop_zero_start(struct series *series);

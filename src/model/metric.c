@@ -53,6 +53,15 @@ int64_t sample_distance(const struct sample *a, const struct sample *b, enum met
     return llabs(a->values[metric] - b->values[metric]);
 }
 
+bool sample_has_levels(const struct sample *sample)
+{
+    FOR_EACH_METRIC (metric, sample->present) {
+        if (metrics[metric].fold == FOLD_PEAK)
+            return true;
+    }
+    return false;
+}
+
 void sample_raise(struct sample *sample, const struct sample *other)
 {
     FOR_EACH_METRIC (metric, other->present)

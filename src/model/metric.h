@@ -124,6 +124,9 @@ static inline void sample_set(struct sample *sample, enum metric metric, int64_t
     metric_set_put(&sample->present, metric, is_known(value));
 }
 
+/* A point without any level marks a break in a series: no level reaches back across it. */
+bool sample_has_levels(const struct sample *sample);
+
 /* How far a metric moved from one sample to another, either way. 0 unless both have it. */
 int64_t sample_distance(const struct sample *a, const struct sample *b, enum metric metric);
 

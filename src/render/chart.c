@@ -42,6 +42,8 @@ static double slot_value(const struct series *series, enum metric metric, double
     double before = 0;
     for (size_t i = 0; i < series->count && !(before_ms >= to_ms); i++) {
         const struct series_point *point = &series->points[i];
+        if (is_level && !sample_has_levels(&point->sample))
+            before_ms = NAN;
         if (!sample_has(&point->sample, metric))
             continue;
         double at_ms = (double)point->offset_ms;

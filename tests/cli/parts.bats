@@ -60,6 +60,16 @@ node n2 n2 2000 98000 40000 $((6 * GiB)) $((6 * GiB)) 40000"
     run -1 jobmon show 7 --node n3
 }
 
+@test "between two steps on a node, its chart shows no memory" {
+    local step="$JOB host=n2 wall_ms=20s cpu_time_ms=20s max_rss_bytes=6G series=9 watched=each-step"
+    folder "$JOB host=n1 started=2026-01-01T00:00:00Z wall_ms=100s cpu_time_ms=400s max_rss_bytes=1G series=10"
+    folder "$step source_id=a started=2026-01-01T00:00:00Z"
+    folder "$step source_id=b started=2026-01-01T00:01:20Z"
+    assert_matches "$(jobmon show 7 --node n2 | sed -n '/^Memory$/,/┼/p' | tail -n 2 | head -n 1)" '█ {30,}(█)+$'
+    assert_equal "$(jobmon show 7 --format json | jq -c '[.series[] | select(.offset_ms == 80000).rss_bytes <= 1073741824]')" \
+        '[true]'
+}
+
 @test "of many nodes, the table keeps those that stand out" {
     local node
     for node in {1..100}; do

@@ -21,6 +21,7 @@ enum {
 static const char *const queries[] = {
     "SELECT * FROM jobs",
     "SELECT job_id, attempt, key, value FROM jobs JOIN job_tags USING (row_id)",
+    "SELECT * FROM job_parts",
     "SELECT hex(series), snapshot FROM recordings",
     "SELECT jobs FROM totals",
 };

@@ -101,7 +101,8 @@ static int read_text(const struct sacct_cell *cell)
 static int read_name(const struct sacct_cell *cell)
 {
     bool is_cut = cell->text.start[cell->text.length - 1] == '+';
-    return is_cut || span_equals(cell->text, "(null)") ? 0 : read_text(cell);
+    bool is_absent = span_equals(cell->text, "(null)") || span_equals(cell->text, "Unknown");
+    return is_cut || is_absent ? 0 : read_text(cell);
 }
 
 static int read_state(const struct sacct_cell *cell)
