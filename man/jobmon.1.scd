@@ -287,7 +287,7 @@ remedy. It changes nothing. Run it inside a job to see what a job gets.
 
 *jobmon config* [_OPTION_...]
 
-Prints the settings in force, in the form of a config file.
+Prints the settings and sections in force, in the form of a config file.
 
 *--verbose*
 	Also say where each value came from.
