@@ -31,8 +31,8 @@ void take_monitors_outcome(struct job *row, const struct job *first, struct reco
         saw_oom |= job->state == STATE_OOM;
     }
     /* A status ends the job, unless it was one task's and the first monitor has outlived it. */
-    bool first_outlives = running == first && job_period(first).last_ms > job_period(best).last_ms;
-    if (running && (!is_known(best->exit_status) || first_outlives))
+    if (running && (!is_known(best->exit_status) ||
+                    (running == first && job_period(running).last_ms > job_period(best).last_ms)))
         best = running;
     row->state = saw_oom && best->state == STATE_FAILED ? STATE_OOM : best->state;
     row->exit_status = best->exit_status;

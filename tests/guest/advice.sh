@@ -38,5 +38,5 @@ test_a_killed_job_succeeds_with_the_advised_lines() {
     assert_equal "$(job_column state --job-id "$JOB")" succeeded
     assert_between "$(job_column memory_limit_bytes --job-id "$JOB")" "$peak" "$peak+18*MiB"
     assert_matches "$(scontrol show job "$JOB")" 'TimeLimit=00:06:00'
-    refute_contains "$(jobmon show --format json "$JOB")" '"kind"'
+    assert_contains "$(jobmon show "$JOB")" 'No findings.'
 }

@@ -44,7 +44,7 @@ finish_jobs() {
 expect() {
     local json rest kinds=()
     json=$(jobmon show --format json "$PWD/$1")
-    rest=$json
+    rest=${json%%\"parts\":*} # parts have a kind too
     while [[ $rest =~ \"kind\":\ *\"([a-z-]+)\"(.*) ]]; do
         kinds+=("${BASH_REMATCH[1]}")
         rest=${BASH_REMATCH[2]}

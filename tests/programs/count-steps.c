@@ -1,4 +1,4 @@
-/* Preloaded, it writes how many steps SQLite took to STEP_COUNT_FILE: work that no clock disturbs. */
+/* Preloaded, it writes SQLite's step count to STEP_COUNT_FILE: a measure that needs no clock. */
 #include <dlfcn.h>
 #include <sqlite3.h>
 #include <stdio.h>
