@@ -28,6 +28,11 @@ static inline bool is_known(int64_t value)
 /* The sum of those that are known. It saturates at INT64_MAX. */
 int64_t add_known(int64_t a, int64_t b);
 
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 /* The parsers return 0, -EINVAL for the wrong form or -ERANGE, and ignore the locale. */
 
 /* Decimal digits and nothing else, up to INT64_MAX. */

@@ -9,7 +9,8 @@ static const enum column_id main_figures[] = {COLUMN_max_rss_bytes, COLUMN_cpu_t
 struct choosing {
     struct job *row;
     enum job_scope scopes[JOB_COLUMN_COUNT]; /* of the best source that each figure has had */
-    bool took_cpu;
+    struct column_set led;                   /* the figures that an import answers for */
+    bool has_all_nodes;                      /* its CPU time is from a source that sees them all */
 };
 
 static bool is_leading_figure(enum column_id column)
@@ -50,35 +51,50 @@ static bool take_figure(struct choosing *choosing, const struct job *import, enu
     return takes_value || offered == SCOPE_JOB;
 }
 
-static void take_grant(struct job *row, const struct job *import, enum column_id column,
-                       bool import_leads)
+/* The first import that states it, else the first that infers it. NULL if none knows it. */
+static const struct job *best_grant(const struct job imports[], size_t count, enum column_id column)
 {
-    /* A sum over the nodes that had a monitor does not go with the use of all nodes. */
-    if (job_columns[column].merge.steps[OTHER_NODE] == ADD_WITH_LEADER && job_misses_nodes(row)) {
-        if (import_leads)
-            job_copy_column(row, import, column);
-        return;
+    const struct job *best = NULL;
+    for (const struct job *import = imports; import < imports + count; import++) {
+        if (job_knows(import, column) &&
+            (!best || (job_is_inferred(best, column) && !job_is_inferred(import, column))))
+            best = import;
     }
-    bool is_stated = job_knows(import, column) && !job_is_inferred(import, column);
-    if (!job_knows(row, column) || (import_leads && (is_stated || row->scope == SCOPE_SHARED)))
+    return best;
+}
+
+/* `is_led` says that the use which goes with this grant is now an import's. */
+static void take_grant(struct job *row, const struct job *import, enum column_id column,
+                       bool is_led)
+{
+    bool is_shared = row->scope == SCOPE_SHARED;
+    /* A sum over the nodes that had a monitor goes with their use alone. */
+    bool is_piece =
+        job_columns[column].merge.steps[OTHER_NODE] == ADD_WITH_LEADER && job_misses_nodes(row);
+    if (is_piece && !is_led)
+        return;
+    if (import && (is_shared || is_piece || !job_knows(row, column) ||
+                   (is_led && !job_is_inferred(import, column))))
         job_copy_column(row, import, column);
+    else if (!import && is_led && (is_shared || is_piece))
+        job_unset(row, column);
 }
 
 static void take_import(struct choosing *choosing, const struct job *import)
 {
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (!is_leading_figure(column) || !take_figure(choosing, import, column))
+            continue;
+        column_set_put(&choosing->led, column, true);
+        choosing->has_all_nodes |=
+            column == COLUMN_cpu_time_ms && sources[import->imported_from].sees_all_nodes;
+    }
+}
+
+static void take_nodes_seen(const struct choosing *choosing, const struct job *import)
+{
     struct job *row = choosing->row;
-    struct column_set led = {0};
-    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
-        if (is_leading_figure(column))
-            column_set_put(&led, column, take_figure(choosing, import, column));
-    }
-    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
-        if (job_columns[column].merge.role == ROLE_GRANT)
-            take_grant(row, import, column, column_set_has(&led, job_columns[column].leader));
-    }
-    bool leads_cpu = column_set_has(&led, COLUMN_cpu_time_ms);
-    choosing->took_cpu |= leads_cpu;
-    if (leads_cpu && sources[import->imported_from].sees_all_nodes)
+    if (choosing->has_all_nodes)
         row->nodes_seen =
             is_known(row->nodes) ? row->nodes : MAX(row->nodes_seen, import->nodes_seen);
     else if (!is_known(row->nodes_seen))
@@ -124,7 +140,14 @@ bool take_imported_figures(struct job *row, const struct job imports[], size_t c
         choosing.scopes[column] = row->scope;
     for (size_t i = 0; i < count; i++)
         take_import(&choosing, &imports[i]);
+    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
+        if (job_columns[column].merge.role == ROLE_GRANT)
+            take_grant(row, best_grant(imports, count, column), column,
+                       column_set_has(&choosing.led, job_columns[column].leader));
+    }
+    for (size_t i = 0; i < count; i++)
+        take_nodes_seen(&choosing, &imports[i]);
     row->scope = worst_main_scope(&choosing);
     drop_lesser_figures(&choosing);
-    return choosing.took_cpu;
+    return column_set_has(&choosing.led, COLUMN_cpu_time_ms);
 }

@@ -53,9 +53,8 @@ static struct period stated_reach(const struct record *record)
         margin_ms = LONGEST_PAUSE_MS / 2;
     else if (job->scheduler[0] && job->nodes > 1)
         margin_ms = CLOCK_SLACK_MS / 2;
-    /* An engine says "started" before the job's script has started its monitor. */
     if (record->is_import && !is_known(job->wall_ms))
-        period.last_ms += sources[job->imported_from].overhead_ms;
+        period.last_ms += sources[job->imported_from].start_delay_ms;
     return (struct period){period.first_ms - margin_ms, period.last_ms + margin_ms};
 }
 
@@ -88,11 +87,6 @@ static int64_t batch_attempt_of(const struct job *job)
 static int64_t engine_attempt_of(const struct job *job)
 {
     return job->workflow_task[0] ? job->attempt : UNKNOWN;
-}
-
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
 }
 
 /* An order that owes nothing to the order of loading. An unknown start comes last. */
@@ -309,6 +303,34 @@ static bool are_in_one_round(const struct record *a, const struct record *b)
            is_known(a->job.started_ms) == is_known(b->job.started_ms);
 }
 
+/* An earlier export of the same run: two that name a job differently are stored apart. */
+static const struct record *earlier_export(struct record *const *records, size_t first,
+                                           size_t place)
+{
+    const struct record *record = records[place];
+    while (place-- > first && records[place]->job.started_ms == record->job.started_ms) {
+        if (imports_are_one_run(records[place], record))
+            return records[place];
+    }
+    return NULL;
+}
+
+/* Returns the place of the next round's first record. */
+static size_t join_round(struct matching *matching, struct record **records, size_t first,
+                         size_t count)
+{
+    size_t end = first;
+    for (; end < count && are_in_one_round(records[first], records[end]); end++) {
+        if (!earlier_export(records, first, end))
+            offer_import(matching, records[end]);
+    }
+    for (size_t i = first; i < end; i++) {
+        const struct record *twin = earlier_export(records, first, i);
+        join(matching, twin ? twin->group : group_that_takes(matching, records[i]), records[i]);
+    }
+    return end;
+}
+
 int match_records(struct record **records, size_t count)
 {
     if (!count)
@@ -323,13 +345,8 @@ int match_records(struct record **records, size_t count)
     size_t next = 0;
     for (; next < count && !records[next]->is_import; next++)
         join(&matching, group_for_monitor(&matching, records[next]), records[next]);
-    while (next < count) {
-        size_t end = next;
-        for (; end < count && are_in_one_round(records[next], records[end]); end++)
-            offer_import(&matching, records[end]);
-        for (; next < end; next++)
-            join(&matching, group_that_takes(&matching, records[next]), records[next]);
-    }
+    while (next < count)
+        next = join_round(&matching, records, next, count);
     qsort(records, count, sizeof(struct record *), compare_records);
     return 0;
 }

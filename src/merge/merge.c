@@ -103,23 +103,30 @@ static bool repeats_a_monitor(const struct job *import, const struct group *grou
     return false;
 }
 
-static void discard_unsound_figures(struct job *import, const struct group *group, int64_t nodes)
+static void discard_repeated_figures(struct group *group)
 {
-    forget_wrong_guesses(import, nodes);
-    bool is_repeat = repeats_a_monitor(import, group);
-    for (enum column_id column = 0; is_repeat && column < JOB_COLUMN_COUNT; column++) {
-        if (job_columns[column].merge.role == ROLE_USE)
-            job_unset(import, column);
+    for (struct job *import = group->imports; import < group->imports + group->import_count;
+         import++) {
+        bool is_repeat = repeats_a_monitor(import, group);
+        for (enum column_id column = 0; is_repeat && column < JOB_COLUMN_COUNT; column++) {
+            if (job_columns[column].merge.role == ROLE_USE)
+                job_unset(import, column);
+        }
     }
 }
 
+/* An export from while the job ran has only the time up to then. */
 static const struct job *import_with_wall_time(const struct group *group)
 {
+    const struct job *best = NULL;
     for (size_t i = 0; i < group->import_count; i++) {
-        if (is_known(group->imports[i].wall_ms))
-            return &group->imports[i];
+        const struct job *import = &group->imports[i];
+        if (is_known(import->wall_ms) &&
+            (!best || (best->state == STATE_RUNNING &&
+                       (import->state != STATE_RUNNING || import->wall_ms > best->wall_ms))))
+            best = import;
     }
-    return NULL;
+    return best;
 }
 
 static void take_schedule(struct job_detail *detail, const struct job *schedule)
@@ -140,14 +147,22 @@ static void take_imports(struct job_detail *detail, const struct group *group)
     struct job *row = &detail->job;
     enum job_scope own_scope = row->scope;
     /* The batch system comes last here, since it has the last word. */
-    for (size_t i = group->import_count; i-- > 0;) {
+    for (size_t i = group->import_count; i-- > 0;)
         take_scheduler_outcome(row, &group->imports[i]);
-        discard_unsound_figures(&group->imports[i], group, row->nodes);
+    for (size_t i = 0; i < group->import_count; i++) {
+        struct job *import = &group->imports[i];
+        forget_wrong_guesses(import, row->nodes);
+        /* The job has ended since this export, which therefore has only a piece of it. */
+        if (import->state != STATE_RUNNING || !job_is_finished(row))
+            continue;
+        import->scope = SCOPE_PARTIAL;
+        if (!group->monitor_count && i == 0 && is_known(import->max_rss_bytes))
+            row->scope = SCOPE_PARTIAL;
     }
-    size_t used = !group->monitor_count;
-    bool took_cpu = take_imported_figures(row, group->imports + used, group->import_count - used);
+    bool took_cpu = take_imported_figures(row, group->imports, group->import_count);
     const struct job *schedule = import_with_wall_time(group);
-    if (schedule && (took_cpu || own_scope == SCOPE_PARTIAL || !is_known(row->wall_ms) ||
+    if (schedule && (took_cpu || !group->monitor_count || own_scope == SCOPE_PARTIAL ||
+                     !is_known(row->wall_ms) ||
                      (is_known(row->monitored_ms) && row->monitored_ms < schedule->wall_ms)))
         take_schedule(detail, schedule);
     for (size_t i = 0; i < group->import_count && !is_known(row->started_ms); i++)
@@ -189,6 +204,7 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
 {
     struct job *row = &detail->job;
     if (group->monitor_count) {
+        discard_repeated_figures(group);
         int result =
             measure_monitors(group->monitors, group->monitor_count, import_with_wall_time(group),
                              depth == MERGE_EVERYTHING, detail);

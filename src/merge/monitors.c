@@ -63,7 +63,8 @@ static struct timeline make_timeline(struct record *const *monitors, size_t coun
     struct timeline timeline = timeline_of(nodes, node_count, lag_ms);
     timeline.expected_ms = MAX(period_length_ms(timeline.period), schedule ? schedule->wall_ms : 0);
     timeline.slack_ms = job_coverage_slack_ms(timeline.expected_ms) + lag_ms;
-    if (schedule && was_stopped)
+    /* An engine's own work goes on after `stop`. If it measured the job, its figures decide. */
+    if (schedule && was_stopped && !is_known(schedule->max_rss_bytes))
         timeline.slack_ms = MAX(timeline.slack_ms, sources[schedule->imported_from].overhead_ms);
     timeline.is_doubtful &= !schedule;
     return timeline;

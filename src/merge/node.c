@@ -39,11 +39,6 @@ int view_of(const struct record *record, struct view *view)
     return result;
 }
 
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_longest_first(const struct view *a, const struct view *b)
 {
     int order = compare_numbers(job_of(b)->wall_ms, job_of(a)->wall_ms);

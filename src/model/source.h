@@ -31,9 +31,10 @@ enum source_kind {
 struct source {
     enum source_kind kind;
     enum memory_basis basis;
-    int64_t resolution_ms; /* of its times, where that is over 1 */
-    int64_t overhead_ms;   /* by how much its wall time may exceed that of the job's script */
-    bool counts_cache;     /* its memory figure may include page cache */
+    int64_t resolution_ms;  /* of its times, where that is over 1 */
+    int64_t overhead_ms;    /* by how much its wall time may exceed that of the job's script */
+    int64_t start_delay_ms; /* how long after its "started" the script may start a monitor */
+    bool counts_cache;      /* its memory figure may include page cache */
     bool sees_all_nodes;
     bool may_repeat_monitor; /* its figures may be a monitor's own, passed on by `stop` */
 };

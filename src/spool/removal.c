@@ -6,9 +6,20 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "spool/files.h"
 
-static bool is_unknown_file(const char *name)
+/* Any file that a later jobmon adds begins like the record. A job's own jobmon.out does not. */
+static bool has_our_heading(int dir_fd, const char *name)
+{
+    static const char heading[] = "jobmon-";
+    char start[sizeof heading - 1];
+    AUTO_CLOSE int fd = file_open_regular_at(dir_fd, name);
+    return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
+           memcmp(start, heading, sizeof start) == 0;
+}
+
+static bool is_unknown_file(int dir_fd, const char *name)
 {
     for (const char *const *file = folder_files; *file; file++) {
         struct span rest = span_of(name);
@@ -16,9 +27,7 @@ static bool is_unknown_file(const char *name)
             return false;
     }
     struct span rest = span_of(name);
-    /* A job may keep its config file or its database beside the monitor's files. */
-    return !span_skip_prefix(&rest, EARLIER_ATTEMPT_PREFIX) && span_skip_prefix(&rest, "jobmon.") &&
-           !span_equals(rest, "conf") && !span_skip_prefix(&rest, "db");
+    return span_skip_prefix(&rest, "jobmon.") && has_our_heading(dir_fd, name);
 }
 
 bool folder_has_unknown_file(const struct job_folder *folder)
@@ -29,7 +38,7 @@ bool folder_has_unknown_file(const struct job_folder *folder)
         return true;
     take_fd(&fd);
     for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
-        if (is_unknown_file(entry->d_name))
+        if (is_unknown_file(folder->fd, entry->d_name))
             return true;
     }
     return errno != 0;

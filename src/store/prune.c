@@ -38,17 +38,6 @@ int store_holds_folder(struct store *store, struct job_detail *detail, struct er
     return result;
 }
 
-static int delete_job(struct store *store, int64_t row_id, struct error *error)
-{
-    int result = sql_run(
-        store, NULL, error,
-        "DELETE FROM recordings WHERE record_id IN (SELECT id FROM records WHERE row_id = ?)", "i",
-        row_id);
-    if (result == 0)
-        result = sql_run(store, NULL, error, "DELETE FROM records WHERE row_id = ?", "i", row_id);
-    return result < 0 ? result : row_delete(store, row_id, error);
-}
-
 /* Returns how many it removed. A batch is short, so that loaders get their turn. */
 static int delete_batch(struct store *store, int64_t cutoff_ms, struct error *error)
 {
@@ -62,7 +51,7 @@ static int delete_batch(struct store *store, int64_t cutoff_ms, struct error *er
     }
     int64_t gained_before = store->rows_gained;
     for (size_t i = 0; result == 0 && i < old.count; i++)
-        result = delete_job(store, old.ids[i], error);
+        result = row_delete_with_records(store, old.ids[i], error);
     return result < 0 ? result : (int)(gained_before - store->rows_gained);
 }
 

@@ -106,3 +106,14 @@ int row_delete(struct store *store, int64_t row_id, struct error *error)
         return result;
     return later_unmark_stale(store, row_id, error);
 }
+
+int row_delete_with_records(struct store *store, int64_t row_id, struct error *error)
+{
+    int result = sql_run(
+        store, NULL, error,
+        "DELETE FROM recordings WHERE record_id IN (SELECT id FROM records WHERE row_id = ?)", "i",
+        row_id);
+    if (result == 0)
+        result = sql_run(store, NULL, error, "DELETE FROM records WHERE row_id = ?", "i", row_id);
+    return result < 0 ? result : row_delete(store, row_id, error);
+}

@@ -10,3 +10,4 @@ int row_write(struct store *store, struct record *const *records, size_t count, 
 
 /* Leaves the row's records alone. */
 int row_delete(struct store *store, int64_t row_id, struct error *error);
+int row_delete_with_records(struct store *store, int64_t row_id, struct error *error);

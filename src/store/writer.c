@@ -158,6 +158,22 @@ static int is_leftover(struct store_writer *writer, const struct queued_folder *
                    job->totals[METRIC_CPU]);
 }
 
+/* The reverse: of a folder that was being copied, max_rss or cpu_time came first. */
+static int delete_forerunner(struct store_writer *writer, const struct queued_folder *folder,
+                             struct error *error)
+{
+    const struct job *job = &writer->record.job;
+    int64_t row_id;
+    int result =
+        job_is_bare(job)
+            ? 0
+            : sql_run(writer->store, &row_id, error,
+                      "SELECT row_id FROM records WHERE folder = ? AND source_id GLOB 'path-*'"
+                      " AND started IS NULL AND (max_rss_bytes = ? OR cpu_time_ms = ?)",
+                      "tii", folder->path, job->max_rss_bytes, job->totals[METRIC_CPU]);
+    return result <= 0 ? result : row_delete_with_records(writer->store, row_id, error);
+}
+
 /* Sets the id of the record in hand. */
 static int write_monitor(struct store_writer *writer, struct error *error)
 {
@@ -183,6 +199,8 @@ static int write_folder(struct store_writer *writer, struct queued_folder *folde
         writer->counts.unchanged++;
         return MIN(result, 0);
     }
+    if ((result = delete_forerunner(writer, folder, error)) < 0)
+        return result;
     writer->record.is_foreign = folder->is_foreign;
     writer->record.recording = folder->recording;
     result = write_monitor(writer, error);

@@ -264,6 +264,71 @@ cylc_run() {
     assert_equal "$(rows state,scope,memory_source)" "succeeded|shared|cgroup-v2"
 }
 
+# slurm_task END: Cylc's record of Slurm's job 7, whose profiler saw 50 MiB and a limit of 1 GiB.
+slurm_task() {
+    cylc_run "UPDATE task_jobs SET job_runner_name = 'slurm', job_id = '7', time_submit = '${DAY}T00:00:00Z',
+        time_run = '${DAY}T00:00:00Z', time_run_exit = '${DAY}T$1Z'; ${2:-}"
+    jobmon load --quiet --from cylc "$RUN"
+}
+
+@test "an export from while a job ran takes nothing from Cylc's record of its end" {
+    local columns=state,wall_ms,max_rss_bytes,scope whole="succeeded|14400000|$((50 * MiB))|job"
+    slurm_task 04:00:00
+    printf '%s\n' "$HEADER" "7|model|RUNNING|${DAY}T00:00:00|00:05:00|1|4||16Gn||" \
+        "7.0|x|COMPLETED|${DAY}T00:00:00|00:01:00|1|4|1||10M|00:10" | jobmon load --from sacct -
+    assert_equal "$(rows "$columns")" "$whole"
+    monitor brief 00:00:00 wall_ms=6m max_rss_bytes=10M cpu_time_ms=1s
+    jobmon load
+    assert_equal "$(rows "$columns")" "$whole"
+}
+
+@test "a monitor that was stopped early in a Cylc task is a piece of it" {
+    local case end profile expected
+    for case in "00:02:50/1/170000|cylc|job" "00:00:20/1/20000|cylc|job" "00:02:50/0/170000|cgroup-v2|partial" \
+        "00:00:20/0/80|cgroup-v2|job"; do
+        IFS=/ read -r end profile expected <<<"$case"
+        rm -rf "$DATABASE" "$HOME/cylc-run"
+        slurm_task "$end" "DELETE FROM task_events WHERE NOT $profile"
+        monitor brief 00:00:00 wall_ms=80 max_rss_bytes=512K cpu_time_ms=5 end_reason=stop
+        jobmon load --quiet
+        assert_equal "$(rows wall_ms,memory_source,scope)" "$expected" "$case"
+    done
+}
+
+@test "the CPUs and the limit that sacct states beat a shared cgroup's and Cylc's" {
+    printf '%s\n' "$HEADER" "7|model|COMPLETED|${DAY}T00:00:00|01:00:00|1|4||16Gn||" >sacct.txt
+    monitor shared 00:00:00 scope=shared wall_ms=1h max_rss_bytes=100G cpu_time_ms=9h cpus=64 memory_limit_bytes=250G
+    in_either_order cpus,memory_limit_bytes,scope "4.0|$((16 * GiB))|shared"
+    slurm_task 01:00:00
+    assert_equal "$(rows cpus,memory_limit_bytes,scope)" "4.0|$((16 * GiB))|job"
+}
+
+@test "exports of an array task under its id, its number and both are one row in any order" {
+    local order file head='State|Start|Elapsed|TotalCPU' line="COMPLETED|${DAY}T00:00:00|01:00:00|02:00:00"
+    printf '%s\n' "JobID|$head" "120_3|$line" >id
+    printf '%s\n' "JobIDRaw|$head" "123|$line" >raw
+    printf '%s\n' "JobID|JobIDRaw|$head" "120_3|123|$line" >both
+    for order in 'id raw both' 'raw id both' 'id both raw' 'raw both id' 'both id raw' 'both raw id'; do
+        rm -f "$DATABASE"
+        for file in $order; do
+            jobmon load --quiet --from sacct "$file"
+        done
+        assert_equal "$(rows job_id,cpu_time_ms)" '120_3|7200000' "$order"
+    done
+}
+
+@test "a folder that was loaded when only cpu_time had been copied is one row once it is whole" {
+    monitor m 00:00:00 wall_ms=1m cpu_time_ms=17
+    mv "$SPOOL/m" whole
+    bare_folder "$SPOOL/other" 4096 17
+    mkdir "$SPOOL/m"
+    echo 17 >"$SPOOL/m/cpu_time"
+    jobmon load
+    cp whole/* "$SPOOL/m"
+    jobmon load
+    assert_equal "$(rows job_id,cpu_time_ms | paste -sd' ')" '7|17 other|17'
+}
+
 @test "memory from Cylc's profiler has the basis cylc" {
     cylc_run
     jobmon load --from cylc "$RUN"

@@ -50,8 +50,16 @@ fresh_folder() {
     printf '%s\n' 'stopped_ms 5' 'signal 9' >"$SPOOL/j/jobmon.outcome"
     assert_loads_and_is_kept
     fresh_folder
-    touch "$SPOOL/j/jobmon.gpus"
+    echo 'jobmon-gpus 1' >"$SPOOL/j/jobmon.gpus"
     assert_loads_and_is_kept
+}
+
+@test "a job's own jobmon.out is no later jobmon's file" {
+    fresh_folder
+    echo 'jobmon: warning' >"$SPOOL/j/jobmon.out"
+    jobmon load
+    jobmon prune --older-than 0
+    assert_equal "$(ls "$SPOOL/j")" jobmon.out
 }
 
 @test "an unknown value never passes for a good run or a whole job" {

@@ -70,6 +70,17 @@ node n2 n2 2000 98000 40000 $((6 * GiB)) $((6 * GiB)) 40000"
         '[true]'
 }
 
+@test "an OOM kill is explained on the node where it happened, and --host finds that node" {
+    folder "$JOB host=n1 started=2026-01-01T00:00:00Z wall_ms=100s max_rss_bytes=1G oom_kills=0 exit_status=137"
+    folder "$JOB host=n2 started=2026-01-01T00:00:00Z wall_ms=100s max_rss_bytes=8G oom_kills=1 watched=task"
+    jobmon load
+    assert_equal "$(jobmon show 7 --node n1 --format json | jq -c '[.state, .findings[].kind]')" '["oom"]'
+    assert_equal "$(jobmon show 7 --node n2 --format json | jq -c '[.findings[].kind]')" '["oom"]'
+    assert_equal "$(jobmon report --parts node --host n2 --format csv --columns job_id,name | tail -n +2)" 7,n2
+    run -1 jobmon show 7 --node n3
+    assert_contains "$output" "no monitor on n3"
+}
+
 @test "of many nodes, the table keeps those that stand out" {
     local node
     for node in {1..100}; do
@@ -93,9 +104,9 @@ node n2 n2 2000 98000 40000 $((6 * GiB)) $((6 * GiB)) 40000"
 7,model,n2,40000
 8,plot,n2,2000"
     assert_equal "$(jobmon report --parts node --by name --format csv)" \
-        "name,runs,wall_ms,cpu_time_ms,max_rss_bytes,shared_runs
-n1,1,100000,400000,$GiB,0
-n2,3,103000,42000,$((7 * GiB)),1"
+        "name,runs,wall_ms,cpu_time_ms,max_rss_bytes,oom_kills,shared_runs
+n1,1,100000,400000,$GiB,,0
+n2,3,103000,42000,$((7 * GiB)),1,1"
     assert_matches "$(jobmon report --parts node --limit 1)" $'\n9 .* shared\n\nThe latest 1 of 4'
     run -2 jobmon report --parts node --by user
     run -2 jobmon report --parts wheel

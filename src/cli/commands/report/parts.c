@@ -16,6 +16,7 @@ enum total {
     TOTAL_WALL,
     TOTAL_CPU,
     TOTAL_MEMORY,
+    TOTAL_OOM_KILLS,
     TOTAL_SHARED,
     TOTAL_COUNT,
 };
@@ -26,12 +27,14 @@ static const struct column totals[TOTAL_COUNT] = {
     {"wall_ms", "WALL", CELL_DURATION_MS, "the sum of their wall times"},
     {"cpu_time_ms", "CPU TIME", CELL_DURATION_MS, "the sum of their CPU times"},
     {"max_rss_bytes", "MEMORY", CELL_BYTES, "the highest of their peaks"},
+    {"oom_kills", "OOM KILLS", CELL_COUNT, "the sum of their processes killed for lack of memory"},
     {"shared_runs", "SHARED", CELL_COUNT,
      "those whose figures include others' use, and are left out"},
 };
 
 struct part_report {
     struct store *store;
+    const struct job_filter *filter;
     enum part_kind kind;
     bool is_by_name;
     struct grid grid;
@@ -51,9 +54,9 @@ static int add_part(struct part_report *report, const struct job *job, const str
 
 static int add_to_total(struct part_report *report, const struct part *part, struct error *error)
 {
-    const union cell nothing[TOTAL_COUNT] = {{part->name},         {.integer = 0},
-                                             {.integer = UNKNOWN}, {.integer = UNKNOWN},
-                                             {.integer = UNKNOWN}, {.integer = 0}};
+    const union cell nothing[TOTAL_COUNT] = {
+        {part->name},         {.integer = 0},       {.integer = UNKNOWN}, {.integer = UNKNOWN},
+        {.integer = UNKNOWN}, {.integer = UNKNOWN}, {.integer = 0}};
     ssize_t row = name_index_number(&report->names, span_of(part->name));
     if (row < 0 ||
         ((size_t)row == report->grid.count && grid_add(&report->grid, nothing, error) < 0))
@@ -66,7 +69,34 @@ static int add_to_total(struct part_report *report, const struct part *part, str
     total[TOTAL_WALL].integer = add_known(total[TOTAL_WALL].integer, part->wall_ms.integer);
     total[TOTAL_CPU].integer = add_known(total[TOTAL_CPU].integer, part->cpu_time_ms.integer);
     total[TOTAL_MEMORY].integer = MAX(total[TOTAL_MEMORY].integer, part->max_rss_bytes.integer);
+    total[TOTAL_OOM_KILLS].integer =
+        add_known(total[TOTAL_OOM_KILLS].integer, part->oom_kills.integer);
     return 0;
+}
+
+/* --host chooses parts, since a job's own host is only its first. */
+static struct job_filter without_hosts(const struct job_filter *filter)
+{
+    struct job_filter rest = *filter;
+    rest.term_count = 0;
+    for (size_t i = 0; i < filter->term_count; i++) {
+        if (filter->terms[i].column != COLUMN_host)
+            rest.terms[rest.term_count++] = filter->terms[i];
+    }
+    return rest;
+}
+
+static bool is_on_wanted_host(const struct job_filter *filter, const struct part *part)
+{
+    bool names_hosts = false;
+    for (size_t i = 0; i < filter->term_count; i++) {
+        if (filter->terms[i].column != COLUMN_host)
+            continue;
+        if (strcmp(filter->terms[i].value, part->host) == 0)
+            return true;
+        names_hosts = true;
+    }
+    return !names_hosts;
 }
 
 static int take_job(void *context, const struct job *job, struct error *error)
@@ -74,9 +104,11 @@ static int take_job(void *context, const struct job *job, struct error *error)
     struct part_report *report = context;
     struct part_list parts = {0};
     int result = store_read_parts(report->store, job->row_id, report->kind, &parts, error);
-    for (size_t i = 0; result == 0 && i < parts.count; i++)
-        result = report->is_by_name ? add_to_total(report, &parts.items[i], error)
-                                    : add_part(report, job, &parts.items[i], error);
+    for (size_t i = 0; result == 0 && i < parts.count; i++) {
+        if (is_on_wanted_host(report->filter, &parts.items[i]))
+            result = report->is_by_name ? add_to_total(report, &parts.items[i], error)
+                                        : add_part(report, job, &parts.items[i], error);
+    }
     parts_free(&parts);
     return result;
 }
@@ -146,7 +178,7 @@ static int print_parts(struct part_report *report, const struct row_format *form
 
 int report_parts(const struct invocation *invocation, const struct job_filter *filter)
 {
-    struct part_report report = {0};
+    struct part_report report = {.filter = filter};
     const struct row_format *format = format_from_options(invocation);
     int status = read_options(invocation, &report);
     if (status == 0 && option_given(invocation, "list-columns"))
@@ -155,7 +187,8 @@ int report_parts(const struct invocation *invocation, const struct job_filter *f
         return status;
 
     struct error error;
-    struct job_query query = {filter,
+    struct job_filter of_jobs = without_hosts(filter);
+    struct job_query query = {&of_jobs,
                               COLUMN_SET(COLUMN_job_id, COLUMN_name),
                               .without_covered_steps = true,
                               .having_parts = report.kind,

@@ -10,6 +10,8 @@
 #include "spool/naming.h"
 #include "spool/reader.h"
 
+#define NO_SUCH_NODE "the job had no monitor on %.256s"
+
 enum {
     OTHERS_LISTED = 10,
     /* Once the database has the id, only so many folders that are not named for it are read. */
@@ -41,6 +43,7 @@ struct search {
     struct record_list unloaded;
     int64_t stored_count; /* of rows with the id */
     size_t strange_folders;
+    bool lacks_node;      /* a row matches, but for --node */
     struct error problem; /* the first folder that could not be read */
 };
 
@@ -95,6 +98,7 @@ static int offer(struct search *search, const struct job *row, struct record *co
     union cell cells[CANDIDATE_CELL_COUNT];
     cells[NODE].text =
         needs_records(request, row) ? wanted_node(request, row, records, count) : NULL;
+    search->lacks_node |= request->node && !cells[NODE].text && is_wanted(request, row);
     if (!cells[NODE].text && (request->node || !is_wanted(request, row)))
         return 0;
     for (size_t i = 0; i < LISTED_COUNT; i++)
@@ -228,6 +232,8 @@ static int search_folders(struct search *search, const char *spool_dir, struct e
 static int explain_absence(const struct search *search, struct error *error)
 {
     const struct show_request *request = search->request;
+    if (search->lacks_node)
+        return error_set(error, ENOENT, NO_SUCH_NODE, request->node);
     if (request->folder)
         return error_set(error, ENOENT, "no attempt in %.600s matches", request->folder);
     if (search->problem.text[0])
@@ -248,7 +254,7 @@ static int merge_shown(struct record *const *records, size_t count, const char *
                       : merge_records(records, count, MERGE_EVERYTHING, detail);
     shown->is_one_node = node && detail->job.nodes != 1;
     if (node && result == -ENOENT)
-        return error_set(error, ENOENT, "the job had no monitor on %.256s", node);
+        return error_set(error, ENOENT, NO_SUCH_NODE, node);
     return result < 0 ? error_no_memory(error) : 0;
 }
 

@@ -22,7 +22,13 @@ static int print_job(const struct invocation *invocation, const struct shown_job
     const struct job_detail *detail = &shown->detail;
     const struct row_format *format = format_from_options(invocation);
     struct findings findings;
-    findings_of_job(&detail->job, &detail->series, &invocation->settings.findings, &findings);
+    struct job judged = detail->job;
+    /* This node's figures do not explain a kill on another. */
+    if (shown->is_one_node && judged.state == STATE_OOM && judged.totals[METRIC_OOM_KILLS] <= 0) {
+        judged.state = STATE_UNKNOWN;
+        judged.exit_status = UNKNOWN;
+    }
+    findings_of_job(&judged, &detail->series, &invocation->settings.findings, &findings);
     if (row_format_is_for_people(format)) {
         int result = show_print_text(shown, &findings, error);
         return result < 0 ? result : show_print_others(others, error);
