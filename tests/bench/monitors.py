@@ -8,12 +8,14 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import Word, background, cpu_us_per_second, field, row, stat_fields, wait_until
 
 # By then a monitor has stopped looking closely at its young job.
 SETTLING_S = 30
 MEASURING_S = 30
+TRIALS = 3
 PRMON = ["prmon", "-i", "1", "-m", "-s", "-d", "nvidiamon", "-d", "netmon", "-l", "error"]
 
 
@@ -34,7 +36,19 @@ def own_counter_files() -> list[Path]:
     ]
 
 
-def cpu_of_job(processes: int, most_of_prmon: float) -> None:
+class Cost(NamedTuple):
+    """CPU in microseconds a second, and memory in KiB."""
+
+    by_cgroup: float
+    by_proc: float
+    prmon: float
+    bare_loop: float
+    anonymous: float
+    resident: float
+    prmon_resident: float
+
+
+def measure_cost(processes: int, trial: int) -> Cost:
     """All four watch one job at once. One process spins, and the others wake twice a second."""
     others = f"for ((i = 1; i < {processes}; i++)); do workload hold 1M tick 500ms 3600s & done"
     with ExitStack() as stack:
@@ -42,37 +56,33 @@ def cpu_of_job(processes: int, most_of_prmon: float) -> None:
             background("bash", "-c", f"{others}; exec workload hold 8M spin 3600s")
         )
         commands: list[list[Word]] = [
-            watch(f"cgroup{processes}", "cgroup", job),
-            watch(f"proc{processes}", "proc", job),
+            watch(f"cgroup{processes}.{trial}", "cgroup", job),
+            watch(f"proc{processes}.{trial}", "proc", job),
             [*PRMON, "-p", str(job)],
             ["bare-loop", *own_counter_files(), "first", "second"],
         ]
         pids = [stack.enter_context(background(*command)) for command in commands]
         time.sleep(SETTLING_S)
-        by_cgroup, by_proc, prmon, floor = cpu_us_per_second(pids, MEASURING_S)
-        size = f"{processes} process{'es' if processes > 1 else ''}"
-        row(f"CPU, {size}", by_cgroup, prmon, "us/s", "prmon", most_of_prmon)
-        row(f"CPU, {size}", by_cgroup, floor, "us/s", "bare loop", 1.5 if processes == 1 else None)
-        row(
-            f"CPU through /proc, {size}",
-            by_proc,
-            prmon,
-            "us/s",
-            "prmon",
-            1 if processes > 1 else None,
-        )
-        if processes == 1:
-            status = f"/proc/{pids[0]}/status"
-            row("Anonymous memory", field(status, "RssAnon"), 200, "KiB", "limit", 1)
-            row("Resident memory", field(status, "VmRSS"), 2048, "KiB", "limit", 1)
-            row(
-                "Resident memory",
-                field(status, "VmRSS"),
-                field(f"/proc/{pids[2]}/status", "VmRSS"),
-                "KiB",
-                "prmon",
-                None,
-            )
+        by_cgroup, by_proc, prmon, bare_loop = cpu_us_per_second(pids, MEASURING_S)
+        ours, theirs = f"/proc/{pids[0]}/status", f"/proc/{pids[2]}/status"
+        memory = field(ours, "RssAnon"), field(ours, "VmRSS"), field(theirs, "VmRSS")
+        return Cost(by_cgroup, by_proc, prmon, bare_loop, *memory)
+
+
+def cpu_of_job(processes: int, most_of_prmon: float) -> None:
+    # One trial's ratio to the bare loop can be off by a tenth, so the middle one of several counts.
+    trials = [measure_cost(processes, trial) for trial in range(TRIALS if processes == 1 else 1)]
+    cost = sorted(trials, key=lambda trial: trial.by_cgroup / trial.bare_loop)[len(trials) // 2]
+    size = f"{processes} process{'es' if processes > 1 else ''}"
+    row(f"CPU, {size}", cost.by_cgroup, cost.prmon, "us/s", "prmon", most_of_prmon)
+    most_of_loop = 1.5 if processes == 1 else None
+    row(f"CPU, {size}", cost.by_cgroup, cost.bare_loop, "us/s", "bare loop", most_of_loop)
+    most_by_proc = 1 if processes > 1 else None
+    row(f"CPU through /proc, {size}", cost.by_proc, cost.prmon, "us/s", "prmon", most_by_proc)
+    if processes == 1:
+        row("Anonymous memory", cost.anonymous, 200, "KiB", "limit", 1)
+        row("Resident memory", cost.resident, 2048, "KiB", "limit", 1)
+        row("Resident memory", cost.resident, cost.prmon_resident, "KiB", "prmon", None)
 
 
 def cpu() -> None:
