@@ -105,8 +105,8 @@ static bool repeats_a_monitor(const struct job *import, const struct group *grou
 
 static void discard_repeated_figures(struct group *group)
 {
-    for (struct job *import = group->imports; import < group->imports + group->import_count;
-         import++) {
+    for (size_t i = 0; i < group->import_count; i++) {
+        struct job *import = &group->imports[i];
         bool is_repeat = repeats_a_monitor(import, group);
         for (enum column_id column = 0; is_repeat && column < JOB_COLUMN_COUNT; column++) {
             if (job_columns[column].merge.role == ROLE_USE)

@@ -66,7 +66,7 @@ def measure_cost(processes: int, trial: int) -> Cost:
         by_cgroup, by_proc, prmon, bare_loop = cpu_us_per_second(pids, MEASURING_S)
         ours, theirs = f"/proc/{pids[0]}/status", f"/proc/{pids[2]}/status"
         memory = field(ours, "RssAnon"), field(ours, "VmRSS"), field(theirs, "VmRSS")
-        return Cost(by_cgroup, by_proc, prmon, bare_loop, *memory)
+    return Cost(by_cgroup, by_proc, prmon, bare_loop, *memory)
 
 
 def cpu_of_job(processes: int, most_of_prmon: float) -> None:
