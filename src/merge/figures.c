@@ -55,7 +55,8 @@ static bool take_figure(struct choosing *choosing, const struct job *import, enu
 static const struct job *best_grant(const struct job imports[], size_t count, enum column_id column)
 {
     const struct job *best = NULL;
-    for (const struct job *import = imports; import < imports + count; import++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct job *import = &imports[i];
         if (job_knows(import, column) &&
             (!best || (job_is_inferred(best, column) && !job_is_inferred(import, column))))
             best = import;

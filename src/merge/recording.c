@@ -59,7 +59,7 @@ static int have_same_points(const struct recording *a, const struct recording *b
         return 1;
     struct series first = {0};
     struct series second = {0};
-    struct read_notes notes;
+    struct read_notes notes = {0};
     int result = -ENOMEM;
     if (series_decode(&first, (struct span){a->series, a->series_bytes}, &notes, NULL) != -ENOMEM &&
         series_decode(&second, (struct span){b->series, b->series_bytes}, &notes, NULL) != -ENOMEM)
