@@ -47,6 +47,24 @@ start_slurm() (
         "$ROOT/tests/vm/slurm-up"
 )
 
+# start_system FILE: what FILE asks for with needs_system, once a boot. A failure fails its tests.
+start_system() (
+    # shellcheck source=/dev/null
+    source "$1"
+    local log=$STATE/$_start_system.log start_ms end_ms line
+    [[ $_start_system && ! -e $log ]] || exit 0
+    uptime_ms start_ms
+    (
+        trap 'print_failure $?' ERR
+        set -eE -o pipefail
+        "$_start_system"
+    ) >"$log" 2>&1
+    # shellcheck disable=SC2181 # in a condition, set -e would be ignored
+    (($? == 0)) || while IFS= read -r line; do echo "#   $line"; done <"$log"
+    uptime_ms end_ms
+    echo "# $_start_system took $((end_ms - start_ms)) ms"
+)
+
 # skip REASON
 skip() {
     echo "$*" >"$STATE/skipped"
@@ -136,5 +154,6 @@ prepare_guest
 read -r _ first_file <<<"$1"
 start_slurm "$first_file" || exit
 while read -r name file; do
+    start_system "$file" </dev/null
     run_test "$name" "$file" </dev/null
 done <<<"$1"
