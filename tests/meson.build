@@ -4,6 +4,7 @@ if cmocka.found()
   test_libraries = [core, libraries, cmocka]
   tap_output = static_library('tap_output', 'unit/tap_output.c', dependencies: test_libraries)
   foreach area : [
+    'job_files',
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree', 'rows',
     'sacct', 'scheduler', 'settings', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',

@@ -34,6 +34,7 @@ bool flux_read_environment(struct job *job)
 {
     if (!take_id(job, "FLUX_JOB_ID"))
         return take_id(job, "FLUX_ENCLOSING_ID");
+    job->ntasks = variable_count("FLUX_JOB_SIZE", 1);
     job->nodes = variable_count("FLUX_JOB_NNODES", 1);
     job->array_index = variable_count("FLUX_JOB_CC", 0);
     return true;

@@ -1,6 +1,8 @@
 /* The systems that run jobs: how each is recognised, and what it says about the job. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "model/job_column.h"
 
 enum scheduler_kind {
@@ -16,6 +18,8 @@ struct job_dir {
     const struct scheduler *scheduler; /* NULL if there is none */
     struct span path;
     struct span below; /* the rest of the cgroup's path */
+    /* Without a batch system in the path, this process's ancestors tell whose job it is; or 0. */
+    pid_t caller;
 };
 
 /* A variable that holds a column's value as it is. */
@@ -42,6 +46,9 @@ struct scheduler {
     enum watched_process (*read_step)(struct span below);
     /* A cgroup in the job's, in which processes can run outside any step. */
     const char *extern_step;
+    /* Where the variables say only that the job ran before: when this run began, or UNKNOWN. */
+    int64_t (*attempt_start_ms)(void);
+    const char *launcher; /* the name of the process below which it runs a job */
     /* From inside a container the path is "/", and one of these tells whose it is. */
     const char *marker_variable, *marker_file;
     double quota_per_cpu;        /* where it is not 1 */

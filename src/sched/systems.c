@@ -49,12 +49,34 @@ void variable_read_column(const char *name, struct job *job, enum column_id colu
         job_set(job, column, cell);
 }
 
+char *job_file(const char *path, size_t *length)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    char *content;
+    ssize_t result = fd < 0 ? -1 : file_read_all(fd, MAX_FILE_BYTES, &content);
+    if (result >= 0 && length)
+        *length = (size_t)result;
+    return result >= 0 ? content : NULL;
+}
+
 char *variable_file(const char *name)
 {
     const char *path = variable_text(name);
-    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
-    char *content;
-    return fd >= 0 && file_read_all(fd, MAX_FILE_BYTES, &content) >= 0 ? content : NULL;
+    return path ? job_file(path, NULL) : NULL;
+}
+
+struct span setting_text(struct span text, const char *name)
+{
+    for (struct span line; span_split(&text, '\n', &line);) {
+        if (span_equals_ignoring_case(span_trim(text_before(line, '=')), name))
+            return span_trim(text_after(line, '='));
+    }
+    return span_of("");
+}
+
+int64_t lowest_known(int64_t a, int64_t b)
+{
+    return is_known(a) && is_known(b) ? MIN(a, b) : MAX(a, b);
 }
 
 double cpus_of(int64_t count)

@@ -16,6 +16,7 @@ bool lsf_read_environment(struct job *job);
 
 void gridengine_read_path(struct span path, struct job *job);
 bool gridengine_read_environment(struct job *job);
+int64_t gridengine_attempt_start_ms(void);
 
 void flux_read_path(struct span path, struct job *job);
 bool flux_read_environment(struct job *job);
@@ -40,8 +41,16 @@ void variable_read_column(const char *name, struct job *job, enum column_id colu
 #define VARIABLE_COPY(array, name) variable_copy(array, sizeof(array), name)
 #define SPAN_COPY(array, span) span_copy(array, sizeof(array), span)
 
-/* The file that a variable names, for the caller to free; or NULL. */
+/* The content of a scheduler's file, for the caller to free; or NULL. `length` may be NULL. */
+char *job_file(const char *path, size_t *length);
+/* The same for the file that a variable names. */
 char *variable_file(const char *name);
+
+/* The value in the first line `NAME = VALUE` of a file's text, in any case; or nothing. */
+struct span setting_text(struct span text, const char *name);
+
+/* The lower of those that are known. */
+int64_t lowest_known(int64_t a, int64_t b);
 
 /* A count of CPUs as the job holds it: NAN for UNKNOWN. */
 double cpus_of(int64_t count);

@@ -16,7 +16,7 @@ static const struct {
     {"tables", fuzz_tables},         {"counters", fuzz_counters}, {"process", fuzz_process},
     {"record", fuzz_record},         {"parts", fuzz_parts},       {"series", fuzz_series},
     {"config", fuzz_config},         {"sacct", fuzz_sacct},       {"cylc", fuzz_cylc},
-    {"quantities", fuzz_quantities}, {"text", fuzz_text},
+    {"quantities", fuzz_quantities}, {"text", fuzz_text},         {"job_files", fuzz_job_files},
 };
 
 static void (*chosen)(struct span input);

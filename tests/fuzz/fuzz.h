@@ -26,4 +26,5 @@ void fuzz_config(struct span input);
 void fuzz_sacct(struct span input);
 void fuzz_cylc(struct span input);
 void fuzz_quantities(struct span input);
+void fuzz_job_files(struct span input);
 void fuzz_text(struct span input);

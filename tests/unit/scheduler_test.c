@@ -1,6 +1,8 @@
 /* Each row of the scheduler table: from a cgroup's path and the environment to a job. */
 #include "machine.h"
 
+#include <sys/prctl.h>
+
 #include "model/job_column.h"
 #include "render/rows.h"
 #include "sched/scheduler.h"
@@ -137,6 +139,68 @@ TEST(grid_engine)
           {"", "/", "JOB_ID=41;JOB_NAME=from-a-build-server", ""});
 }
 
+TEST(a_parallel_grid_engine_job_is_its_slice)
+{
+#define OCS_JOBS "/ocs.slice/ocs-jobs.slice"
+    CHECK({OCS_JOBS "/ocs-jobs-41.slice", "/ocs.41.master.scope", "JOB_ID=41;NSLOTS=8",
+           "job_id=41 attempt=1 scheduler=gridengine cpus=8"},
+          {OCS_JOBS "/ocs-jobs-41.slice", "/ocs.41-1.n2.scope", "JOB_ID=40",
+           "job_id=41 scheduler=gridengine"},
+          {OCS_JOBS "/ocs-jobs-41.7.slice", "/ocs.41.7.1.n2.scope", "",
+           "job_id=41.7 scheduler=gridengine"});
+}
+
+TEST(grid_engine_keeps_limits_in_the_spool)
+{
+#define SPOOL "SGE_JOB_SPOOL_DIR=@/active_jobs/41.1"
+    plant("/active_jobs/41.1/config", "h_vmem=500M\nhost_slots=2\njob_id=41\n");
+    CHECK({"", "/", "JOB_ID=41;NHOSTS=2;NSLOTS=8;" SPOOL,
+           "job_id=41 attempt=1 scheduler=gridengine cpus=2 memory_limit_bytes=1000 MiB nodes=2"},
+          {"", "/", "JOB_ID=42;" SPOOL, "job_id=42 attempt=1 scheduler=gridengine"});
+}
+
+TEST(an_htcondor_job_starts_when_its_time_limit_does)
+{
+#define STARTED "ClusterId = 30\nProcId = 0\nJobCurrentStartDate = 1700000000\n"
+    struct job job;
+    set_environment("_CONDOR_JOB_AD=@/ad");
+    job_clear(&job);
+    plant("/ad", STARTED "AllowedJobDuration = 90\nAllowedExecuteDuration = 60\n");
+    scheduler_describe(&(struct job_dir){0}, true, &job);
+    assert_int_equal(job.started_ms, UNKNOWN);
+    plant("/ad", STARTED "AllowedJobDuration = 90\n");
+    scheduler_describe(&(struct job_dir){0}, true, &job);
+    assert_int_equal(job.started_ms, 1700000000000);
+}
+
+TEST(the_nodes_of_a_dag_have_their_own_names)
+{
+#define NODE "ClusterId = 30\nProcId = 0\nCmd = \"/bin/sh\"\nDAGNodeName = \"align\"\n"
+    plant("/usual", NODE "JobBatchName = \"rna.dag+29\"\n");
+    plant("/named", NODE "JobBatchName = \"c++\"\n");
+    CHECK({"", "/", "_CONDOR_JOB_AD=@/usual",
+           "job_id=30.0 attempt=1 name=align scheduler=htcondor workflow=rna.dag"},
+          {"", "/", "_CONDOR_JOB_AD=@/named",
+           "job_id=30.0 attempt=1 name=align scheduler=htcondor workflow=c++"});
+}
+
+TEST(the_launcher_beats_variables_that_leaked)
+{
+    static const char *const cases[][2] = {
+        {"sge_shepherd", "41"}, {"sbatchd", "88"}, {"pbs_mom", "5.b"},
+        {"slurmstepd", "7"},    {"bash", "f2Ab3"}, {"condor_starter", "f2Ab3"},
+    };
+    set_environment(
+        "FLUX_JOB_ID=f2Ab3;SLURM_JOB_ID=7;PBS_JOBID=5.b;LSB_JOBID=88;JOB_ID=41;NSLOTS=1");
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        struct job job;
+        job_clear(&job);
+        assert_int_equal(prctl(PR_SET_NAME, cases[i][0]), 0);
+        scheduler_describe(&(struct job_dir){.caller = getpid()}, true, &job);
+        assert_string_equal(job.job_id, cases[i][1]);
+    }
+}
+
 TEST(htcondor)
 {
     plant("/ad", "RequestMemory = ifthenelse(MemoryUsage =!= undefined,MemoryUsage,1)\n"
@@ -155,7 +219,8 @@ TEST(flux)
 #define FLUX_UNITS "/user.slice/user-500.slice/user@500.service/app.slice"
     CHECK({FLUX_UNITS "/imp-shell-0-f2Ab3.service", "", "FLUX_JOB_ID=ƒ2Ab3;FLUX_JOB_NNODES=2",
            "job_id=ƒ2Ab3 scheduler=flux nodes=2"},
-          {FLUX_UNITS "/shell-3-f2Ab3.service", "", "FLUX_JOB_ID=f9z;FLUX_ENCLOSING_ID=f2Ab3",
+          {FLUX_UNITS "/shell-3-f2Ab3.service", "",
+           "FLUX_JOB_ID=f9z;FLUX_JOB_SIZE=4;FLUX_ENCLOSING_ID=f2Ab3",
            "job_id=f2Ab3 scheduler=flux"});
 }
 
@@ -232,6 +297,11 @@ int main(void)
         ON_A_MACHINE(pbs_and_torque),
         ON_A_MACHINE(lsf),
         ON_A_MACHINE(grid_engine),
+        ON_A_MACHINE(a_parallel_grid_engine_job_is_its_slice),
+        ON_A_MACHINE(grid_engine_keeps_limits_in_the_spool),
+        ON_A_MACHINE(an_htcondor_job_starts_when_its_time_limit_does),
+        ON_A_MACHINE(the_nodes_of_a_dag_have_their_own_names),
+        ON_A_MACHINE(the_launcher_beats_variables_that_leaked),
         ON_A_MACHINE(htcondor),
         ON_A_MACHINE(flux),
         ON_A_MACHINE(containers_and_units),
