@@ -182,10 +182,25 @@ static bool is_an_id_of(const struct group *group, const char *id)
     return id[0] && (strcmp(id, group->job_id) == 0 || strcmp(id, group->raw_job_id) == 0);
 }
 
+static bool is_number(const char *id)
+{
+    return id[0] >= '0' && id[0] <= '9';
+}
+
+/*
+ * An id comes from variables, which a job may have from another. A raw id is surely its own: a
+ * number, or a cgroup's opaque name. Returns 0 unless both are known, and of one form.
+ */
+static int compare_raw_ids(const char *a, const char *b)
+{
+    return a[0] && b[0] && is_number(a) == is_number(b) ? strverscmp(a, b) : 0;
+}
+
 static bool has_same_id(const struct group *group, const struct job *job)
 {
     bool id_is_task = job_id_is_task(job) || strcmp(group->job_id, group->workflow_task) == 0;
     return (is_an_id_of(group, job->job_id) || is_an_id_of(group, job->raw_job_id)) &&
+           compare_raw_ids(group->raw_job_id, job->raw_job_id) == 0 &&
            texts_agree(group->cluster, job->cluster) &&
            texts_agree(group->scheduler, job->scheduler) &&
            (!id_is_task || has_same_task(group, job));
@@ -215,6 +230,27 @@ static bool has_other_cgroup_on_host(const struct group *group, const struct job
     return false;
 }
 
+static bool is_restarted_script(const struct job *job)
+{
+    return batch_attempt_of(job) > 1 && !job->watched && is_known(job->cgroup_inode);
+}
+
+/*
+ * A job has the restart count of the job that submitted it until it is restarted itself, so two of
+ * its runs may claim one attempt. But a script keeps its cgroup for the whole run.
+ */
+static bool has_earlier_script(const struct group *group, const struct job *job)
+{
+    for (const struct record *member = is_restarted_script(job) ? group->members : NULL; member;
+         member = member->next_in_group) {
+        const struct job *other = &member->job;
+        if (is_restarted_script(other) && period_gap_ms(job_period(other), job_period(job)) > 0 &&
+            (other->cgroup_inode != job->cgroup_inode || strcmp(other->host, job->host) != 0))
+            return true;
+    }
+    return false;
+}
+
 static bool monitor_fits(const struct group *group, const struct record *record)
 {
     const struct job *job = &record->job;
@@ -228,6 +264,7 @@ static bool monitor_fits(const struct group *group, const struct record *record)
     return gap_ms <= 0 && numbers_agree(group->batch_attempt, batch_attempt) &&
            numbers_agree(group->engine_attempt, engine_attempt) &&
            strcmp(group->user, job->user) == 0 && has_same_id(group, job) &&
+           !has_earlier_script(group, job) &&
            (job->scheduler[0] || !has_other_cgroup_on_host(group, job));
 }
 
@@ -248,6 +285,15 @@ static size_t group_for_monitor(const struct matching *matching, const struct re
     return NO_GROUP;
 }
 
+/* A job that a task submits has the task's variables, but not its id in the batch system. */
+static bool is_another_job_of_task(const struct group *group, const struct job *job)
+{
+    return is_number(group->job_id) && strcmp(group->job_id, group->workflow_task) != 0 &&
+           !job_id_is_task(job) && group->scheduler[0] &&
+           strcmp(group->scheduler, job->scheduler) == 0 && !is_an_id_of(group, job->job_id) &&
+           strtoull(group->job_id, NULL, 10) != strtoull(job->job_id, NULL, 10);
+}
+
 static bool import_fits(const struct group *group, const struct record *record)
 {
     const struct job *job = &record->job;
@@ -257,9 +303,16 @@ static bool import_fits(const struct group *group, const struct record *record)
         (group->is_foreign && job->user[0] && strcmp(group->user, job->user) != 0))
         return false;
     if (job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0)
-        return has_same_task(group, job) && group->engine_attempt == job->attempt;
+        return has_same_task(group, job) && group->engine_attempt == job->attempt &&
+               !is_another_job_of_task(group, job);
     return has_same_id(group, job) && (is_known(job->started_ms) ||
                                        numbers_agree(group->batch_attempt, batch_attempt_of(job)));
+}
+
+static bool has_raw_id_of(const struct group *group, const struct record *import)
+{
+    const struct job *job = &import->job;
+    return strcmp(group->raw_job_id, job->raw_job_id[0] ? job->raw_job_id : job->job_id) == 0;
 }
 
 /* Offers it to the group that it overlaps most. Without a start, only if there is no choice. */
@@ -274,12 +327,21 @@ static void offer_import(struct matching *matching, const struct record *record)
         if (best && !is_known(record->job.started_ms))
             return;
         int64_t gap_ms = period_gap_ms(group->period, job_period(&record->job));
-        if (!best || gap_ms < best_gap_ms) {
+        /* Of two jobs that claim to be an array's task, the task is the one that came first. */
+        int order = best && is_number(group->raw_job_id)
+                        ? compare_raw_ids(group->raw_job_id, best->raw_job_id)
+                        : 0;
+        if (!best || (order ? order < 0 : gap_ms < best_gap_ms)) {
             best = group;
             best_gap_ms = gap_ms;
         }
     }
-    if (best && (!best->best_import || best_gap_ms < best->best_gap_ms)) {
+    if (!best)
+        return;
+    int order = best->best_import
+                    ? has_raw_id_of(best, record) - has_raw_id_of(best, best->best_import)
+                    : 1;
+    if (order ? order > 0 : best_gap_ms < best->best_gap_ms) {
         best->best_import = record;
         best->best_gap_ms = best_gap_ms;
     }

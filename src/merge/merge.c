@@ -69,6 +69,19 @@ static void take_fact(struct job *row, const struct group *group, enum column_id
         job_copy_column(row, best, column);
 }
 
+/* A job that an array's task submitted takes itself for that task. The batch system knows better.
+ */
+static void take_stated_id(struct job *row, const struct job *import)
+{
+    static const enum column_id ids[] = {COLUMN_job_id, COLUMN_raw_job_id, COLUMN_array_id,
+                                         COLUMN_array_index};
+    if (sources[import->imported_from].kind != SOURCE_KIND_BATCH ||
+        job_is_inferred(import, COLUMN_job_id) || strcmp(row->job_id, import->job_id) == 0)
+        return;
+    for (size_t i = 0; i < ARRAY_LENGTH(ids); i++)
+        job_copy_column(row, import, ids[i]);
+}
+
 static void take_facts(struct job *row, const struct group *group)
 {
     const struct job *job = job_at(group, 0);
@@ -85,6 +98,8 @@ static void take_facts(struct job *row, const struct group *group)
         if (rule->role != ROLE_OWN_RULE && !merge_rule_is_for_figures(rule))
             take_fact(row, group, column);
     }
+    if (group->import_count)
+        take_stated_id(row, &group->imports[0]);
     if (is_known(row->nodes))
         row->nodes = MAX(row->nodes, row->nodes_seen);
 }

@@ -75,6 +75,8 @@ void record_normalise(struct record *record)
         job->imported_from = job->workflow_task[0] ? SOURCE_CYLC : SOURCE_SACCT;
         if (job->imported_from == SOURCE_SACCT && !is_known(job->nodes))
             job_mark_inferred(job, COLUMN_memory_limit_bytes);
+        if (job->imported_from == SOURCE_SACCT && !strpbrk(job->job_id, "_+"))
+            job_mark_inferred(job, COLUMN_job_id);
     }
 }
 

@@ -3,13 +3,52 @@
 #include <limits.h>
 #include <string.h>
 
+#include "sched/scheduler.h"
 #include "sched/systems.h"
+
+enum {
+    HEADER_SIZE = 4096
+};
+
+/* The start of a file in a folder, or nothing. */
+static struct span read_header(const char *folder, const char *name, char header[HEADER_SIZE])
+{
+    char path[PATH_MAX];
+    AUTO_CLOSE int fd = folder && TEXT_FORMAT(path, "%s/%s", folder, name)
+                            ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                            : -1;
+    ssize_t length = fd < 0 ? -1 : read(fd, header, HEADER_SIZE);
+    return (struct span){header, (size_t)MAX(length, 0)};
+}
+
+/* The rest of the first line that starts with `prefix`, or nothing. */
+static struct span line_after(struct span text, const char *prefix)
+{
+    for (struct span line; span_split(&text, '\n', &line);) {
+        if (span_skip_prefix(&line, prefix))
+            return span_trim(line);
+    }
+    return span_of("");
+}
+
+/* A job that a task submits has the task's variables. Cylc notes which job it submitted itself. */
+static bool cylc_submitted_another_job(const struct job *job)
+{
+    char header[HEADER_SIZE], id[JOB_TEXT_SIZE];
+    const char *folder = job->job_id[0] ? variable_text("CYLC_TASK_LOG_DIR") : NULL;
+    struct span status = read_header(folder, "job.status", header);
+    SPAN_COPY(id, line_after(status, "CYLC_JOB_ID="));
+    /* All components of a heterogeneous job have the first one's id in their variables. */
+    const char *first_id = variable_text("SLURM_JOB_ID");
+    return id[0] && scheduler_of_cylc_runner(line_after(status, "CYLC_JOB_RUNNER_NAME=")) &&
+           !id_agrees(job, id) && !(first_id && strcmp(first_id, id) == 0);
+}
 
 bool cylc_read_environment(struct job *job)
 {
     const char *cycle = variable_text("CYLC_TASK_CYCLE_POINT");
     const char *name = variable_text("CYLC_TASK_NAME");
-    if (!cycle || !name)
+    if (!cycle || !name || cylc_submitted_another_job(job))
         return false;
     TEXT_COPY(job->cycle, cycle);
     TEXT_COPY(job->name, name);
@@ -27,26 +66,39 @@ bool cylc_read_environment(struct job *job)
 /* From the header of a task's wrapper, in the newer form or the older; or nothing. */
 static struct span nextflow_task(struct span header)
 {
-    for (struct span line; span_split(&header, '\n', &line);) {
-        if (span_skip_prefix(&line, "### name: '") && text_drop_suffix(&line, "'"))
-            return line;
-        if (span_skip_prefix(&line, "# NEXTFLOW TASK: "))
-            return span_trim(line);
+    struct span name = line_after(header, "### name: '");
+    return text_drop_suffix(&name, "'") ? name : line_after(header, "# NEXTFLOW TASK: ");
+}
+
+static bool has_text(struct span text, const char *part)
+{
+    return memmem(text.start, text.length, part, strlen(part)) != NULL;
+}
+
+/* A job that a task submits starts in the task's folder. The wrapper names the task's own job. */
+static bool nextflow_named_another_job(struct span header)
+{
+    const char *own_name = variable_text("SLURM_JOB_NAME");
+    bool has_name = false;
+    for (struct span line; own_name && span_split(&header, '\n', &line);) {
+        if (!span_skip_prefix(&line, "#SBATCH") ||
+            !(has_text(line, " -J") || has_text(line, " --job-name")))
+            continue;
+        if (has_text(line, own_name))
+            return false;
+        has_name = true;
     }
-    return span_of("");
+    return has_name;
 }
 
 /* `beforeScript` runs in the task's folder, before Nextflow has set any variable. */
 bool nextflow_read_environment(struct job *job)
 {
     const char *folder = variable_text("NXF_TASK_WORKDIR");
-    char path[PATH_MAX], header[4096];
-    if (!TEXT_FORMAT(path, "%s/.command.run", folder ? folder : "."))
-        return false;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    ssize_t length = fd < 0 ? -1 : read(fd, header, sizeof header);
-    struct span task = nextflow_task((struct span){header, (size_t)MAX(length, 0)});
-    if (task.length == 0)
+    char buffer[HEADER_SIZE];
+    struct span header = read_header(folder ? folder : ".", ".command.run", buffer);
+    struct span task = nextflow_task(header);
+    if (task.length == 0 || nextflow_named_another_job(header))
         return false;
     SPAN_COPY(job->workflow_task, task);
     /* "ALIGN (sample1)" is one run of the process ALIGN. */

@@ -56,23 +56,40 @@ static const char *const nearest_in_time[] = {
     "last_ms < job.first_ms ORDER BY last_ms DESC LIMIT 4",
 };
 
-/* `index_and_key` follows INDEXED BY. Looking at the nearest rows only keeps a report linear. */
+struct way_to_whole_job {
+    const char *index_and_key; /* follows INDEXED BY */
+    const char *condition;
+};
+
+static const struct way_to_whole_job by_task = {
+    "rows_by_task WHERE workflow_task = job.job_id AND workflow IS job.workflow",
+    "job_id = job.job_id"};
+
+/* An import may have corrected the job's id, and never corrects a step's. */
+static const struct way_to_whole_job by_id[] = {
+    {"rows_by_id WHERE job_id = job.job_id", "ifnull(raw_job_id = job.raw_job_id, 1)"},
+    {"rows_by_id WHERE job_id = job.raw_job_id", "1"},
+    {"rows_by_raw_id WHERE raw_job_id = job.job_id", "1"},
+};
+
+/* Looking at the nearest rows only keeps a report linear. */
 static void append_has_whole_job(sqlite3_str *sql, const struct file_layout *layout,
-                                 const struct job_filter *filter, const char *index_and_key)
+                                 const struct job_filter *filter,
+                                 const struct way_to_whole_job *way)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(nearest_in_time); i++) {
         sqlite3_str_appendf(
             sql,
             "%sEXISTS (SELECT 1 FROM (SELECT id AS near_id FROM job_rows INDEXED BY %s"
             " AND step IS NULL AND %s) CROSS JOIN job_rows whole WHERE id = near_id"
-            " AND job_id = job.job_id AND first_ms <= job.last_ms"
+            " AND %s AND first_ms <= job.last_ms"
             " AND (last_ms >= job.first_ms OR state = 'running')"
             " AND ifnull(cluster = job.cluster, 1)"
             " AND (ifnull(user = job.user, 1) OR NOT (is_foreign OR job.is_foreign))"
             /* An import's attempt is a guess, and an engine counts its own. */
             " AND (attempt = job.attempt OR is_import OR (workflow_task IS NULL"
             " AND job.workflow_task IS NOT NULL AND ifnull(attempt = %s, 1)))",
-            i ? " OR " : "", index_and_key, nearest_in_time[i],
+            i ? " OR " : "", way->index_and_key, nearest_in_time[i], way->condition,
             column_set_has(&layout->missing_columns, COLUMN_batch_attempt) ? "NULL"
                                                                            : "job.batch_attempt");
         append_filter(sql, layout, "whole", filter);
@@ -94,10 +111,10 @@ void conditions_append(sqlite3_str *sql, const struct file_layout *layout,
     if (!query->without_covered_steps)
         return;
     sqlite3_str_appendall(sql, " AND (step IS NULL OR NOT CASE WHEN job_id = workflow_task THEN ");
-    append_has_whole_job(
-        sql, layout, query->filter,
-        "rows_by_task WHERE workflow_task = job.job_id AND workflow IS job.workflow");
-    sqlite3_str_appendall(sql, " ELSE ");
-    append_has_whole_job(sql, layout, query->filter, "rows_by_id WHERE job_id = job.job_id");
+    append_has_whole_job(sql, layout, query->filter, &by_task);
+    for (size_t i = 0; i < ARRAY_LENGTH(by_id); i++) {
+        sqlite3_str_appendall(sql, i ? " OR " : " ELSE ");
+        append_has_whole_job(sql, layout, query->filter, &by_id[i]);
+    }
     sqlite3_str_appendall(sql, " END)");
 }

@@ -265,5 +265,7 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
     TAKE_TEXT(qos, SACCT_QOS);
     if (!span_equals(row->texts[SACCT_RAW_ID], job->job_id))
         TAKE_TEXT(raw_job_id, SACCT_RAW_ID);
+    if (row->has_only_raw_id)
+        job_mark_inferred(job, COLUMN_job_id);
     return true;
 }

@@ -134,6 +134,7 @@ static size_t try_delimiter(struct sacct_layout *layout, struct span delimiter, 
             raw_id_column = i;
     }
     layout->id_column = id_column != SIZE_MAX ? id_column : raw_id_column;
+    layout->has_only_raw_id = id_column == SIZE_MAX;
     if (layout->id_column == SIZE_MAX)
         return 0;
     layout->columns[layout->id_column] = id;

@@ -18,6 +18,7 @@ struct sacct_layout {
     size_t count;
     size_t named_count; /* without the empty ones at the end, as --parsable prints one */
     size_t id_column;
+    bool has_only_raw_id;                                   /* JobIDRaw stands in for JobID */
     const struct sacct_column *columns[SACCT_MOST_COLUMNS]; /* NULL for an unknown one */
 };
 

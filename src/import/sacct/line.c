@@ -73,6 +73,7 @@ static bool read_cells(const struct sacct_line *line, const struct span cells[],
 {
     const struct sacct_layout *layout = line->layout;
     clear_row(row);
+    row->has_only_raw_id = layout->has_only_raw_id;
     if (!read_cell(line, layout->id_column, cells[layout->id_column], row)) {
         report_bad_cell(line, layout->id_column, cells[layout->id_column]);
         return false;

@@ -72,6 +72,7 @@ struct sacct_row {
     uint64_t unreadable; /* SACCT_BIT of each number whose cell was damaged */
     struct span step;    /* what follows the dot in the id; empty for a job */
     int64_t array_index;
-    bool has_no_start; /* sacct says so: the job is waiting, or ended while it was */
-    bool is_rounded;   /* a value has lost digits */
+    bool has_no_start;    /* sacct says so: the job is waiting, or ended while it was */
+    bool has_only_raw_id; /* so 125 may be the array task 120_3 */
+    bool is_rounded;      /* a value has lost digits */
 };
