@@ -4,6 +4,7 @@ sources += files(
   'flux.c',
   'gridengine.c',
   'gridengine_spool.c',
+  'hostlist.c',
   'htcondor.c',
   'job_ad.c',
   'lsf.c',

@@ -17,6 +17,7 @@ static const struct {
     {"record", fuzz_record},         {"parts", fuzz_parts},       {"series", fuzz_series},
     {"config", fuzz_config},         {"sacct", fuzz_sacct},       {"cylc", fuzz_cylc},
     {"quantities", fuzz_quantities}, {"text", fuzz_text},         {"job_files", fuzz_job_files},
+    {"hostlist", fuzz_hostlist},
 };
 
 static void (*chosen)(struct span input);
