@@ -90,8 +90,7 @@ struct run run_of_job(const struct job *job)
     };
     /* The script lasts as long as the job, whatever its other nodes did. */
     bool lacks_only_nodes = misses_nodes && job_was_monitored_throughout(job);
-    bool is_whole = (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED) &&
-                    job->scope != SCOPE_SHARED &&
+    bool is_whole = job_seems_to_have_finished(job) && job->scope != SCOPE_SHARED &&
                     (job->scope != SCOPE_PARTIAL || run.lacks_step_totals || lacks_only_nodes) &&
                     !ran_out_of_memory(job) && !job_ran_out_of_time(job);
     enum figure_quality quality = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;

@@ -74,12 +74,13 @@ int cgroup_listen_for_charge(int dir_fd, int64_t charged_bytes)
     return take_fd(&event_fd);
 }
 
+/* -1 where cgroup.event_control cannot be written, as in a container. */
 static int listen_to(int dir_fd)
 {
-    int event_fd = dir_fd < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (event_fd >= 0)
-        subscribe(&event_fd, dir_fd);
-    return event_fd;
+    AUTO_CLOSE int event_fd = dir_fd < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (event_fd < 0 || request_event(event_fd, dir_fd, "memory.oom_control", "") < 0)
+        return -1;
+    return take_fd(&event_fd);
 }
 
 bool cgroup_event_has_fired(int event_fd)
@@ -145,7 +146,9 @@ void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
         AUTO_CLOSE int parent_fd = openat(memory.fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         watch->above_fd = listen_to(parent_fd);
         watch->own_fd = listen_to(memory.fd);
-        follow_inner_cgroups(watch);
+        watch->is_deaf = watch->own_fd < 0;
+        if (!watch->is_deaf)
+            follow_inner_cgroups(watch);
     }
     watch->counter = is_fresh && is_known(counter) ? 0 : counter;
     if (is_known(counter))
@@ -211,6 +214,38 @@ static enum oom_limit read_v1_notifications(const struct oom_watch *watch)
     return inner ? OOM_LIMIT_INNER : OOM_LIMIT_UNKNOWN;
 }
 
+static int has_reached_limit(void *unused, int dir_fd)
+{
+    static const char *const files[][2] = {
+        {"memory.max_usage_in_bytes", "memory.limit_in_bytes"},
+        {"memory.memsw.max_usage_in_bytes", "memory.memsw.limit_in_bytes"},
+    };
+    (void)unused;
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+        int64_t peak_bytes;
+        int64_t limit_bytes;
+        if (file_read_count_at(dir_fd, files[i][0], &peak_bytes) == 0 &&
+            file_read_count_at(dir_fd, files[i][1], &limit_bytes) == 0 &&
+            peak_bytes >= limit_bytes - limit_bytes / 100)
+            return 1;
+    }
+    return 0;
+}
+
+/* Whose limit it was, for a kill that came without a notification. */
+static enum oom_limit infer_v1_limit(const struct oom_watch *watch, int64_t now_ms)
+{
+    /* The machine's OOM killer sends none. */
+    if (watch->own_fd >= 0)
+        return now_ms > 0 ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
+    if (!watch->is_deaf)
+        return OOM_LIMIT_UNKNOWN;
+    if (has_reached_limit(NULL, watch->memory.fd))
+        return OOM_LIMIT_JOB;
+    bool inner_has = cgroup_each_dir(watch->memory.fd, has_reached_limit, NULL) > 0;
+    return inner_has ? OOM_LIMIT_INNER : OOM_LIMIT_UNKNOWN;
+}
+
 static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum oom_check check,
                       int64_t now_ms)
 {
@@ -225,16 +260,15 @@ static bool update_v1(struct oom_watch *watch, const struct sample *sample, enum
         watch->notified_limit = notified;
     if (notified != OOM_LIMIT_UNKNOWN && !may_be_removal)
         watch->expect_kill_until_ms = now_ms + OOM_KILL_DELAY_MS;
-    if (watch->expect_kill_until_ms == 0 && check == OOM_CHECK_ROUTINE &&
+    /* A step counts its own kills, and its cgroup goes when it ends. */
+    bool must_ask_steps = watch->is_deaf && hash_inner_cgroups(watch->memory.fd);
+    if (watch->expect_kill_until_ms == 0 && check == OOM_CHECK_ROUTINE && !must_ask_steps &&
         sample_get(sample, METRIC_OOM_KILLS) <= watch->counter)
         return false;
 
     if (count_kills(watch, cgroup_oom_kills(watch->memory))) {
-        /* A kill without a notification came from the machine's OOM killer. */
-        bool was_subscribed = watch->own_fd >= 0 && now_ms > 0;
-        enum oom_limit otherwise = was_subscribed ? OOM_LIMIT_ABOVE : OOM_LIMIT_UNKNOWN;
-        watch->limit =
-            watch->notified_limit != OOM_LIMIT_UNKNOWN ? watch->notified_limit : otherwise;
+        watch->limit = watch->notified_limit != OOM_LIMIT_UNKNOWN ? watch->notified_limit
+                                                                  : infer_v1_limit(watch, now_ms);
     } else if (now_ms < watch->expect_kill_until_ms && check != OOM_CHECK_LAST) {
         return true;
     } else if (watch->notified_limit == OOM_LIMIT_JOB && watch->kills <= 0) {

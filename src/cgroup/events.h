@@ -14,6 +14,7 @@ struct oom_watch {
      * and all below, so the highest that fired tells whose limit it was.
      */
     int above_fd, own_fd, inner_fd;
+    bool is_deaf;           /* v1 would not take the subscriptions */
     uint64_t inner_cgroups; /* a hash of those that inner_fd listens to */
     int64_t counter;        /* the kernel's kills, when last read */
     int64_t limit_ooms;

@@ -64,6 +64,7 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
         .target.job_id = option_filled(invocation, "job-id"),
         .target.tags = tags,
         .target.caller = invocation->parent,
+        .watched_is_named = option_filled(invocation, "pid") != NULL,
         .dir = option_filled(invocation, "dir"),
         .spool_dir = settings->spool_dir,
         .interval_ms = settings->interval_ms,

@@ -175,6 +175,25 @@ static int search_folders(struct search *search,
     return result < 0 ? error_no_memory(error) : 0;
 }
 
+/* For glob(), with nothing special in it but the `%j`. */
+static bool expand_to_pattern(struct search *search, const char *dir)
+{
+    char escaped[2][2 * PATH_MAX];
+    const char *const texts[] = {dir, search->host};
+    if (strlen(dir) >= PATH_MAX)
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
+        char *at = escaped[i];
+        for (const char *text = texts[i]; *text; *at++ = *text++) {
+            if (strchr("*?[\\", *text))
+                *at++ = '\\';
+        }
+        *at = '\0';
+    }
+    return text_expand(search->spool, sizeof search->spool, escaped[0], "jh",
+                       (const char *const[]){"*", escaped[1]});
+}
+
 int stop_find_folders(const struct stop_request *request, struct folder_list *folders,
                       struct error *error)
 {
@@ -188,10 +207,12 @@ int stop_find_folders(const struct stop_request *request, struct folder_list *fo
         return result < 0 ? result : search_folders(&search, search_by_process_hash, error);
     }
     target_host(request->sysroot, search.host);
-    const char *const values[] = {search.job_id[0] ? search.job_id : "*", search.host};
-    if (!text_expand(search.spool, sizeof search.spool, request->dir, "jh", values))
+    bool is_pattern = strstr(request->dir, "%j") && !search.job_id[0];
+    const char *const values[] = {search.job_id, search.host};
+    if (is_pattern ? !expand_to_pattern(&search, request->dir)
+                   : !text_expand(search.spool, sizeof search.spool, request->dir, "jh", values))
         return error_system(error, ENAMETOOLONG, "--dir");
-    if (strstr(request->dir, "%j") && !search.job_id[0])
+    if (is_pattern)
         return search_folders(&search, search_by_pattern, error);
     return add_folder(folders, search.spool) < 0 ? error_no_memory(error) : 0;
 }

@@ -25,6 +25,34 @@ static void keep_across_exec(int fd)
         fcntl(fd, F_SETFD, 0);
 }
 
+static void keep_target_across_exec(const struct target *target)
+{
+    for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+        if (target->cgroups.dirs[controller].version)
+            keep_across_exec(target->cgroups.dirs[controller].fd);
+    }
+    keep_across_exec(target->proc_fd);
+    keep_across_exec(target->members_fd);
+}
+
+static void keep_handle_across_exec(const struct process_handle *handle)
+{
+    keep_across_exec(handle->pidfd);
+    keep_across_exec(handle->stat_fd);
+}
+
+static void keep_plan_across_exec(const struct plan *plan)
+{
+    keep_target_across_exec(&plan->target);
+    keep_handle_across_exec(&plan->watched);
+    keep_handle_across_exec(&plan->batch_script);
+    keep_across_exec(plan->link_fd);
+    for (size_t i = 0; i < plan->outer_count; i++) {
+        keep_target_across_exec(&plan->outers[i].target);
+        keep_handle_across_exec(&plan->outers[i].watched);
+    }
+}
+
 /* A socket's buffer holds the whole plan. A pipe's shrinks once a user has thousands of pipes. */
 static int store_plan(const struct plan *plan)
 {
@@ -33,7 +61,7 @@ static int store_plan(const struct plan *plan)
         return -1;
     AUTO_CLOSE int reader = ends[0];
     AUTO_CLOSE int writer = ends[1];
-    return file_write_all(writer, plan, sizeof *plan) == 0 ? take_fd(&reader) : -1;
+    return file_write_all(writer, plan, plan_used_bytes(plan)) == 0 ? take_fd(&reader) : -1;
 }
 
 /* Drops a large environment, which can outweigh the whole monitor, unless on_stall needs it. */
@@ -53,13 +81,7 @@ static _Noreturn void exec_monitor(struct plan *plan)
     char plan_fd_text[16];
     int plan_fd = self_monitor_executable(path, sizeof path) ? store_plan(plan) : -1;
     if (plan_fd >= 0) {
-        for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
-            if (plan->target.cgroups.dirs[controller].version)
-                keep_across_exec(plan->target.cgroups.dirs[controller].fd);
-        }
-        keep_across_exec(plan->target.proc_fd);
-        keep_across_exec(plan->target.members_fd);
-        keep_across_exec(plan->link_fd);
+        keep_plan_across_exec(plan);
         TEXT_FORMAT(plan_fd_text, "%d", plan_fd);
         execve(path, (char *[]){MONITOR_PROCESS_NAME, plan_fd_text, NULL}, environment_for(plan));
         close(plan_fd);

@@ -153,9 +153,8 @@ static int record_status(int dir_fd, const char *path, struct folder_state *stat
 }
 
 /*
- * Whether the job kept running after its monitor ended, as after `timeout 10 jobmon start`, where
- * the monitor watches `timeout`. The caller's parent must be older than the monitor, which rules
- * out an epilog.
+ * Whether the job kept running after its monitor ended, as when a script that had started it has
+ * returned. The caller's parent must be older than the monitor, which rules out an epilog.
  */
 static bool job_went_on(const struct stop_request *request, const struct folder_state *state)
 {

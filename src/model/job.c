@@ -5,7 +5,8 @@ const char *const job_state_names[] = {NULL,      "running",   "succeeded", "fai
                                        "timeout", "cancelled", "ended",     "lost",   NULL};
 const char *const job_scope_names[] = {NULL, "job", "shared", "partial", NULL};
 const char *const end_reason_names[] = {
-    NULL, "process-exit", "stop", "signal", "cgroup-removed", "failed-polls", "silence", NULL};
+    NULL,      "process-exit", "stop",      "signal",     "cgroup-removed", "failed-polls",
+    "silence", "time-limit",   "cancelled", "run-killed", "in-the-way",     NULL};
 const char *const oom_limit_names[] = {NULL, "job", "inner", "above", NULL};
 const char *const stall_cause_names[] = {NULL, "quiet", "progress-file", NULL};
 const char *const watched_process_names[] = {NULL, "task", "each-step", NULL};
@@ -27,10 +28,14 @@ enum job_state job_state_from_evidence(const struct job *job)
 {
     if (job->end_reason == END_UNKNOWN)
         return STATE_RUNNING;
-    if (job->exit_status == 0)
+    if (job->end_reason == END_TIME_LIMIT)
+        return STATE_TIMEOUT;
+    if (job->exit_status == 0 && job->end_reason != END_CANCELLED)
         return STATE_SUCCEEDED;
     if (job->totals[METRIC_OOM_KILLS] > 0)
         return STATE_OOM;
+    if (job->end_reason == END_CANCELLED)
+        return STATE_CANCELLED;
     /* A job that reached `stop` without a status, or exited by itself, was not cut off. */
     bool may_be_cut_off =
         is_known(job->exit_status) ? job->exit_status > 128 : job->end_reason != END_STOP;
@@ -38,6 +43,8 @@ enum job_state job_state_from_evidence(const struct job *job)
         return STATE_TIMEOUT;
     if (is_known(job->exit_status))
         return STATE_FAILED;
+    if (job->end_reason == END_RUN_KILLED)
+        return STATE_CANCELLED;
     bool is_lost = job->end_reason == END_FAILED_POLLS || job->end_reason == END_SILENCE;
     return is_lost ? STATE_LOST : STATE_ENDED;
 }
@@ -65,6 +72,12 @@ int64_t job_polled_peak_if_far_below(const struct job *job)
         return UNKNOWN;
     bool is_far = job->max_rss_bytes - polled_bytes >= MAX(job->max_rss_bytes / 10, 8 * MIB);
     return is_far ? polled_bytes : UNKNOWN;
+}
+
+bool job_seems_to_have_finished(const struct job *job)
+{
+    return job->state == STATE_SUCCEEDED ||
+           (job->state == STATE_ENDED && job->end_reason != END_SIGNAL);
 }
 
 bool job_has_failed(const struct job *job)

@@ -35,6 +35,11 @@ enum end_reason {
     END_CGROUP_REMOVED,
     END_FAILED_POLLS,
     END_SILENCE, /* it was killed, or its node died */
+    /* The scheduler wrote that it was killing the job. */
+    END_TIME_LIMIT,
+    END_CANCELLED,
+    END_RUN_KILLED, /* `jobmon run` died before its command's status was known */
+    END_IN_THE_WAY, /* the job was waiting for the monitor, its child */
 };
 
 /* Whose limit an OOM kill enforced. */
@@ -108,6 +113,9 @@ bool job_misses_nodes(const struct job *job);
 
 /* The most that a poll saw, if a large part of the peak is an estimate above that; else UNKNOWN. */
 int64_t job_polled_peak_if_far_below(const struct job *job);
+
+/* It reached its end, for all that is known. A status or a signal may say otherwise. */
+bool job_seems_to_have_finished(const struct job *job);
 
 /* It failed, ran out of memory or ran out of time. */
 bool job_has_failed(const struct job *job);

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/error.h"
-#include "base/number.h"
+#include "proc/handle.h"
 
 /* What `stop` sends. It is not TERM, so that the record can say which of them ended the monitor. */
 #define STOP_SIGNAL (SIGRTMIN + 3)
@@ -22,10 +22,10 @@ enum wake_reason {
 
 struct lifetime {
     int signal_fd;
-    pid_t watched; /* 0: none */
-    int64_t watched_start_ticks;
-    int pidfd; /* -1: check /proc from time to time */
+    const struct process_handle *watched;
     bool watched_ended;
+    int64_t exit_status; /* of the watched process, or UNKNOWN */
+    bool was_signalled;  /* TERM, INT or HUP has come */
 };
 
 /*
@@ -34,12 +34,12 @@ struct lifetime {
  */
 void lifetime_block_signals(sigset_t *before);
 
-/* `watched_start_ticks` is UNKNOWN if the process has already ended. */
-int lifetime_open(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks,
+/* `watched` stays the caller's, and may be no process. */
+int lifetime_open(struct lifetime *lifetime, const struct process_handle *watched,
                   struct error *error);
 
 /* Watches another process in place of the one so far. */
-void lifetime_watch(struct lifetime *lifetime, pid_t watched, int64_t watched_start_ticks);
+void lifetime_watch(struct lifetime *lifetime, const struct process_handle *watched);
 
 enum {
     LIFETIME_MAX_KERNEL_FDS = 4

@@ -5,11 +5,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "monitor/adoption.h"
+#include "monitor/ending.h"
 #include "monitor/lifetime.h"
 #include "monitor/link.h"
 #include "monitor/next_task.h"
 #include "monitor/pace.h"
 #include "monitor/recorder.h"
+#include "monitor/wrapper.h"
 
 _Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
                "too many descriptors to wait on");
@@ -26,6 +29,8 @@ struct monitor {
     struct lifetime lifetime;
     struct pace pace;
     struct recorder recorder;
+    struct wrapper_trial trial;
+    struct adoption adoption;
     bool is_foreground;
     bool is_polling;
     bool has_warned_of_writes;
@@ -103,8 +108,7 @@ static bool begin(struct monitor *monitor)
     struct plan *plan = monitor->plan;
     struct error error;
     struct error poll_error;
-    int result = lifetime_open(&monitor->lifetime, (pid_t)plan->status.watched_pid,
-                               plan->watched_start_ticks, &error);
+    int result = lifetime_open(&monitor->lifetime, &plan->watched, &error);
     bool goes_on = result == 0;
     recorder_open(&monitor->recorder, plan);
     if (goes_on) {
@@ -144,6 +148,10 @@ static enum wake_reason wait_for_event(struct monitor *monitor)
         until_ms = poll_due_ms;
     if (monitor->is_polling && !listens)
         until_ms = MIN(until_ms, listen_from_ms);
+    until_ms = MIN(until_ms, monitor->trial.due_ms);
+    /* So can a look at the parent. */
+    if (monitor->adoption.due_ms < until_ms - SECOND_MS / 4)
+        until_ms = monitor->adoption.due_ms;
     if (listens)
         peak_watch_poll_fds(&monitor->recorder.peaks, kernel_fds);
     return lifetime_wait(&monitor->lifetime, until_ms, monitor->plan->link_fd, kernel_fds,
@@ -154,6 +162,14 @@ static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
 {
     struct error error;
     int64_t now_ms = clock_uptime_ms();
+    wrapper_trial_look(&monitor->trial, monitor->plan, now_ms);
+    if (adoption_holds_job_up(&monitor->adoption, now_ms)) {
+        monitor->end_reason = END_IN_THE_WAY;
+        report_problem(monitor, "warning: ",
+                       "the monitor became a child of the job, and left so that the job could end; "
+                       "use 'jobmon run', or give the container an init (--init)");
+        return;
+    }
     if (monitor->is_polling && (woken_by_kernel || now_ms >= pace_due_ms(&monitor->pace)))
         poll_once(monitor, woken_by_kernel, &error);
     if (now_ms < monitor->heartbeat_due_ms) {
@@ -164,14 +180,59 @@ static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
     check_write(monitor, recorder_write_heartbeat(&monitor->recorder, &error), &error);
 }
 
+static void watch_instead(struct monitor *monitor, const struct process_handle *handle)
+{
+    struct plan *plan = monitor->plan;
+    process_handle_close(&plan->watched);
+    plan->watched = *handle;
+    plan->status.watched_pid = handle->pid;
+    lifetime_watch(&monitor->lifetime, &plan->watched);
+}
+
 static bool watch_next_task(struct monitor *monitor)
 {
     struct process task;
     if (!next_task_find(monitor->plan, &task))
         return false;
-    lifetime_watch(&monitor->lifetime, task.pid, task.start_ticks);
-    monitor->plan->status.watched_pid = task.pid;
+    struct process_handle handle;
+    process_handle_open(&handle, task.pid);
+    watch_instead(monitor, &handle);
     return true;
+}
+
+static void adopt_outer_job(struct monitor *monitor, struct outer_job *outer, int64_t now_ms)
+{
+    struct plan *plan = monitor->plan;
+    struct error error;
+    watch_instead(monitor, &outer->watched);
+    adoption_init(&monitor->adoption, plan->watched.start_ticks, now_ms);
+    if (plan->watched.pid == plan->batch_script.pid)
+        process_handle_close(&plan->batch_script);
+    if (monitor->lifetime.watched_ended) {
+        target_close(&outer->target);
+    } else if (recorder_switch_to(&monitor->recorder, outer) == -EALREADY) {
+        monitor->is_polling = false;
+        monitor->end_reason = END_STOP;
+    } else {
+        poll_once(monitor, false, &error);
+        check_write(monitor, recorder_write_changes(&monitor->recorder, &error), &error);
+    }
+}
+
+/* Goes past each process that has ended and was only a wrapper. False if there was none. */
+static bool watch_outer_job(struct monitor *monitor)
+{
+    bool has_moved = false;
+    while (monitor->lifetime.watched_ended && monitor->end_reason == END_UNKNOWN) {
+        int64_t now_ms = clock_uptime_ms();
+        struct outer_job *outer = wrapper_trial_pass_on(&monitor->trial, monitor->plan,
+                                                        monitor->lifetime.exit_status, now_ms);
+        if (!outer)
+            break;
+        adopt_outer_job(monitor, outer, now_ms);
+        has_moved = true;
+    }
+    return has_moved;
 }
 
 /* Returns true with `outcome` filled if `run` has reported its command's end. */
@@ -181,13 +242,17 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
     /* The polls of `run` can end early, but its monitor stays for the command's status. */
     while (monitor->end_reason == END_UNKNOWN || (is_run && !monitor->is_polling)) {
         enum wake_reason reason = wait_for_event(monitor);
-        enum end_reason end = END_PROCESS_EXIT;
+        enum end_reason end = is_run ? END_RUN_KILLED : END_PROCESS_EXIT;
+        if (watch_outer_job(monitor) && reason == WAKE_WATCHED_ENDED)
+            continue;
         switch (reason) {
         case WAKE_CHILD:
             stall_watch_reap(&monitor->recorder.stalls);
             /* fall through */
         case WAKE_TIME:
         case WAKE_KERNEL:
+            if (reason == WAKE_KERNEL)
+                recorder_expect_kill(&monitor->recorder);
             do_what_is_due(monitor, reason == WAKE_KERNEL);
             continue;
         case WAKE_SIGNAL:
@@ -208,9 +273,11 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
         case WAKE_LINK:
             break;
         }
+        bool has_outcome =
+            reason == WAKE_LINK && link_receive_outcome(monitor->plan->link_fd, outcome);
         if (monitor->end_reason == END_UNKNOWN)
-            monitor->end_reason = end;
-        return reason == WAKE_LINK && link_receive_outcome(monitor->plan->link_fd, outcome);
+            monitor->end_reason = has_outcome ? END_PROCESS_EXIT : end;
+        return has_outcome;
     }
     return false;
 }
@@ -241,11 +308,18 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
     struct error error;
     if (monitor->is_polling)
         take_last_sample(monitor);
-    check_write(monitor, recorder_write_end(recorder, monitor->end_reason, outcome, &error),
-                &error);
+    ending_conclude(monitor->plan, &monitor->lifetime, monitor->end_reason);
+    check_write(monitor, recorder_write_end(recorder, outcome, &error), &error);
     if (outcome)
         link_send_summary(monitor->plan->link_fd, recorder->job,
                           recorder->writer.claim.dir_fd >= 0 ? monitor->plan->place.path : "");
+    /* Someone is waiting for `watch` to exit. */
+    if (monitor->is_foreground || !ending_is_in_doubt(monitor->plan))
+        return;
+    writer_hand_over(&recorder->writer);
+    ending_settle(monitor->plan, &monitor->lifetime);
+    recorder->job->state = job_state_from_evidence(recorder->job);
+    writer_amend(&recorder->writer, recorder->job, &monitor->plan->status);
 }
 
 int monitor_run(struct plan *plan)
@@ -261,6 +335,8 @@ int monitor_run(struct plan *plan)
     prctl(PR_SET_NAME, MONITOR_PROCESS_NAME);
     pace_init(&monitor.pace, plan->interval_ms, now_ms,
               hash_bytes(HASH_START, id, strlen(id)) >> 8);
+    wrapper_trial_begin(&monitor.trial, plan, now_ms);
+    adoption_init(&monitor.adoption, plan->starter ? plan->job_start_ticks : UNKNOWN, now_ms);
     if (chdir("/") < 0 && monitor.is_foreground)
         write_stderr("warning: ", "cannot leave the working directory");
     if (begin(&monitor))
@@ -274,8 +350,9 @@ int monitor_main(int argc, char **argv)
 {
     static struct plan plan;
     int64_t fd;
-    if (argc != 2 || parse_count(span_of(argv[1]), &fd) < 0 || fd > INT_MAX ||
-        read((int)fd, &plan, sizeof plan) != sizeof plan || plan.layout != plan_layout()) {
+    bool has_fd = argc == 2 && parse_count(span_of(argv[1]), &fd) == 0 && fd <= INT_MAX;
+    ssize_t length = has_fd ? read((int)fd, &plan, sizeof plan) : -1;
+    if (plan.layout != plan_layout() || length != (ssize_t)plan_used_bytes(&plan)) {
         write_stderr("", "this program is run by jobmon " JOBMON_VERSION "; see 'jobmon --help'");
         return EXIT_FAILURE;
     }

@@ -1,5 +1,8 @@
 sources += files(
   'accumulator.c',
+  'adoption.c',
+  'ending.c',
+  'group_kill.c',
   'lifetime.c',
   'link.c',
   'loop.c',
@@ -13,4 +16,5 @@ sources += files(
   'stall.c',
   'stall_report.c',
   'stall_watch.c',
+  'wrapper.c',
 )

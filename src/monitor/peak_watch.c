@@ -89,8 +89,14 @@ static int64_t find_spike(struct peak_watch *watch, struct spike_evidence *evide
     return is_known(spike_bytes) ? spike_estimate(evidence) : UNKNOWN;
 }
 
+static void poll_again_in(struct peak_result *result, int64_t wait_ms)
+{
+    if (is_known(wait_ms) && (!is_known(result->again_in_ms) || wait_ms < result->again_in_ms))
+        result->again_in_ms = wait_ms;
+}
+
 static void record_ooms(struct peak_watch *watch, const struct spike_evidence *evidence,
-                        struct peak_result *result)
+                        bool kill_is_near, struct peak_result *result)
 {
     struct oom_watch *oom = &watch->oom;
     struct job *job = &watch->plan->target.job;
@@ -101,9 +107,11 @@ static void record_ooms(struct peak_watch *watch, const struct spike_evidence *e
         oom->limit = OOM_LIMIT_JOB;
     /* The record names the limit as soon as it runs out, in case the monitor is the one killed. */
     enum oom_limit limit = oom->notified_limit == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
+    bool is_foreseen = kill_is_near && limit == OOM_LIMIT_UNKNOWN;
+    limit = is_foreseen ? OOM_LIMIT_JOB : limit;
     result->is_oom = has_killed || limit != job->oom_limit;
     job->oom_limit = limit;
-    if (result->is_oom && limit == OOM_LIMIT_JOB)
+    if (result->is_oom && limit == OOM_LIMIT_JOB && !is_foreseen)
         result->spike_bytes = MAX(result->spike_bytes, spike_at_limit(evidence));
 }
 
@@ -138,6 +146,8 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
             plan->target.cgroups_are_fresh ? OOM_CGROUP_FRESH : OOM_CGROUP_REUSED;
         oom_watch_open(&watch->oom, counters, raw,
                        plan->target.job.scope == SCOPE_SHARED ? OOM_CGROUP_SHARED : kind);
+        if (plan->target.job.scope != SCOPE_SHARED)
+            group_kill_open(&watch->group_kill, watch->oom.memory);
         if (is_known(watch->oom.kills))
             plan->status.oom_kills_before = watch->oom.counter - watch->oom.kills;
     } else if (oom_watch_update(&watch->oom, raw, check, age_ms + 1)) {
@@ -151,7 +161,12 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
         before, raw, page_bytes, page_bytes / 8 * page_bytes, plan->target.job.memory_limit_bytes,
         UNKNOWN};
     result.spike_bytes = find_spike(watch, &evidence, is_moving);
-    record_ooms(watch, &evidence, &result);
+    int64_t again_in_ms;
+    const struct group_kill_poll poll = {before, raw, evidence.limit_bytes, age_ms,
+                                         check == OOM_CHECK_EVENT};
+    record_ooms(watch, &evidence, group_kill_is_near(&watch->group_kill, &poll, &again_in_ms),
+                &result);
+    poll_again_in(&result, again_in_ms);
     choose_threshold(watch, raw, age_ms, &result);
     watch->has_begun = true;
     return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cgroup/events.h"
+#include "monitor/group_kill.h"
 #include "monitor/plan.h"
 #include "monitor/spike.h"
 
@@ -9,6 +10,7 @@ struct peak_watch {
     struct plan *plan;
     bool has_begun;
     struct oom_watch oom;
+    struct group_kill group_kill;
     /* The processes' I/O through the page cache, and the cache's size, when the I/O was read. */
     int64_t last_io_bytes, last_cache_bytes;
     /*

@@ -5,10 +5,14 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/host.h"
 #include "proc/identity.h"
+#include "proc/lineage.h"
+#include "sched/kill_notice.h"
+#include "sched/scheduler.h"
 #include "spool/naming.h"
 
 /* The monitor leaves the job's working directory, so as not to keep its file system busy. */
@@ -43,6 +47,11 @@ static int64_t start_ticks_of(pid_t pid)
     return result == 0 ? process.start_ticks : 0;
 }
 
+static pid_t first_process(const struct monitor_request *request)
+{
+    return request->target.watched ? request->target.watched : request->target.caller;
+}
+
 static int place_in_spool(const struct monitor_request *request, pid_t watched, struct plan *plan,
                           char path[PATH_MAX], struct error *error)
 {
@@ -67,30 +76,97 @@ static int place_folder(const struct monitor_request *request, struct plan *plan
 {
     char path[PATH_MAX];
     const struct job *job = &plan->target.job;
-    pid_t watched = request->target.watched;
     int result = 0;
     plan->place.is_in_spool = !request->dir;
     if (!request->dir)
-        result =
-            place_in_spool(request, watched ? watched : request->target.caller, plan, path, error);
+        result = place_in_spool(request, first_process(request), plan, path, error);
     else if (!text_expand(path, sizeof path, request->dir, "jh",
                           (const char *const[]){job->job_id, job->host}))
         result = error_system(error, ENAMETOOLONG, "--dir");
     return result < 0 ? result : make_absolute(plan->place.path, path, error);
 }
 
+/* A row that bears a batch job's id stands for that job's whole script. */
+static void find_batch_script(const struct monitor_request *request, struct plan *plan)
+{
+    const struct target_request *asked = &request->target;
+    if (!plan->is_batch_job || plan->is_run || plan->target.members_fd < 0 ||
+        plan->target.job.watched || !asked->watched || asked->job_id || asked->cgroup ||
+        asked->sysroot)
+        return;
+    pid_t script = lineage_outermost(asked->watched);
+    if (script != asked->watched)
+        process_handle_open(&plan->batch_script, script);
+}
+
+static void find_stderr_file(struct plan *plan)
+{
+    char link[32];
+    struct stat file;
+    TEXT_FORMAT(link, "/proc/%d/fd/2",
+                plan->batch_script.pid ? plan->batch_script.pid : plan->watched.pid);
+    if (kill_notice_is_expected(&plan->target.job) && !plan->target.job.watched &&
+        stat(link, &file) == 0 && S_ISREG(file.st_mode) &&
+        readlink(link, plan->stderr_path, sizeof plan->stderr_path - 1) > 0)
+        plan->stderr_start_bytes = file.st_size;
+}
+
+static bool add_outer_job(const struct monitor_request *request, const struct process *inner,
+                          struct plan *plan)
+{
+    struct outer_job *outer = &plan->outers[plan->outer_count];
+    const struct job *job = &plan->target.job;
+    struct target_request asked = request->target;
+    struct error unused;
+    char path[PATH_MAX];
+    asked.watched = asked.caller = inner->parent;
+    outer->spool_path[0] = '\0';
+    if (!request->dir && (place_in_spool(request, inner->parent, plan, path, &unused) < 0 ||
+                          make_absolute(outer->spool_path, path, &unused) < 0))
+        return false;
+    if (target_find(&asked, &outer->target, NULL, &unused) < 0)
+        return false;
+    process_handle_open(&outer->watched, inner->parent);
+    outer->wraps_a_subshell = inner->has_not_executed;
+    TEXT_COPY(outer->target.job.source_id, job->source_id);
+    TEXT_COPY(outer->target.job.job_id, job->job_id);
+    plan->outer_count++;
+    return true;
+}
+
+/* The polling program cannot find a job, so each one that it may come to watch is found now. */
+static void find_outer_jobs(const struct monitor_request *request, struct plan *plan)
+{
+    struct process inner = {.parent = request->target.watched};
+    bool is_below_script = plan->batch_script.pid != 0;
+    while (plan->outer_count < MAX_OUTER_JOBS && identity_read_process(inner.parent, &inner) == 0) {
+        is_below_script &= inner.pid != plan->batch_script.pid;
+        bool may_be_wrapper =
+            is_below_script || inner.has_not_executed || lineage_wraps_this_command(inner.pid);
+        if (!may_be_wrapper || inner.parent <= 0 || !add_outer_job(request, &inner, plan))
+            return;
+    }
+}
+
 int plan_make(const struct monitor_request *request, struct plan *plan, const struct warner *warner,
               struct error *error)
 {
     pid_t watched = request->target.watched;
-    memset(plan, 0, sizeof *plan);
+    memset(plan, 0, offsetof(struct plan, outers));
     plan->layout = plan_layout();
     plan->interval_ms = request->interval_ms;
     plan->stall_after_ms = request->stall_after_ms;
     plan->on_stall_timeout_ms = MIN(request->on_stall_timeout_ms, DAY_MS);
     plan->stall_command_lines = request->stall_command_lines;
     plan->is_run = request->target.is_run;
-    plan->watched_start_ticks = watched ? start_ticks_of(watched) : UNKNOWN;
+    plan->starter = request->starter;
+    plan->batch_script = NO_PROCESS;
+    process_handle_open(&plan->watched, watched);
+    plan->job_start_ticks =
+        watched ? plan->watched.start_ticks : start_ticks_of(request->target.caller);
+    /* A `jobmon start &` whose script has already ended is told to watch itself. */
+    plan->missed_the_job = watched && !plan->is_run &&
+                           (watched == request->starter || !is_known(plan->watched.start_ticks));
     plan->ends_with_cgroup = request->target.cgroup != NULL;
     plan->link_fd = -1;
     if (request->on_stall && !TEXT_COPY(plan->on_stall, request->on_stall)) {
@@ -110,6 +186,11 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
     if (result < 0)
         return result;
     make_source_id(&plan->target.job);
+    plan->is_batch_job = scheduler_is_batch(scheduler_named(plan->target.job.scheduler));
+    find_batch_script(request, plan);
+    find_stderr_file(plan);
+    if (request->starter && !request->watched_is_named && !plan->missed_the_job)
+        find_outer_jobs(request, plan);
     struct process task;
     if (plan->target.is_for_all_tasks && identity_read_process(watched, &task) == 0)
         plan->tasks_parent = task.parent;

@@ -4,10 +4,20 @@
 #include "build_config.h"
 #include "monitor/link.h"
 #include "monitor/request.h"
+#include "proc/handle.h"
 #include "spool/claim.h"
 
 enum {
-    ON_STALL_MAX_BYTES = 4096
+    ON_STALL_MAX_BYTES = 4096,
+    MAX_OUTER_JOBS = 5,
+};
+
+/* What the job is if the process below this one was only a subshell or a wrapper. */
+struct outer_job {
+    struct process_handle watched;
+    bool wraps_a_subshell;
+    struct target target;
+    char spool_path[PATH_MAX]; /* "" with --dir */
 };
 
 /* It holds no pointers. Its descriptors stay open across the exec. */
@@ -22,12 +32,28 @@ struct plan {
     bool stall_command_lines;
     bool is_run;
     bool ends_with_cgroup; /* it is watched from outside, so its removal is the job's normal end */
-    int64_t watched_start_ticks; /* UNKNOWN if the watched process had already ended */
-    pid_t tasks_parent;          /* of the step's tasks, if the monitor is for them all; else 0 */
-    int link_fd;                 /* to the command that started it; -1 for `watch` */
+    bool is_batch_job;
+    bool missed_the_job; /* the watched process was gone before the monitor began */
+    struct process_handle watched;
+    struct process_handle batch_script; /* if the watched process is only one of its commands */
+    int64_t job_start_ticks; /* of the watched process, or else of the caller; or UNKNOWN */
+    pid_t starter;
+    pid_t tasks_parent; /* of the step's tasks, if the monitor is for them all; else 0 */
+    int link_fd;        /* to the command that started it; -1 for `watch` */
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
+    /* The file in which the scheduler will say why it kills the job, and its size at the start. */
+    char stderr_path[PATH_MAX];
+    off_t stderr_start_bytes;
+    /* The nearest first. Those not in use are never touched, and so take no memory. */
+    size_t outer_count;
+    struct outer_job outers[MAX_OUTER_JOBS];
 };
+
+static inline size_t plan_used_bytes(const struct plan *plan)
+{
+    return offsetof(struct plan, outers) + plan->outer_count * sizeof *plan->outers;
+}
 
 static inline uint64_t plan_layout(void)
 {

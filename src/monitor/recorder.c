@@ -1,6 +1,8 @@
 /* One poll, from the kernel's counters to the job's figures and the files. */
 #include "monitor/recorder.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 
 enum {
@@ -13,15 +15,13 @@ enum {
     YOUNG_CPU_US = 15000,
 };
 
-void recorder_open(struct recorder *recorder, struct plan *plan)
+static void begin_measuring(struct recorder *recorder)
 {
-    recorder->plan = plan;
-    recorder->job = &plan->target.job;
+    struct plan *plan = recorder->plan;
     peak_watch_open(&recorder->peaks, plan);
     recorder->figures_are_dirty = true;
     probe_open(&recorder->probe, &plan->target);
     accumulator_init(&recorder->accumulator, probe_counted_from_zero(&recorder->probe));
-    writer_init(&recorder->writer, &plan->place, MIN(plan->interval_ms, DAY_MS));
 
     /* From here on only the uptime clock counts, so that setting the time changes no figure. */
     int64_t now_ms = clock_realtime_ms();
@@ -31,12 +31,41 @@ void recorder_open(struct recorder *recorder, struct plan *plan)
     recorder->origin_ms = recorder->opened_ms - (now_ms - recorder->job->started_ms);
 }
 
-void recorder_close(struct recorder *recorder)
+static void end_measuring(struct recorder *recorder)
 {
     stall_watch_close(&recorder->stalls);
-    writer_close(&recorder->writer);
     peak_watch_close(&recorder->peaks);
     probe_close(&recorder->probe);
+}
+
+void recorder_open(struct recorder *recorder, struct plan *plan)
+{
+    recorder->plan = plan;
+    recorder->job = &plan->target.job;
+    writer_init(&recorder->writer, &plan->place, MIN(plan->interval_ms, DAY_MS));
+    begin_measuring(recorder);
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    end_measuring(recorder);
+    writer_close(&recorder->writer);
+}
+
+int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer)
+{
+    struct plan *plan = recorder->plan;
+    int64_t attempt = recorder->job->attempt; /* the folder may have raised it */
+    end_measuring(recorder);
+    target_close(&plan->target);
+    plan->target = outer->target;
+    recorder->job->attempt = attempt;
+    recorder->has_sampled = false;
+    memset(&recorder->stalls, 0, sizeof recorder->stalls);
+    close_fd(&recorder->writer.series.fd);
+    series_file_init(&recorder->writer.series, MIN(plan->interval_ms, DAY_MS));
+    begin_measuring(recorder);
+    return writer_start_over(&recorder->writer, outer->spool_path, recorder->job, &plan->status);
 }
 
 static void update_cpu_rate(struct recorder *recorder, int64_t at_ms, int64_t cpu_us)
@@ -173,6 +202,15 @@ int recorder_write_changes(struct recorder *recorder, struct error *error)
     return write_folder(recorder, recorder->series_is_dirty ? WRITE_SERIES : WRITE_FIGURES, error);
 }
 
+void recorder_expect_kill(struct recorder *recorder)
+{
+    if (!recorder->peaks.group_kill.is_enabled || recorder->job->oom_limit != OOM_LIMIT_UNKNOWN ||
+        recorder->writer.claim.record_fd < 0)
+        return;
+    recorder->job->oom_limit = OOM_LIMIT_JOB;
+    record_update(recorder->writer.claim.record_fd, recorder->job, &recorder->plan->status);
+}
+
 int recorder_write_heartbeat(struct recorder *recorder, struct error *error)
 {
     return write_folder(recorder, WRITE_HEARTBEAT, error);
@@ -201,14 +239,13 @@ static void fold_outcome(struct plan *plan, const struct command_outcome *outcom
         job->wall_ms = outcome->wall_ms;
 }
 
-int recorder_write_end(struct recorder *recorder, enum end_reason reason,
-                       const struct command_outcome *outcome, struct error *error)
+int recorder_write_end(struct recorder *recorder, const struct command_outcome *outcome,
+                       struct error *error)
 {
     struct job *job = recorder->job;
-    job->end_reason = reason;
     if (outcome)
         fold_outcome(recorder->plan, outcome);
-    if (outcome && reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
+    if (outcome && job->end_reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
     if (!(job->totals[METRIC_OOM_KILLS] > 0))
         job->oom_limit = OOM_LIMIT_UNKNOWN;

@@ -27,6 +27,9 @@ struct recorder {
 void recorder_open(struct recorder *recorder, struct plan *plan);
 void recorder_close(struct recorder *recorder);
 
+/* Measures that job from now on, in the same folder. -EALREADY: it has a monitor. */
+int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer);
+
 enum poll_cause {
     POLL_CHEAP,
     POLL_THOROUGH,
@@ -41,10 +44,13 @@ enum poll_cause {
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error);
 
+/* The job has hit a limit, and there may be no time left for a poll. The next one corrects this. */
+void recorder_expect_kill(struct recorder *recorder);
+
 /* Writes what has changed since the last write, if anything. */
 int recorder_write_changes(struct recorder *recorder, struct error *error);
 int recorder_write_heartbeat(struct recorder *recorder, struct error *error);
 
-/* `outcome` is NULL but for `run`. */
-int recorder_write_end(struct recorder *recorder, enum end_reason reason,
-                       const struct command_outcome *outcome, struct error *error);
+/* Set the job's end_reason first. `outcome` is NULL but for `run`. */
+int recorder_write_end(struct recorder *recorder, const struct command_outcome *outcome,
+                       struct error *error);

@@ -5,6 +5,8 @@
 
 struct monitor_request {
     struct target_request target;
+    pid_t starter;         /* the `jobmon start` that the job is waiting for; or 0 */
+    bool watched_is_named; /* by --pid */
     const char *dir;       /* --dir, with %j and %h; or NULL */
     const char *spool_dir; /* with %u */
     int64_t interval_ms;

@@ -1,8 +1,10 @@
 sources += files(
   'files.c',
   'footprint.c',
+  'handle.c',
   'identity.c',
   'io.c',
+  'lineage.c',
   'memory.c',
   'process.c',
   'rusage_peak.c',

@@ -7,6 +7,7 @@ sources += files(
   'hostlist.c',
   'htcondor.c',
   'job_ad.c',
+  'kill_notice.c',
   'lsf.c',
   'pbs.c',
   'scheduler.c',

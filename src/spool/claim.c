@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -47,6 +48,11 @@ static bool another_holds(int dir_fd, enum lock_byte byte)
 bool folder_is_locked(int dir_fd)
 {
     return another_holds(dir_fd, LOCK_CLAIMING) || another_holds(dir_fd, LOCK_OWNING);
+}
+
+void folder_unlock(int dir_fd)
+{
+    set_lock(dir_fd, LOCK_OWNING, F_UNLCK);
 }
 
 /* -EAGAIN: another is claiming it just now. -EALREADY: another has it. -ENOLCK: no locks here. */
@@ -255,6 +261,24 @@ static int claim_path(struct folder_place *place, struct job *job,
         unlinkat(dir_fd, CPU_TIME_FILE, 0);
     }
     *claim = (struct claim){take_fd(&dir_fd), record_fd};
+    return 0;
+}
+
+int folder_rename(struct folder_place *place, const char *path, struct job *job,
+                  const struct monitor_status *status)
+{
+    char numbered[PATH_MAX];
+    TEXT_COPY(numbered, path);
+    for (int number = 2; rename(place->path, numbered) < 0; number++) {
+        if ((errno != ENOTEMPTY && errno != EEXIST) || number == MAX_NUMBER)
+            return error_result(errno);
+        AUTO_CLOSE int dir_fd = open(numbered, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (dir_fd >= 0 && take_over(dir_fd, true, job, status) == -EALREADY)
+            return -EALREADY;
+        if (!TEXT_FORMAT(numbered, "%s.%d", path, number))
+            return -ENAMETOOLONG;
+    }
+    TEXT_COPY(place->path, numbered);
     return 0;
 }
 

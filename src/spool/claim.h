@@ -23,6 +23,16 @@ struct claim {
 int folder_claim(struct folder_place *place, struct job *job, const struct monitor_status *status,
                  struct claim *claim, struct error *error);
 
+/*
+ * Gives a claimed folder in the spool another name, numbered as folder_claim() would.
+ * -EALREADY: a live monitor of the same job has that name.
+ */
+int folder_rename(struct folder_place *place, const char *path, struct job *job,
+                  const struct monitor_status *status);
+
+/* Lets another monitor claim the folder, though this one still has it open. */
+void folder_unlock(int dir_fd);
+
 /* Whether a monitor on this machine has the folder, even a suspended one. */
 bool folder_is_locked(int dir_fd);
 

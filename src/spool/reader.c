@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/user.h"
+#include "proc/identity.h"
 #include "spool/claim.h"
 #include "spool/number_file.h"
 #include "spool/outcome.h"
@@ -50,16 +51,29 @@ static int read_bare_folder(const struct job_folder *folder, struct job *job, st
     return name_owner(folder, job, error);
 }
 
+/* On its own machine, a monitor that was killed for memory need not be silent for minutes first. */
+static bool died_at_a_limit(const struct job_folder *folder, const struct job *job,
+                            const struct monitor_status *status)
+{
+    if (job->oom_limit == OOM_LIMIT_UNKNOWN || status->pid <= 0 || status->pid > INT_MAX ||
+        !is_known(status->boot) || status->boot != identity_of_boot())
+        return false;
+    if (status->pid_namespace != identity_of_pid_namespace())
+        return !folder_is_locked(folder->fd);
+    return !identity_is_alive((pid_t)status->pid, status->start_ticks);
+}
+
 /* Adds what `stop` said, and what the monitor's silence says. */
-static void add_outcome(struct job *job, const struct monitor_status *status,
-                        const struct outcome *outcome)
+static void add_outcome(const struct job_folder *folder, struct job *job,
+                        const struct monitor_status *status, const struct outcome *outcome)
 {
     bool was_stopped = is_known(outcome->stopped_ms);
     if (is_known(outcome->exit_status))
         job->exit_status = outcome->exit_status;
     job->totals[METRIC_OOM_KILLS] = MAX(job->totals[METRIC_OOM_KILLS], outcome->oom_kills);
     if (job->end_reason == END_UNKNOWN &&
-        (was_stopped || !record_seems_live(job, status, clock_realtime_ms())))
+        (was_stopped || !record_seems_live(job, status, clock_realtime_ms()) ||
+         died_at_a_limit(folder, job, status)))
         job->end_reason = END_SILENCE;
 
     /* It saw a limit run out, and never lived to see who was killed. */
@@ -98,7 +112,7 @@ static int read_monitored_folder(const struct job_folder *folder, struct job_det
         return result;
     /* A later jobmon may have named an ending that this one would take for a good one. */
     bool has_newer_state = detail->notes.has_unknown && job->end_reason && !job->state;
-    add_outcome(job, status, &outcome);
+    add_outcome(folder, job, status, &outcome);
     if (!has_newer_state || is_known(job->exit_status))
         job->state = job_state_from_evidence(job);
     detail->notes.is_cut_off |= outcome.notes.is_cut_off;

@@ -106,6 +106,54 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
     return result < 0 ? error_system(error, result, "cannot write in %s", writer->place->path) : 0;
 }
 
+static void remove_folder(struct folder_writer *writer)
+{
+    int dir_fd = take_fd(&writer->claim.dir_fd);
+    /* Close the files first, or NFS would keep them under other names. */
+    writer_close(writer);
+    for (const char *const *file = folder_files; *file; file++)
+        unlinkat(dir_fd, *file, 0);
+    close(dir_fd);
+    rmdir(writer->place->path);
+    writer_disable(writer);
+}
+
+int writer_start_over(struct folder_writer *writer, const char *spool_path, struct job *job,
+                      const struct monitor_status *status)
+{
+    int dir_fd = writer->claim.dir_fd;
+    if (writer->place && spool_path[0] && dir_fd < 0)
+        TEXT_COPY(writer->place->path, spool_path);
+    if (!writer->place || dir_fd < 0)
+        return 0;
+    /* After any other failure, the old name and the old texts still do. */
+    if (spool_path[0] && folder_rename(writer->place, spool_path, job, status) == -EALREADY) {
+        remove_folder(writer);
+        return -EALREADY;
+    }
+    AUTO_CLOSE int fd = draft_create(dir_fd, RECORD_FILE);
+    if (fd >= 0 && draft_publish(dir_fd, RECORD_FILE, record_write(fd, job, status)) == 0) {
+        close_fd(&writer->claim.record_fd);
+        writer->claim.record_fd = take_fd(&fd);
+    }
+    return 0;
+}
+
+void writer_hand_over(const struct folder_writer *writer)
+{
+    if (writer->claim.dir_fd >= 0)
+        folder_unlock(writer->claim.dir_fd);
+}
+
+void writer_amend(const struct folder_writer *writer, const struct job *job,
+                  const struct monitor_status *status)
+{
+    /* `load` reads a finished folder again only if the folder itself has changed. */
+    if (writer->claim.record_fd >= 0 && record_update(writer->claim.record_fd, job, status) == 0 &&
+        folder_file_flush(writer->claim.record_fd) == 0)
+        futimens(writer->claim.dir_fd, NULL);
+}
+
 void writer_log(const struct folder_writer *writer, const char *message)
 {
     const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;

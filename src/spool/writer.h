@@ -25,6 +25,18 @@ enum write_depth {
 int writer_write(struct folder_writer *writer, struct job *job, const struct monitor_status *status,
                  enum write_depth depth, struct error *error);
 
+/*
+ * Gives the folder to another job: a new record, and in the spool the name `spool_path`.
+ * The two number files stay. -EALREADY: that job has a monitor, and the folder is removed.
+ */
+int writer_start_over(struct folder_writer *writer, const char *spool_path, struct job *job,
+                      const struct monitor_status *status);
+
+/* After the last write, lets another monitor take the folder. Only writer_amend() may follow. */
+void writer_hand_over(const struct folder_writer *writer);
+void writer_amend(const struct folder_writer *writer, const struct job *job,
+                  const struct monitor_status *status);
+
 /* Adds a line to the folder's log, if there is a folder and the log has room. */
 void writer_log(const struct folder_writer *writer, const char *message);
 

@@ -131,7 +131,9 @@ bool find_cancelled(const struct rule_input *input, struct finding *finding)
 {
     const struct job *job = input->job;
     const char *signal_name = ending_signal_name(job);
-    if (job->state == STATE_CANCELLED)
+    if (job->state == STATE_CANCELLED && job->end_reason == END_RUN_KILLED)
+        EVIDENCE("`jobmon run` was killed before its command had ended");
+    else if (job->state == STATE_CANCELLED)
         EVIDENCE("It was cancelled");
     else if (job->state == STATE_FAILED && signal_name)
         EVIDENCE("It was probably cancelled: it died of SIG%s", signal_name);

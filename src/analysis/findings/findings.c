@@ -97,6 +97,24 @@ void findings_of_job(const struct job *job, const struct series *series,
     }
 }
 
+const char *findings_remark(const struct job *job, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].is_failure)
+            return NULL;
+    }
+    if (job->state == STATE_SUCCEEDED || job->state == STATE_RUNNING) {
+        if (findings->count)
+            return NULL;
+        return job->state == STATE_RUNNING ? "Nothing stands out so far." : "No findings.";
+    }
+    if (job_has_failed(job) || job->state == STATE_CANCELLED)
+        return "Its figures do not show why it did not succeed.";
+    return "How it ended is unknown: it may have succeeded, failed or been killed. The scheduler's "
+           "history can tell (`jobmon load --from`), and so can a script that ends with "
+           "`jobmon stop --exit-status $?`.";
+}
+
 bool series_next_step(const struct series *series, enum metric metric, int64_t shortest_ms,
                       struct series_step *step)
 {

@@ -19,3 +19,6 @@ const struct finding_threshold *finding_kind_threshold(size_t kind);
 /* A healthy job has none. `series` may be NULL or empty, which leaves out those that need it. */
 void findings_of_job(const struct job *job, const struct series *series,
                      const struct finding_settings *settings, struct findings *findings);
+
+/* What to say above the findings, or in their place. NULL where they say enough. */
+const char *findings_remark(const struct job *job, const struct findings *findings);

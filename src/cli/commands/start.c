@@ -17,6 +17,7 @@ static int start(const struct invocation *invocation)
     struct error error;
     if (monitor_request_from_options(invocation, &tags, &request) != 0)
         return EXIT_USAGE;
+    request.starter = getppid();
     int result = monitor_launch(&request, &link, &error);
     if (result == 0)
         result = monitor_await_start(&link, 2 * JOB_WAIT_MS, &stderr_warnings, &error);
@@ -43,7 +44,8 @@ const struct command start_command = {
     .summary = "Monitor this job in the background",
     .description =
         "Takes a first sample, leaves a monitor in the background, and returns. The monitor ends "
-        "when the script that ran this command does.\n"
+        "when the script that ran this command does, and records its exit status: always from "
+        "Linux 6.15, and before that when it is quick enough.\n"
         "It never fails a job: on any failure but wrong usage it warns and exits with 0, after 5 "
         "seconds at most. Later messages go to jobmon.log in the job folder.\n"
         "--all-nodes adds a step named jobmon, which takes no resources from the job and ends with "

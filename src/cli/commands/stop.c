@@ -67,7 +67,8 @@ const struct command stop_command = {
     .description =
         "Asks this job's monitor for a last sample and waits for it, 5 seconds at most. The exit "
         "status is recorded even if the monitor is dead. This command is optional: without it the "
-        "monitor ends with the script, and the job's state is 'ended'.\n"
+        "monitor ends with the script, and takes the status from the kernel. Before Linux 6.15 "
+        "that can fail, which leaves the state 'ended'.\n"
         "Report success from the script's last line, not from a trap: a shell that is cancelled "
         "runs its EXIT trap with $? still 0.\n"
         "It never fails a job: on any failure but wrong usage it warns and exits with 0.",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/findings/findings.h"
 #include "base/clock.h"
 #include "cli/commands/show/show.h"
 #include "render/chart.h"
@@ -281,10 +282,14 @@ static void print_charts(const struct terminal *terminal, const struct job_detai
     chart_print(terminal, &cpu, &detail->series, stdout);
 }
 
-static void print_findings(const struct terminal *terminal, const struct findings *findings)
+static void print_findings(const struct terminal *terminal, const struct job *job,
+                           const struct findings *findings)
 {
-    if (!findings->count)
-        puts("\nNo findings.");
+    const char *remark = findings_remark(job, findings);
+    if (remark) {
+        putchar('\n');
+        terminal_print_wrapped(terminal, "", remark, stdout);
+    }
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         char title[80];
@@ -339,7 +344,7 @@ int show_print_text(const struct shown_job *shown, const struct findings *findin
     if (result < 0)
         return result;
     print_charts(&terminal, detail);
-    print_findings(&terminal, findings);
+    print_findings(&terminal, &detail->job, findings);
     print_lines(&terminal, "At the latest stall", detail->snapshot);
     print_lines(&terminal, "The monitor's messages", detail->log);
     return 0;

@@ -1,0 +1,82 @@
+/* Decides whether the process that ran `jobmon start` is the job, or only stood around it. */
+#include "monitor/wrapper.h"
+
+#include <sys/mman.h>
+
+#include "proc/identity.h"
+
+enum {
+    LOOK_AGAIN_MS = 20,
+    /* Enough for `|| true`, an `echo`, or the rest of a pipeline to end. */
+    GRACE_MS = 100,
+};
+
+static void put_on_trial(struct wrapper_trial *trial, const struct plan *plan, pid_t awaited,
+                         int64_t now_ms)
+{
+    bool has_outer = trial->next_outer < plan->outer_count;
+    *trial =
+        (struct wrapper_trial){awaited, now_ms, UNKNOWN,
+                               has_outer ? now_ms + LOOK_AGAIN_MS : INT64_MAX, trial->next_outer};
+}
+
+void wrapper_trial_begin(struct wrapper_trial *trial, const struct plan *plan, int64_t now_ms)
+{
+    trial->next_outer = 0;
+    put_on_trial(trial, plan, plan->starter, now_ms);
+}
+
+static void drop_outer_jobs(struct wrapper_trial *trial, struct plan *plan)
+{
+    for (; trial->next_outer < plan->outer_count; trial->next_outer++) {
+        target_close(&plan->outers[trial->next_outer].target);
+        process_handle_close(&plan->outers[trial->next_outer].watched);
+    }
+    trial->due_ms = INT64_MAX;
+    /* Give their pages back. */
+    size_t page_bytes = (size_t)getpagesize();
+    size_t skipped = -(uintptr_t)plan->outers % page_bytes;
+    if (skipped < sizeof plan->outers)
+        madvise((char *)plan->outers + skipped,
+                (sizeof plan->outers - skipped) / page_bytes * page_bytes, MADV_DONTNEED);
+}
+
+static bool shows_work(struct wrapper_trial *trial, const struct plan *plan,
+                       const struct process *process, int64_t now_ms)
+{
+    int64_t cpu_ticks = process->user_ticks + process->system_ticks + process->children_user_ticks +
+                        process->children_system_ticks;
+    if (plan->outers[trial->next_outer].wraps_a_subshell && !process->has_not_executed)
+        return true;
+    if (!is_known(trial->cpu_ticks) || identity_is_alive(trial->awaited, 0)) {
+        trial->free_ms = now_ms;
+        trial->cpu_ticks = cpu_ticks;
+        return false;
+    }
+    /* On a busy machine it may only be waiting for its turn to exit. */
+    bool is_held_up = process->is_exiting || process->state == 'R' || process->state == 'D';
+    return now_ms - trial->free_ms >= GRACE_MS &&
+           (!is_held_up || process_ticks_to_ms(cpu_ticks - trial->cpu_ticks) >= GRACE_MS);
+}
+
+void wrapper_trial_look(struct wrapper_trial *trial, struct plan *plan, int64_t now_ms)
+{
+    struct process process;
+    if (now_ms < trial->due_ms)
+        return;
+    trial->due_ms = now_ms + LOOK_AGAIN_MS;
+    int result = identity_read_process(plan->watched.pid, &process);
+    if (result == 0 ? shows_work(trial, plan, &process, now_ms) : result != -ESRCH)
+        drop_outer_jobs(trial, plan);
+}
+
+struct outer_job *wrapper_trial_pass_on(struct wrapper_trial *trial, struct plan *plan,
+                                        int64_t exit_status, int64_t now_ms)
+{
+    /* What failed had tried to do something. */
+    if (trial->next_outer == plan->outer_count || exit_status > 0)
+        return NULL;
+    struct outer_job *outer = &plan->outers[trial->next_outer++];
+    put_on_trial(trial, plan, plan->watched.pid, now_ms);
+    return outer;
+}
