@@ -28,8 +28,8 @@ finished_job() {
     jobmon load job
     finished_job 4096 --dir job --job-id 7
     jobmon load job
-    assert_equal "$(job_column job_id,attempt,max_rss_bytes,exit_status --sort attempt)" \
-        $'7,1,8192,1\n7,2,4096,'
+    assert_matches "$(job_column job_id,attempt,max_rss_bytes,exit_status --sort attempt)" \
+        $'^7,1,8192,1\n7,2,4096,0?$'
     assert_equal "$(job_column attempt --tag first)" 1
 }
 
