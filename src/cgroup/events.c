@@ -146,10 +146,10 @@ void oom_watch_open(struct oom_watch *watch, const struct counters *counters,
         AUTO_CLOSE int parent_fd = openat(memory.fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         watch->above_fd = listen_to(parent_fd);
         watch->own_fd = listen_to(memory.fd);
-        watch->is_deaf = watch->own_fd < 0;
-        if (!watch->is_deaf)
-            follow_inner_cgroups(watch);
     }
+    if (watch->own_fd >= 0)
+        follow_inner_cgroups(watch);
+    watch->is_deaf = memory.version == 1 && kind != OOM_CGROUP_SHARED && watch->own_fd < 0;
     watch->counter = is_fresh && is_known(counter) ? 0 : counter;
     if (is_known(counter))
         watch->kills = 0;
