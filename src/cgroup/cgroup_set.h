@@ -11,4 +11,6 @@ struct cgroup_dir {
 /* Zeroed, it is empty. Controllers in the same directory share one descriptor. */
 struct cgroup_set {
     struct cgroup_dir dirs[CONTROLLER_COUNT];
+    /* The machine's reserved huge pages, if they count against memory limits; else 0. */
+    int64_t hugetlb_pool_bytes;
 };

@@ -137,6 +137,7 @@ void counters_open(struct counters *counters, const struct cgroup_set *cgroups)
 {
     counters->cgroups = *cgroups;
     counters->file_count = 0;
+    counters->memory_parts = (struct memory_parts){0};
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct metric_source *source = source_of(cgroups, metric);
         if (source)
@@ -208,6 +209,8 @@ int counters_read(struct counters *counters, bool thorough, struct sample *sampl
         if (thorough || counters->files[i].every_poll)
             result = read_metrics(counters, &counters->files[i], sample, error);
     }
+    if (result == 0)
+        memory_parts_settle(&counters->memory_parts, counters->cgroups.hugetlb_pool_bytes, sample);
     return result;
 }
 

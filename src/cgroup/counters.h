@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cgroup/cgroup_set.h"
+#include "cgroup/memory_parts.h"
 
 enum {
     COUNTER_MAX_FILES = METRIC_COUNT + 4 /* most share a file, and few take two */
@@ -22,6 +23,7 @@ struct counters {
     struct cgroup_set cgroups;
     struct counter_file files[COUNTER_MAX_FILES];
     size_t file_count;
+    struct memory_parts memory_parts;
 };
 
 /* A counter that this kernel lacks is left out. The directories must stay open. */

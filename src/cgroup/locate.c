@@ -37,7 +37,7 @@ const char *cgroup_controller_name(enum controller controller)
 static void set_place(struct cgroup_place *place, int version, struct span path)
 {
     place->version = span_copy(place->path, sizeof place->path, path) ? version : 0;
-    place->exists = false;
+    place->exists = place->charges_hugetlb = false;
     place->top_level = 0;
     place->mount[0] = '\0';
 }
@@ -211,8 +211,10 @@ static int try_listed_mounts(struct cgroup_view *view, const char *sysroot, cons
             !cgroup_path_is_within(span_of(mount.point), span_of(prefix)))
             continue;
         const char *point = mount.point + strlen(prefix);
-        if (mount.version == 2)
+        if (mount.version == 2) {
             try_mount(&view->v2, mount.root, base, point);
+            view->v2.charges_hugetlb = cgroup_list_has(mount.options, "memory_hugetlb_accounting");
+        }
         for (enum controller c = 0; mount.version == 1 && c < CONTROLLER_COUNT; c++) {
             if (cgroup_list_has(mount.options, controllers[c].name))
                 try_mount(&view->v1[c], mount.root, base, point);

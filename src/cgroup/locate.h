@@ -12,6 +12,7 @@
 struct cgroup_place {
     int version; /* 1 or 2; 0 if there is no such hierarchy */
     bool exists;
+    bool charges_hugetlb; /* its mount counts reserved huge pages against memory limits */
     size_t top_level;     /* the cgroup at the mount point; 0 is "/" */
     char path[PATH_MAX];  /* as in /proc/PID/cgroup */
     char mount[PATH_MAX]; /* "" if no mount shows this cgroup */

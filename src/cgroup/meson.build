@@ -6,5 +6,6 @@ sources += files(
   'limits.c',
   'locate.c',
   'members.c',
+  'memory_parts.c',
   'tables.c',
 )

@@ -7,6 +7,7 @@ void accumulator_init(struct accumulator *accumulator, struct metric_set counted
         .counted_from_zero = counted_from_zero,
         .peak_is_the_jobs = metric_set_has(&counted_from_zero, METRIC_KERNEL_PEAK),
         .max_rss_bytes = UNKNOWN,
+        .possible_rss_bytes = UNKNOWN,
     };
 }
 
@@ -26,10 +27,36 @@ static int64_t counter_growth(struct accumulator *accumulator, enum metric metri
     return MAX(value - previous, 0);
 }
 
+/*
+ * Pages that were filled and lazily freed between two polls were memory for a time, but no counter
+ * says how many at once. They count as one spike only where the polls saw a steady, far smaller
+ * job, and so have nothing better to say. Returns that spike or UNKNOWN.
+ */
+static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct sample *raw)
+{
+    enum {
+        FAR_SMALLER_DIVISOR = 4,
+        STEADY_DIVISOR = 64
+    };
+    const struct sample *before = &accumulator->raw;
+    if (!sample_has(before, METRIC_LAZY_FREE) || !sample_has(raw, METRIC_LAZY_FREE))
+        return UNKNOWN;
+    int64_t freed_bytes = raw->values[METRIC_LAZY_FREE] - before->values[METRIC_LAZY_FREE];
+    int64_t rss_bytes = sample_get(raw, METRIC_RSS);
+    if (freed_bytes <= 0)
+        return UNKNOWN;
+    int64_t at_once_bytes = add_known(rss_bytes, freed_bytes);
+    accumulator->possible_rss_bytes = MAX(accumulator->possible_rss_bytes, at_once_bytes);
+    bool is_spike = rss_bytes < freed_bytes / FAR_SMALLER_DIVISOR &&
+                    sample_distance(before, raw, METRIC_RSS) < freed_bytes / STEADY_DIVISOR;
+    return is_spike ? at_once_bytes : UNKNOWN;
+}
+
 void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,
                      struct sample *point)
 {
-    int64_t peak_bytes = MAX(sample_get(raw, METRIC_RSS), spike_bytes);
+    int64_t lazy_spike_bytes = weigh_lazily_freed(accumulator, raw);
+    int64_t peak_bytes = MAX(sample_get(raw, METRIC_RSS), MAX(spike_bytes, lazy_spike_bytes));
     accumulator->max_rss_bytes = MAX(accumulator->max_rss_bytes, peak_bytes);
     accumulator->peak_is_the_jobs |=
         sample_has(&accumulator->raw, METRIC_KERNEL_PEAK) &&
@@ -54,6 +81,7 @@ void accumulator_apply(const struct accumulator *accumulator, struct job *job)
         job->totals[metric] = MAX(job->totals[metric], value);
     }
     job->max_rss_bytes = MAX(job->max_rss_bytes, accumulator->max_rss_bytes);
+    job->possible_rss_bytes = accumulator->possible_rss_bytes;
     if (accumulator->peak_is_the_jobs)
         job->kernel_peak_bytes = sample_get(&accumulator->totals, METRIC_KERNEL_PEAK);
 }

@@ -10,6 +10,7 @@ struct accumulator {
     struct sample before_fall; /* the earlier value of each counter that has just fallen */
     struct sample totals;      /* totals and peaks */
     int64_t max_rss_bytes;
+    int64_t possible_rss_bytes; /* see that column */
 };
 
 void accumulator_init(struct accumulator *accumulator, struct metric_set counted_from_zero);

@@ -65,13 +65,37 @@ static int check_plausible(const struct probe *probe, const struct sample *sampl
     return 0;
 }
 
+/*
+ * An allocator writes again to the pages that it freed lazily, and the cgroup goes on listing them
+ * as freed. Only the processes' page tables know. If those cannot be read, all count as in use.
+ */
+static void count_reused_pages(struct probe *probe, struct sample *sample)
+{
+    int64_t lazy_bytes = sample_get(sample, METRIC_LAZY_FREE);
+    if (lazy_bytes <= 0)
+        return;
+    int64_t reused_bytes = lazy_bytes;
+    struct sample processes = {0};
+    if (probe->target->job.scope != SCOPE_SHARED && probe_tree(probe, NULL) &&
+        proc_tree_sample(probe->tree, PROC_WANT_MEMORY, &processes, NULL) == 0) {
+        int64_t anon_bytes = processes.values[METRIC_RSS] - processes.values[METRIC_SHMEM];
+        int64_t counted_bytes = sample->values[METRIC_RSS] - sample->values[METRIC_SHMEM] -
+                                sample->values[METRIC_CHARGED_HUGETLB];
+        reused_bytes = MIN(MAX(anon_bytes - MAX(counted_bytes, 0), 0), lazy_bytes);
+    }
+    sample_set(sample, METRIC_RSS, add_known(sample->values[METRIC_RSS], reused_bytes));
+    sample_set(sample, METRIC_LAZY_FREE, lazy_bytes - reused_bytes);
+}
+
 int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
                  struct error *error)
 {
     *sample = (struct sample){0};
     int result = counters_read(&probe->counters, depth != PROBE_CHEAP, sample, error);
-    if (result == 0)
+    if (result == 0) {
+        count_reused_pages(probe, sample);
         result = check_plausible(probe, sample, error);
+    }
     if (result < 0 || !probe->wanted_from_proc)
         return result;
     if (!probe_tree(probe, error))

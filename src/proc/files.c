@@ -15,8 +15,11 @@
 int proc_file_open(int proc_fd, pid_t pid, const char *name)
 {
     char path[64];
-    size_t length = text_put_digits(path, (uint64_t)pid);
-    path[length++] = '/';
+    size_t length = 0;
+    if (pid != PROC_MACHINE) {
+        length = text_put_digits(path, (uint64_t)pid);
+        path[length++] = '/';
+    }
     if (!text_copy(path + length, sizeof path - length, name))
         return -ENAMETOOLONG;
     int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);

@@ -5,6 +5,11 @@
 
 #include "base/number.h"
 
+/* In place of a pid, for a file at the top of /proc. */
+enum {
+    PROC_MACHINE = -1
+};
+
 /* Each returns -ESRCH if the file is missing, since that is how a process's end shows. */
 
 int proc_file_open(int proc_fd, pid_t pid, const char *name);

@@ -6,15 +6,21 @@
 
 #include "proc/files.h"
 
+/* The kernel does not divide LazyFree among the processes that map it, so this does. */
+static int64_t lazy_free_share(int64_t lazy_free, int64_t anon_share, int64_t anon)
+{
+    if (lazy_free <= 0 || anon <= 0)
+        return 0;
+    return (int64_t)((double)anon_share * (double)MIN(lazy_free, anon) / (double)anon);
+}
+
 /* Pss_Anon and Pss_Shmem came with Linux 5.3. */
 static int read_rollup(int proc_fd, pid_t pid, struct footprint *footprint)
 {
-    int64_t anon_share, shmem_share, anon, swap_share;
+    int64_t anon_share, shmem_share, anon, lazy_free, swap_share;
     const struct proc_field fields[] = {
-        {"Pss_Anon", &anon_share},
-        {"Pss_Shmem", &shmem_share},
-        {"Anonymous", &anon},
-        {"SwapPss", &swap_share},
+        {"Pss_Anon", &anon_share}, {"Pss_Shmem", &shmem_share}, {"Anonymous", &anon},
+        {"LazyFree", &lazy_free},  {"SwapPss", &swap_share},
     };
     int result = proc_fields_read(proc_fd, pid, "smaps_rollup", fields, ARRAY_LENGTH(fields));
     if (result < 0)
@@ -22,9 +28,12 @@ static int read_rollup(int proc_fd, pid_t pid, struct footprint *footprint)
     if (!is_known(anon_share))
         return -ENODATA;
     shmem_share = MAX(shmem_share, 0);
+    lazy_free = lazy_free_share(lazy_free, anon_share, anon);
     *footprint = (struct footprint){
-        .bytes = anon_share + shmem_share,
+        .bytes = anon_share - lazy_free + shmem_share,
         .swap_bytes = swap_share,
+        .shmem_bytes = shmem_share,
+        .lazy_free_bytes = lazy_free,
         .uncertain_bytes = MAX(anon, anon_share) - anon_share + shmem_share,
     };
     return 0;
@@ -35,7 +44,7 @@ struct smaps_walk {
     size_t mappings;
     /* Of the mapping being read. */
     bool is_shmem;
-    int64_t resident, share, anon, swap_share;
+    int64_t resident, share, anon, lazy_free, swap_share;
 };
 
 /* smaps does not name the file system, so shared memory is known by where it usually lives. */
@@ -56,11 +65,14 @@ static void end_mapping(struct smaps_walk *walk)
     int64_t counted = walk->share;
     if (!walk->is_shmem && walk->anon < walk->resident)
         counted = (int64_t)((double)walk->share * (double)walk->anon / (double)walk->resident);
-    walk->sum.bytes = add_known(walk->sum.bytes, counted);
+    int64_t lazy_free = lazy_free_share(walk->lazy_free, counted, walk->anon);
+    walk->sum.bytes = add_known(walk->sum.bytes, counted - lazy_free);
+    walk->sum.shmem_bytes = add_known(walk->sum.shmem_bytes, walk->is_shmem ? counted : 0);
+    walk->sum.lazy_free_bytes = add_known(walk->sum.lazy_free_bytes, lazy_free);
     walk->sum.swap_bytes = add_known(walk->sum.swap_bytes, walk->swap_share);
     walk->sum.uncertain_bytes = add_known(walk->sum.uncertain_bytes,
                                           walk->is_shmem ? counted : MAX(walk->anon - counted, 0));
-    walk->resident = walk->share = walk->anon = 0;
+    walk->resident = walk->share = walk->anon = walk->lazy_free = 0;
     walk->swap_share = UNKNOWN;
 }
 
@@ -75,10 +87,8 @@ static int visit_smaps_line(void *context, struct span line)
         return 0;
     }
     const struct proc_field fields[] = {
-        {"Rss", &walk->resident},
-        {"Pss", &walk->share},
-        {"Anonymous", &walk->anon},
-        {"SwapPss", &walk->swap_share},
+        {"Rss", &walk->resident},       {"Pss", &walk->share},          {"Anonymous", &walk->anon},
+        {"LazyFree", &walk->lazy_free}, {"SwapPss", &walk->swap_share},
     };
     return proc_fields_parse_line(fields, ARRAY_LENGTH(fields), line);
 }
@@ -106,7 +116,8 @@ int footprint_read_status(int proc_fd, pid_t pid, struct footprint *footprint)
         return result;
     if (!is_known(anon))
         return -ENODATA;
-    *footprint = (struct footprint){.bytes = add_known(anon, shmem), .swap_bytes = swap};
+    *footprint = (struct footprint){
+        .bytes = add_known(anon, shmem), .swap_bytes = swap, .shmem_bytes = MAX(shmem, 0)};
     return 0;
 }
 

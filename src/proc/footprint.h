@@ -4,8 +4,11 @@
 #include "proc/process.h"
 
 struct footprint {
-    int64_t bytes;      /* each page divided among the processes that map it */
-    int64_t swap_bytes; /* or UNKNOWN */
+    int64_t bytes;       /* each page divided among the processes that map it */
+    int64_t swap_bytes;  /* or UNKNOWN */
+    int64_t shmem_bytes; /* the part of `bytes` that is not anonymous */
+    int64_t
+        lazy_free_bytes; /* left out of `bytes`: given back with MADV_FREE, and not used since */
     /* How far `bytes` can change when other processes map or unmap the same pages. */
     int64_t uncertain_bytes;
 };

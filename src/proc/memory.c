@@ -54,6 +54,9 @@ static int measure_without_waiting(int proc_fd, struct member *member)
         return result == -ESRCH || result == -ENODATA ? 0 : result;
     bool shares_little = member->has_footprint ? member->footprint.uncertain_bytes < MIB
                                                : !member->process.has_not_executed;
+    /* status does not tell freed pages from others. */
+    whole.lazy_free_bytes = MIN(member->footprint.lazy_free_bytes, whole.bytes - whole.shmem_bytes);
+    whole.bytes -= whole.lazy_free_bytes;
     if (shares_little || whole.bytes < member->footprint.bytes)
         member->footprint = whole;
     return 0;
@@ -64,6 +67,7 @@ static int measure(const struct process_table *table, struct member *member)
     const struct process *process = &member->process;
     int proc_fd = table->options.proc_fd;
     member->footprint_is_stale = true;
+    member->has_run_since_footprint = false;
     if (borrows_parents_memory(table, process)) {
         member->footprint = no_footprint;
         return 0;
@@ -90,11 +94,14 @@ static bool anything_changed(const struct process_table *table)
 
 static void add_up(struct memory_sum *sum, const struct process_table *table)
 {
-    sum->bytes = 0;
+    sum->bytes = sum->shmem_bytes = sum->lazy_free_bytes = 0;
     sum->swap_bytes = UNKNOWN;
     for (size_t i = 0; i < table->count; i++) {
-        sum->bytes = add_known(sum->bytes, table->members[i].footprint.bytes);
-        sum->swap_bytes = add_known(sum->swap_bytes, table->members[i].footprint.swap_bytes);
+        const struct footprint *footprint = &table->members[i].footprint;
+        sum->bytes = add_known(sum->bytes, footprint->bytes);
+        sum->swap_bytes = add_known(sum->swap_bytes, footprint->swap_bytes);
+        sum->shmem_bytes = add_known(sum->shmem_bytes, footprint->shmem_bytes);
+        sum->lazy_free_bytes = add_known(sum->lazy_free_bytes, footprint->lazy_free_bytes);
     }
 }
 
@@ -115,6 +122,16 @@ static void drop_released_shares(struct process_table *table, int64_t tolerance_
             member->footprint = no_footprint;
             member->footprint_is_stale = true;
         }
+    }
+}
+
+/* MADV_FREE shows in no counter of stat, so any process that has run may have called it. */
+static void drop_lazily_freed(struct process_table *table, int64_t tolerance_bytes)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct member *member = &table->members[i];
+        if (member->has_run_since_footprint && member->footprint.bytes > tolerance_bytes)
+            (void)measure(table, member); /* on failure it stays stale, for the next sum */
     }
 }
 
@@ -139,6 +156,7 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
     }
     add_up(sum, table);
     if (table->is_live && sum->bytes - earlier_bytes > slack_bytes) {
+        drop_lazily_freed(table, tolerance_bytes);
         drop_released_shares(table, tolerance_bytes);
         add_up(sum, table);
     }

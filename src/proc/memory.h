@@ -5,7 +5,8 @@
 
 /* Zeroed, nothing has been summed. */
 struct memory_sum {
-    int64_t bytes, swap_bytes; /* the second may be UNKNOWN */
+    int64_t bytes, swap_bytes;            /* the second may be UNKNOWN */
+    int64_t shmem_bytes, lazy_free_bytes; /* as in struct footprint */
     /* The most pages that the members had resident at any sum: a cheap sign of a new peak. */
     int64_t highest_resident_pages;
 };

@@ -155,6 +155,9 @@ static int refresh_member(struct process_table *table, struct member *member, st
         result = process_read(table->options.proc_fd, member->process.pid, &now);
         member->cpu_clock_ns = result == 0 ? cpu_clock_ns : 0;
         member->io_is_current = false;
+        member->has_run_since_footprint = true;
+        /* Writing again to a page that was freed lazily takes no page fault. */
+        member->footprint_is_stale |= member->footprint.lazy_free_bytes > 0;
     }
     /* In state X, its counters are being added to its parent's. */
     if (result == -ESRCH ||

@@ -26,6 +26,7 @@ struct member {
     bool io_is_current;
     bool has_footprint; /* from smaps, and since its last exec */
     bool footprint_is_stale;
+    bool has_run_since_footprint;
     bool is_paging; /* in state D at the last scan, and has had page faults since */
 };
 

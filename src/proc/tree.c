@@ -142,6 +142,8 @@ int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sam
     if (wanted & PROC_WANT_MEMORY && tasks > 0) {
         set_if_missing(sample, METRIC_RSS, tree->memory.bytes);
         set_if_missing(sample, METRIC_SWAP, tree->memory.swap_bytes);
+        set_if_missing(sample, METRIC_SHMEM, tree->memory.shmem_bytes);
+        set_if_missing(sample, METRIC_LAZY_FREE, tree->memory.lazy_free_bytes);
     }
     if (wanted & PROC_WANT_CPU) {
         int64_t user_us = total_us(table, COUNTER_USER_TICKS);

@@ -27,7 +27,7 @@ int proc_tree_open(struct proc_tree **tree, const struct proc_tree_options *opti
 void proc_tree_close(struct proc_tree *tree);
 
 enum proc_want {
-    PROC_WANT_MEMORY = 1, /* METRIC_RSS and METRIC_SWAP */
+    PROC_WANT_MEMORY = 1, /* METRIC_RSS, _SWAP, _SHMEM, _LAZY_FREE */
     PROC_WANT_CPU = 2,    /* METRIC_CPU, _CPU_USER, _CPU_SYSTEM */
     PROC_WANT_EXTRAS = 4, /* METRIC_TASKS, _MAJOR_FAULTS, _IO_READ, _IO_WRITE */
     PROC_WANT_FRESH = 8,  /* do not back off: this is the first or the last sample */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cgroup/limits.h"
 #include "cgroup/members.h"
+#include "proc/files.h"
 #include "proc/process.h"
 
 static double affinity_size(pid_t pid)
@@ -50,6 +51,13 @@ static bool limits_apply(const struct controller_cgroup *cgroup, const struct ta
     return controller_cgroup_is_own(cgroup) || target->cgroups.dirs[controller].version;
 }
 
+static int64_t hugetlb_pool_bytes(int proc_fd)
+{
+    int64_t bytes;
+    const struct proc_field field = {"Hugetlb", &bytes};
+    return proc_fields_read(proc_fd, PROC_MACHINE, "meminfo", &field, 1) == 0 ? MAX(bytes, 0) : 0;
+}
+
 void grant_find_limits(struct target *target, const struct survey *survey,
                        const struct target_request *request)
 {
@@ -61,6 +69,8 @@ void grant_find_limits(struct target *target, const struct survey *survey,
         if (is_known(limit))
             job->memory_limit_bytes = limit;
     }
+    if (target->cgroups.dirs[CONTROLLER_MEMORY].version && memory->place->charges_hugetlb)
+        target->cgroups.hugetlb_pool_bytes = hugetlb_pool_bytes(target->proc_fd);
     const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];
     if (limits_apply(cpu, target, CONTROLLER_CPU))
         job->cpu_quota = cgroup_cpu_quota(cpu->place, cpu->level, cpu->limit_level);

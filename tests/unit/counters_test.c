@@ -40,6 +40,83 @@ TEST(cache_leaves_shared_memory_out)
                      UNKNOWN);
 }
 
+/* One poll of a memory.stat whose figures are MiB, as are those of the result. */
+static struct sample polled(int version, const char *stat_mib)
+{
+    struct sample sample = {0};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct metric_source *source =
+            version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+        int64_t mib = source->layout == LAYOUT_KEYED ? parsed(source, stat_mib) : UNKNOWN;
+        sample_set(&sample, metric, is_known(mib) ? mib * MIB : UNKNOWN);
+    }
+    memory_parts_settle(&(struct memory_parts){0}, 0, &sample);
+    FOR_EACH_METRIC (metric, sample.present)
+        sample.values[metric] /= MIB;
+    return sample;
+}
+
+TEST(an_old_v1_kernel_has_its_shared_memory_in_the_cache)
+{
+    struct sample sample = polled(1, "total_rss 1024\ntotal_cache 31220\n"
+                                     "total_inactive_file 400\ntotal_active_file 100\n");
+    assert_int_equal(sample_get(&sample, METRIC_RSS), 31 * 1024);
+    assert_int_equal(sample_get(&sample, METRIC_CACHE), 500);
+    sample = polled(1, "total_rss 1024\ntotal_cache 500\ntotal_inactive_file 501\n");
+    assert_int_equal(sample_get(&sample, METRIC_RSS), 1024);
+}
+
+TEST(only_pages_on_the_file_lists_are_taken_for_lazily_freed)
+{
+    static const struct {
+        const char *stat;
+        int64_t rss, lazy_free;
+    } cases[] = {
+        {"anon 500\nfile 70\nshmem 20\ninactive_file 430\nactive_file 20\n", 120, 400},
+        /* Locked pages, and new ones that are on no list yet. */
+        {"anon 500\nfile 0\nshmem 0\ninactive_file 0\nactive_anon 9\nunevictable 400\n", 500, 0},
+        /* A locked file, which is on no file list. */
+        {"anon 500\nfile 300\nshmem 0\ninactive_file 0\nunevictable 300\n", 500, 0},
+        /* Counters that lag behind each other. */
+        {"anon 500\nfile 300\nshmem 0\ninactive_file 306\n", 500, 0},
+        {"anon 10\nfile 90\nshmem 90\ninactive_file 64\n", 90, 10},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        struct sample sample = polled(2, cases[i].stat);
+        assert_int_equal(sample_get(&sample, METRIC_RSS), cases[i].rss);
+        assert_int_equal(sample_get(&sample, METRIC_LAZY_FREE), cases[i].lazy_free);
+    }
+}
+
+/* Two polls, in MiB. */
+static struct job after_lazy_free(int64_t rss_before, int64_t rss_after, int64_t freed)
+{
+    struct accumulator accumulator;
+    struct job job;
+    job_clear(&job);
+    accumulator_init(&accumulator, (struct metric_set){0});
+    for (int poll = 0; poll < 2; poll++) {
+        struct sample raw = {0};
+        struct sample point;
+        sample_set(&raw, METRIC_RSS, (poll ? rss_after : rss_before) * MIB);
+        sample_set(&raw, METRIC_LAZY_FREE, poll ? freed * MIB : 0);
+        accumulator_add(&accumulator, &raw, UNKNOWN, &point);
+    }
+    accumulator_apply(&accumulator, &job);
+    return job;
+}
+
+TEST(pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them)
+{
+    assert_int_equal(after_lazy_free(10, 10, 200).max_rss_bytes, 210 * MIB);
+    assert_int_equal(after_lazy_free(1, 40, 300).max_rss_bytes, 40 * MIB);
+    /* Either 100 MiB were swapped for another 100, or 100 came and went on top of them. */
+    struct job job = after_lazy_free(100, 100, 100);
+    assert_int_equal(job.max_rss_bytes, 100 * MIB);
+    assert_int_equal(job.possible_rss_bytes, 200 * MIB);
+    assert_int_equal(after_lazy_free(100, 100, 0).possible_rss_bytes, UNKNOWN);
+}
+
 static int64_t cpu_time_after(bool counts_from_zero, const int64_t *readings_ms)
 {
     struct accumulator accumulator;
@@ -78,6 +155,10 @@ int main(void)
         cmocka_unit_test(pressure_is_the_some_line),
         cmocka_unit_test(times_become_microseconds),
         cmocka_unit_test(cache_leaves_shared_memory_out),
+        cmocka_unit_test(an_old_v1_kernel_has_its_shared_memory_in_the_cache),
+        cmocka_unit_test(only_pages_on_the_file_lists_are_taken_for_lazily_freed),
+        cmocka_unit_test(
+            pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them),
         cmocka_unit_test(cpu_time_counts_from_the_first_sample_unless_the_cgroup_is_the_jobs),
         cmocka_unit_test(a_reset_counter_goes_on_but_a_glitch_adds_nothing),
     };

@@ -267,6 +267,9 @@ TEST(memory_is_the_share_of_anonymous_and_shared_pages)
              "Pss_Anon:  1000 kB\nPss_File: 5800 kB\nPss_Shmem:  200 kB\nSwapPss: 8 kB\n");
     assert_int_equal(memory_kib(), 1200);
     assert_int_equal(poll_for(PROC_WANT_MEMORY, METRIC_SWAP), 8 * KIB);
+    /* Half of its pages were freed lazily, and so is half of its share. */
+    put_file(100, "smaps_rollup", "Pss_Anon: 1000 kB\nAnonymous: 4000 kB\nLazyFree: 2000 kB\n");
+    assert_int_equal(memory_kib(), 500);
 }
 
 TEST(older_kernels_are_read_mapping_by_mapping)
@@ -282,6 +285,10 @@ TEST(older_kernels_are_read_mapping_by_mapping)
                 0);
     put_file(100, "smaps", smaps);
     assert_int_equal(memory_kib(), 1230);
+    put_file(
+        100, "smaps",
+        "a000-b000 rw-p 0 00:00 0\nRss: 90 kB\nPss: 90 kB\nAnonymous: 90 kB\nLazyFree: 80 kB\n");
+    assert_int_equal(memory_kib(), 10);
 }
 
 TEST(a_process_that_cannot_be_read_is_not_nothing)

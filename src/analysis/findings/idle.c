@@ -62,16 +62,21 @@ bool find_idle_memory(const struct rule_input *input, struct finding *finding)
         job->state == STATE_TIMEOUT || job->max_rss_bytes <= 0 || job->memory_limit_bytes <= 0 ||
         job_misses_nodes(job))
         return false;
-    int64_t used_bytes = add_known(job->max_rss_bytes, MAX(job->totals[METRIC_SWAP], 0));
-    used_bytes = add_known(used_bytes, MAX(job->totals[METRIC_HUGETLB], 0));
+    int64_t peak_bytes = add_known(job->max_rss_bytes, job->totals[METRIC_SWAP]);
+    /* The row does not say whether its memory includes the huge pages, so assume the higher use. */
+    int64_t hugetlb_bytes = job->totals[METRIC_HUGETLB];
+    int64_t used_bytes = add_known(MAX(peak_bytes, job->possible_rss_bytes), hugetlb_bytes);
     int64_t idle_bytes = job->memory_limit_bytes - used_bytes;
     if ((double)used_bytes > input->threshold * (double)job->memory_limit_bytes ||
         idle_bytes < 8 * GIB ||
         (double)idle_bytes * (double)job->wall_ms < (double)(10 * GIB) * MINUTE_MS)
         return false;
-    EVIDENCE("It asked for %s of memory and used %s at its peak%s.",
-             format_bytes(job->memory_limit_bytes).text, format_bytes(used_bytes).text,
+    EVIDENCE("It asked for %s of memory and used %s at its peak%s",
+             format_bytes(job->memory_limit_bytes).text, format_bytes(peak_bytes).text,
              source_is_batch_system(job->memory_source) ? ", by the scheduler's accounting" : "");
+    if (hugetlb_bytes > 0)
+        EVIDENCE(", with %s in huge pages", format_bytes(hugetlb_bytes).text);
+    EVIDENCE(".");
     REMEDY("Ask for less, and it will wait less in the queue. `jobmon suggest` "
            "works out how much from all its runs.");
     return true;

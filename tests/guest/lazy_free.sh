@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Pages given back with MADV_FREE are not memory, until they are written again.
+
+layouts v1 v2
+only_on v2 test_freed_pages_through_proc
+
+setup() {
+    jobmon --version >/dev/null
+    odd-workload sleep 0
+}
+JOBS=0
+
+# measure MIB 'START_OPTIONS' STEP...: max_rss is within 5% or 8 MiB of MIB.
+measure() {
+    local truth=$(($1 * MiB)) job=job$((++JOBS))
+    local slack=$((truth / 20 > 8 * MiB ? truth / 20 : 8 * MiB))
+    cgroup_create "/$job"
+    # shellcheck disable=SC2016 # the job's shell expands these
+    in_cgroup "/$job" sh -c 'dir=$1 options=$2; shift 2
+        jobmon start --dir "$dir" $options; odd-workload "$@"; jobmon stop --dir "$dir"' \
+        - "$job" "${@:2}"
+    echo "$(($(<"$job/max_rss") / MiB)) MiB: ${*:2}"
+    assert_between "$(<"$job/max_rss")" $((truth - slack)) $((truth + slack)) "${*:3}"
+}
+
+# in_step 'START_OPTIONS' MIB 'STEPS' [MIB 'STEPS']...: after each group of steps, the job waits
+# until the monitor reads MIB. Sets PEAK.
+in_step() {
+    local options=$1 job=job$((++JOBS)) steps=() more levels=() level stage=0
+    shift
+    while (($#)); do
+        read -ra more <<<"$2"
+        levels+=("$1")
+        steps+=("${more[@]}" touch "$job.at${#levels[@]}" wait-for "$job.go${#levels[@]}")
+        shift 2
+    done
+    cgroup_create "/$job"
+    # shellcheck disable=SC2016 # the job's shell expands these
+    in_cgroup "/$job" sh -c 'dir=$1 options=$2; shift 2
+        jobmon start --dir "$dir" --interval 100ms $options; odd-workload "$@"
+        jobmon stop --dir "$dir"' - "$job" "$options" "${steps[@]}" &
+    for level in "${levels[@]}"; do
+        wait_for test -e "$job.at$((++stage))"
+        [[ $level == any ]] || wait_for -t 60 memory_is "$job" "$level"
+        : >"$job.go$stage"
+    done
+    wait $!
+    PEAK=$(<"$job/max_rss")
+    echo "$((PEAK / MiB)) MiB"
+}
+
+memory_is() {
+    local key value
+    while read -r key value; do
+        [[ $key != rss_bytes ]] || return $((value / MiB < $2 || value / MiB > $2 + 8))
+    done <"$1/jobmon.record"
+    return 1
+}
+
+five_rounds() {
+    local round=(100 'free fill 100')
+    in_step "$1" 100 'fill 100' "${round[@]}" "${round[@]}" "${round[@]}" "${round[@]}" any free
+    assert_between "$PEAK" 100*MiB 108*MiB
+}
+
+reuse() {
+    in_step "$1" 100 'fill 100' 10 'free fill 10' 110 'reuse-first' 210 'fill 100'
+    assert_between "$PEAK" 210*MiB 220*MiB
+}
+
+test_freed_pages_do_not_add_up() {
+    five_rounds ''
+}
+
+test_pages_that_are_used_again_count_again() {
+    reuse ''
+}
+
+test_freed_pages_through_proc() {
+    five_rounds '--source proc'
+    reuse '--source proc'
+}
+
+test_a_spike_that_is_freed_lazily_still_counts() {
+    measure 200 '--interval 1h' fill 200 free sleep 500
+}
+
+test_locked_pages_are_not_taken_for_freed() {
+    in_step '' 100 'lock 100' 150 'fill 50' 100 free
+    assert_between "$PEAK" 150*MiB 158*MiB
+}
+
+test_swap_cache_hides_no_memory() {
+    enable_swap
+    in_step '' 100 'fill 100' any 'page-out reuse' 150 'fill 50' 100 free
+    assert_between "$PEAK" 150*MiB 158*MiB
+}
