@@ -44,38 +44,53 @@ static int adjust_by_key(struct span text, const char *key, bool subtract, int64
     return 0;
 }
 
-static int parse_nested(const struct metric_source *source, struct span text, int64_t *sum)
+/* The number after `key` in the rest of a line, as "KEY=NUMBER" or "KEY NUMBER". */
+static int parse_in_line(struct span line, const char *key, int64_t *value)
 {
-    struct span line;
-    bool found = !source->subject; /* a job that has touched no device has no lines */
-    *sum = 0;
-    while (span_split(&text, '\n', &line)) {
-        struct span word;
-        span_split(&line, ' ', &word);
-        if (source->subject && !span_equals(word, source->subject))
-            continue;
-        while (span_split(&line, ' ', &word)) {
-            int64_t part;
-            if (!span_skip_prefix(&word, source->key) ||
-                !(word.length ? span_skip_prefix(&word, "=") : span_split(&line, ' ', &word)))
-                continue;
-            int result = parse_count(word, &part);
-            if (result < 0)
-                return result;
-            *sum = add_known(*sum, part);
-            found = true;
-        }
+    for (struct span word; span_split(&line, ' ', &word);) {
+        if (span_skip_prefix(&word, key) &&
+            (word.length ? span_skip_prefix(&word, "=") : span_split(&line, ' ', &word)))
+            return parse_count(word, value);
     }
-    return found ? 0 : -ENOENT;
+    return -ENOENT;
 }
 
-int counter_parse(const struct metric_source *source, struct span text, int64_t *value)
+static int parse_nested(const struct metric_source *source, struct span text, int64_t *value)
+{
+    for (struct span line, subject; span_split(&text, '\n', &line);) {
+        if (span_split(&line, ' ', &subject) && span_equals(subject, source->subject))
+            return parse_in_line(line, source->key, value);
+    }
+    return -ENOENT;
+}
+
+/* A job that has touched no device has no lines, and its total is 0. */
+static int parse_by_device(const char *key, struct span text, struct device_stack *devices,
+                           int64_t *total)
+{
+    struct device_bytes counter = {0};
+    for (struct span line, device; span_split(&text, '\n', &line);) {
+        int64_t bytes;
+        int result = span_split(&line, ' ', &device) ? parse_in_line(line, key, &bytes) : -ENOENT;
+        if (result == 0)
+            result = device_stack_add(devices, device, bytes, &counter);
+        if (result < 0 && result != -ENOENT)
+            return result;
+    }
+    *total = device_stack_total(devices, &counter);
+    return is_known(*total) ? 0 : -ENOSPC;
+}
+
+static int parse_counter(const struct metric_source *source, struct span text,
+                         struct device_stack *devices, int64_t *value)
 {
     int result;
     if (source->layout == LAYOUT_NUMBER)
         result = parse_count(span_trim(text), value);
     else if (source->layout == LAYOUT_NESTED)
         result = parse_nested(source, text, value);
+    else if (source->layout == LAYOUT_BY_DEVICE)
+        result = parse_by_device(source->key, text, devices, value);
     else if ((result = parse_keyed(text, source->key, value)) == 0 &&
              (result = adjust_by_key(text, source->plus, false, value)) == 0)
         result = adjust_by_key(text, source->minus, true, value);
@@ -87,6 +102,13 @@ int counter_parse(const struct metric_source *source, struct span text, int64_t 
         __builtin_mul_overflow(*value, 1000000 / sysconf(_SC_CLK_TCK), value))
         return -ERANGE;
     return 0;
+}
+
+int counter_parse(const struct metric_source *source, struct span text, int64_t *value)
+{
+    struct device_stack devices;
+    device_stack_init(&devices, -1);
+    return parse_counter(source, text, &devices, value);
 }
 
 /* Where this job's kernel keeps a metric, or NULL. */
@@ -133,8 +155,9 @@ static void hold_file(struct counters *counters, int dir_fd, const char *name, e
     file->every_poll |= metrics[metric].every_poll;
 }
 
-void counters_open(struct counters *counters, const struct cgroup_set *cgroups)
+void counters_open(struct counters *counters, const struct cgroup_set *cgroups, int proc_fd)
 {
+    device_stack_init(&counters->devices, proc_fd);
     counters->cgroups = *cgroups;
     counters->file_count = 0;
     counters->memory_parts = (struct memory_parts){0};
@@ -178,8 +201,8 @@ static int describe_bad_text(const struct metric_source *source, int result, str
                      result == -ERANGE ? "too large" : "not a whole number");
 }
 
-static int read_metrics(const struct counters *counters, struct counter_file *file,
-                        struct sample *sample, struct error *error)
+static int read_metrics(struct counters *counters, struct counter_file *file, struct sample *sample,
+                        struct error *error)
 {
     char text[COUNTER_FILE_MAX_BYTES];
     ssize_t length = read_file(file, text, sizeof text);
@@ -192,7 +215,8 @@ static int read_metrics(const struct counters *counters, struct counter_file *fi
     FOR_EACH_METRIC (metric, file->metrics) {
         const struct metric_source *source = source_of(&counters->cgroups, metric);
         int64_t value;
-        int result = counter_parse(source, (struct span){text, (size_t)length}, &value);
+        int result =
+            parse_counter(source, (struct span){text, (size_t)length}, &counters->devices, &value);
         if (result == 0)
             sample_set(sample, metric, add_known(sample_get(sample, metric), value));
         else if (is_essential(metric))

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cgroup/cgroup_set.h"
+#include "cgroup/device_stack.h"
 #include "cgroup/memory_parts.h"
 
 enum {
@@ -24,16 +25,17 @@ struct counters {
     struct counter_file files[COUNTER_MAX_FILES];
     size_t file_count;
     struct memory_parts memory_parts;
+    struct device_stack devices;
 };
 
-/* A counter that this kernel lacks is left out. The directories must stay open. */
-void counters_open(struct counters *counters, const struct cgroup_set *cgroups);
+/* A counter that this kernel lacks is left out. The directories and /proc must stay open. */
+void counters_open(struct counters *counters, const struct cgroup_set *cgroups, int proc_fd);
 void counters_close(struct counters *counters);
 
 /*
  * Fills an empty sample: with every counter if `thorough`, else with the cheap ones. Only memory
  * and CPU time can fail it, and only where their controller has a directory. -ENODEV: the cgroup
- * was removed. In the kernel's files, it opens and allocates nothing.
+ * was removed. In the kernel's files, it allocates nothing, and opens only a new device's in /sys.
  */
 int counters_read(struct counters *counters, bool thorough, struct sample *sample,
                   struct error *error);

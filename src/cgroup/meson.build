@@ -2,6 +2,7 @@ sources += files(
   'counters.c',
   'create.c',
   'create_library.c',
+  'device_stack.c',
   'events.c',
   'limits.c',
   'locate.c',

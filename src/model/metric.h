@@ -40,9 +40,10 @@ enum metric_fold {
 };
 
 enum counter_layout {
-    LAYOUT_NUMBER, /* the file is one number */
-    LAYOUT_KEYED,  /* lines of "KEY NUMBER" */
-    LAYOUT_NESTED, /* lines of "SUBJECT ... KEY=NUMBER" or "SUBJECT KEY NUMBER", summed */
+    LAYOUT_NUMBER,    /* the file is one number */
+    LAYOUT_KEYED,     /* lines of "KEY NUMBER" */
+    LAYOUT_NESTED,    /* lines of "SUBJECT ... KEY=NUMBER" or "SUBJECT KEY NUMBER" */
+    LAYOUT_BY_DEVICE, /* the same, with a block device for each subject: their total */
 };
 
 enum counter_unit {

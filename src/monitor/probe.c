@@ -11,7 +11,7 @@ void probe_open(struct probe *probe, const struct target *target)
     probe->tree = NULL;
     probe->wanted_from_proc = (target->job.memory_source == SOURCE_PROC ? PROC_WANT_MEMORY : 0U) |
                               (target->job.cpu_source == SOURCE_PROC ? PROC_WANT_CPU : 0U);
-    counters_open(&probe->counters, &target->cgroups);
+    counters_open(&probe->counters, &target->cgroups, target->proc_fd);
 }
 
 void probe_close(struct probe *probe)

@@ -64,3 +64,61 @@ huge_machine() {
     finish
     assert_equal "$(rows 'max_rss_bytes, max_hugetlb_bytes')" "$((GiB))|$((40 * GiB))"
 }
+
+# device FOLDER MAJOR:MINOR [LOWER_FOLDER...]: as /sys has it. A partition's folder is DISK/NAME.
+device() {
+    local folder=$SYSROOT/sys/devices/$1 lower
+    mkdir -p "$folder" "$SYSROOT/sys/dev/block"
+    echo "$2" >"$folder/dev"
+    ln -s "$folder" "$SYSROOT/sys/dev/block/$2"
+    if [[ $1 == */* ]]; then echo 1 >"$folder/partition"; else mkdir "$folder/slaves"; fi
+    for lower in "${@:3}"; do
+        ln -s "$SYSROOT/sys/devices/$lower" "$folder/slaves/${lower##*/}"
+    done
+}
+
+# written MAJOR:MINOR=BYTES...: what jobmon makes of a cgroup that lists these devices.
+written() {
+    local pair v1=$SYSROOT/sys/fs/cgroup/blkio/job/blkio.throttle.io_service_bytes_recursive
+    for pair; do
+        if [[ $SYSROOT_LAYOUT == v2 ]]; then
+            echo "${pair%=*} rbytes=0 wbytes=${pair#*=} rios=0 wios=1"
+        else
+            printf "${pair%=*} %s\n" 'Read 0' "Write ${pair#*=}" "Total ${pair#*=}"
+        fi
+    done >"$SCRATCH/listed"
+    if [[ $SYSROOT_LAYOUT == v2 ]]; then cp listed "$MEMORY_DIR/io.stat"; else cp listed "$v1"; fi
+    jobmon doctor --sysroot "$SYSROOT" --source cgroup --format json | jq .counters.io_write_bytes
+}
+
+@test "I/O through a stack of devices counts once" {
+    local layout
+    for layout in v1 v2; do
+        fake_sysroot $layout
+        [[ $layout == v2 ]] || _fake_mount blkio cgroup rw,blkio 5 blkio /job
+        device sda 8:0
+        device sda/sda2 8:2
+        device sdb 8:16
+        device sdc 8:32
+        device vda 254:0
+        device loop0 7:0
+        device lvm 253:0 sda/sda2
+        device md0 9:0 sdb sdc
+        device md0/md0p1 259:0
+        device crypt 253:1 md0/md0p1
+        device secret 253:2 crypt
+        device cycle 253:9 cycle
+        assert_equal "$(written 253:0=100 8:0=100)" 100 "$layout: LVM"
+        assert_equal "$(written 8:0=130 253:0=100)" 130 "$layout: and a plain partition"
+        assert_equal "$(written 8:0=100 8:2=100)" 100 "$layout: a partition"
+        assert_equal "$(written 9:0=100 8:16=100 8:32=100)" 100 "$layout: a mirror"
+        assert_equal "$(written 9:0=100 8:16=50 8:32=50)" 100 "$layout: stripes"
+        assert_equal "$(written 253:2=100 8:16=100 8:32=100)" 100 "$layout: levels not listed"
+        assert_equal "$(written 7:0=100 253:0=100 8:0=100)" 100 "$layout: a loop device"
+        assert_equal "$(written 7:0=100)" 100 "$layout: whose disk is not listed"
+        assert_equal "$(written 8:0=1 8:16=20 254:0=300)" 321 "$layout: separate disks"
+        assert_equal "$(written 253:9=100 8:0=7)" 7 "$layout: a cycle"
+        rm -r "${SYSROOT:?}/sys/dev"
+        assert_equal "$(written 253:0=100 8:0=100)" 100 "$layout: without /sys/dev"
+    done
+}

@@ -52,7 +52,7 @@ in_step() {
 memory_is() {
     local key value
     while read -r key value; do
-        [[ $key != rss_bytes ]] || return $((value / MiB < $2 || value / MiB > $2 + 8))
+        [[ $key != monitor.rss_bytes ]] || return $((value / MiB < $2 || value / MiB > $2 + 8))
     done <"$1/jobmon.record"
     return 1
 }

@@ -18,6 +18,16 @@ TEST(io_is_summed_over_devices)
     assert_int_equal(parsed(&row->v2, "8:0 wbytes=x\n"), UNKNOWN);
 }
 
+TEST(io_is_unknown_with_more_devices_than_can_be_told_apart)
+{
+    char text[4096] = "";
+    for (int minor = 0; minor < STACK_MAX_DEVICES; minor++)
+        text_append(text, sizeof text, "8:%d wbytes=1\n", minor);
+    assert_int_equal(parsed(&metrics[METRIC_IO_WRITE].v2, text), STACK_MAX_DEVICES);
+    text_append(text, sizeof text, "65:0 wbytes=1\n");
+    assert_int_equal(parsed(&metrics[METRIC_IO_WRITE].v2, text), UNKNOWN);
+}
+
 TEST(pressure_is_the_some_line)
 {
     const struct metric_source *source = &metrics[METRIC_IO_PRESSURE].v2;
@@ -152,6 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(io_is_summed_over_devices),
+        cmocka_unit_test(io_is_unknown_with_more_devices_than_can_be_told_apart),
         cmocka_unit_test(pressure_is_the_some_line),
         cmocka_unit_test(times_become_microseconds),
         cmocka_unit_test(cache_leaves_shared_memory_out),

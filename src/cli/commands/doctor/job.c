@@ -208,7 +208,7 @@ static void show_counters(struct job_check *check)
     struct sample sample = {0};
     struct counters counters;
     struct error error;
-    counters_open(&counters, &check->target.cgroups);
+    counters_open(&counters, &check->target.cgroups, check->target.proc_fd);
     if (counters_read(&counters, true, &sample, &error) < 0)
         sheet_problem(sheet, "check that the path is a cgroup file system, or use --source proc",
                       "A poll fails: %s.", error.text);
