@@ -29,13 +29,13 @@ static int64_t counter_growth(struct accumulator *accumulator, enum metric metri
 
 /*
  * Pages that were filled and lazily freed between two polls were memory for a time, but no counter
- * says how many at once. They count as one spike only where the polls saw a steady, far smaller
- * job, and so have nothing better to say. Returns that spike or UNKNOWN.
+ * says how many at once. They count as one spike only where they dwarf what is left, and the job
+ * was steady or on its way up: then the polls have nothing better to say. UNKNOWN for no spike.
  */
 static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct sample *raw)
 {
     enum {
-        FAR_SMALLER_DIVISOR = 4,
+        DWARF_DIVISOR = 4,
         STEADY_DIVISOR = 64
     };
     const struct sample *before = &accumulator->raw;
@@ -43,13 +43,17 @@ static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct 
         return UNKNOWN;
     int64_t freed_bytes = raw->values[METRIC_LAZY_FREE] - before->values[METRIC_LAZY_FREE];
     int64_t rss_bytes = sample_get(raw, METRIC_RSS);
+    bool was_rising = accumulator->is_rising;
+    accumulator->is_rising = freed_bytes <= 0 && rss_bytes > sample_get(before, METRIC_RSS);
     if (freed_bytes <= 0)
         return UNKNOWN;
     int64_t at_once_bytes = add_known(rss_bytes, freed_bytes);
     accumulator->possible_rss_bytes = MAX(accumulator->possible_rss_bytes, at_once_bytes);
-    bool is_spike = rss_bytes < freed_bytes / FAR_SMALLER_DIVISOR &&
-                    sample_distance(before, raw, METRIC_RSS) < freed_bytes / STEADY_DIVISOR;
-    return is_spike ? at_once_bytes : UNKNOWN;
+    if (rss_bytes >= freed_bytes / DWARF_DIVISOR)
+        return UNKNOWN;
+    if (sample_distance(before, raw, METRIC_RSS) < freed_bytes / STEADY_DIVISOR)
+        return at_once_bytes;
+    return was_rising ? freed_bytes : UNKNOWN;
 }
 
 void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,

@@ -6,6 +6,7 @@
 struct accumulator {
     struct metric_set counted_from_zero; /* metrics whose counters began with the job */
     bool peak_is_the_jobs;
+    bool is_rising;            /* memory grew up to the latest reading, and none was freed lazily */
     struct sample raw;         /* the latest reading of each metric */
     struct sample before_fall; /* the earlier value of each counter that has just fallen */
     struct sample totals;      /* totals and peaks */

@@ -98,33 +98,36 @@ TEST(only_pages_on_the_file_lists_are_taken_for_lazily_freed)
     }
 }
 
-/* Two polls, in MiB. */
-static struct job after_lazy_free(int64_t rss_before, int64_t rss_after, int64_t freed)
+/* Polls in MiB: pairs of the memory and what lies freed, up to UNKNOWN. */
+static struct job after_polls(const int64_t *mib)
 {
     struct accumulator accumulator;
     struct job job;
     job_clear(&job);
     accumulator_init(&accumulator, (struct metric_set){0});
-    for (int poll = 0; poll < 2; poll++) {
+    for (; is_known(*mib); mib += 2) {
         struct sample raw = {0};
         struct sample point;
-        sample_set(&raw, METRIC_RSS, (poll ? rss_after : rss_before) * MIB);
-        sample_set(&raw, METRIC_LAZY_FREE, poll ? freed * MIB : 0);
+        sample_set(&raw, METRIC_RSS, mib[0] * MIB);
+        sample_set(&raw, METRIC_LAZY_FREE, mib[1] * MIB);
         accumulator_add(&accumulator, &raw, UNKNOWN, &point);
     }
     accumulator_apply(&accumulator, &job);
     return job;
 }
 
+#define AFTER_POLLS(...) after_polls((int64_t[]){__VA_ARGS__, UNKNOWN})
+
 TEST(pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them)
 {
-    assert_int_equal(after_lazy_free(10, 10, 200).max_rss_bytes, 210 * MIB);
-    assert_int_equal(after_lazy_free(1, 40, 300).max_rss_bytes, 40 * MIB);
+    assert_int_equal(AFTER_POLLS(10, 0, 10, 200).max_rss_bytes, 210 * MIB);
+    assert_int_equal(AFTER_POLLS(1, 0, 60, 0, 1, 200).max_rss_bytes, 200 * MIB);
+    assert_int_equal(AFTER_POLLS(1, 0, 100, 200, 1, 500).max_rss_bytes, 100 * MIB);
     /* Either 100 MiB were swapped for another 100, or 100 came and went on top of them. */
-    struct job job = after_lazy_free(100, 100, 100);
+    struct job job = AFTER_POLLS(100, 0, 100, 100);
     assert_int_equal(job.max_rss_bytes, 100 * MIB);
     assert_int_equal(job.possible_rss_bytes, 200 * MIB);
-    assert_int_equal(after_lazy_free(100, 100, 0).possible_rss_bytes, UNKNOWN);
+    assert_int_equal(AFTER_POLLS(100, 0, 100, 0).possible_rss_bytes, UNKNOWN);
 }
 
 static int64_t cpu_time_after(bool counts_from_zero, const int64_t *readings_ms)
