@@ -5,7 +5,10 @@
 
 struct run_child {
     pid_t keeper, command;
-    int socket_fd, gate_fd, signals_fd;
+    int socket_fd, gate_fd;
+    int stops_fd, signals_fd; /* signalfds: for the stop signals, and for the rest */
+    int held_stop;            /* a stop signal that was reported and is left pending, or 0 */
+    int64_t held_until_ms;
 };
 
 struct child_exit {

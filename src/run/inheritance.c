@@ -72,23 +72,28 @@ void inheritance_release_pipes(void)
     each_open_descriptor(STDIN_FILENO, release_if_pipe);
 }
 
-static void raise_unblocked(int signal)
+static void take_default_action(int signal)
 {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal);
-    kill(getpid(), signal);
+    sigaction(signal, &default_action, NULL);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+void stop_by_pending_signal(int signal)
+{
+    take_default_action(signal);
 }
 
 void stop_by_signal(int signal)
 {
     sigset_t pending;
-    sigaction(signal, &default_action, NULL);
+    pid_t self = getpid();
     /* A stop signal would discard a pending SIGCONT, which has yet to be forwarded. */
-    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
-        raise_unblocked(signal);
+    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT) && kill(self, signal) == 0)
+        take_default_action(signal);
 }
 
 void die_by_signal(int signal)
@@ -96,7 +101,7 @@ void die_by_signal(int signal)
     /* A core that is piped to a program ignores the limit (the kernel's fs/coredump.c). */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_DUMPABLE, 0);
-    sigaction(signal, &default_action, NULL);
-    raise_unblocked(signal);
+    kill(getpid(), signal);
+    take_default_action(signal);
     _exit(128 + signal); /* the first process of a pid namespace cannot signal itself */
 }

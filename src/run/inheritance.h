@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdnoreturn.h>
 
 #include "base/error.h"
@@ -29,8 +30,16 @@ int exec_command(const struct command_exec *exec);
  */
 void inheritance_release_pipes(void);
 
+/* Those that can be caught. */
+static inline bool is_stop_signal(int signal)
+{
+    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
 /* Returns once the process is continued. */
 void stop_by_signal(int signal);
+/* The same for a signal that was pending. It returns at once if a SIGCONT has discarded that. */
+void stop_by_pending_signal(int signal);
 
 /* Ends by this signal, without a core of its own. */
 noreturn void die_by_signal(int signal);

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -32,8 +33,9 @@ struct keeper {
     struct rusage largest;
     struct received_signal received[NSIG];
     bool has_passed_a_stop;
-    bool must_wake_run; /* it stopped because the command did, and the command has gone on */
-    bool is_stopped;
+    int stop_signal; /* that has stopped the command, or 0 */
+    /* `run` hears of one stop at a time. It would have to be woken once for each in a queue. */
+    enum { RUN_AWAKE, RUN_TOLD_OF_STOP, RUN_OUT_OF_DATE } run_state;
     int serial;         /* grows with each event, so that a stale pong is ignored */
     int64_t ping_at_ms; /* or UNKNOWN */
 };
@@ -49,6 +51,12 @@ bool keeper_message_receive(int fd, struct keeper_message *message)
     while ((length = recv(fd, message, sizeof *message, 0)) < 0 && errno == EINTR) {
     }
     return length == sizeof *message;
+}
+
+/* It is sent to the thread, whose queue is apart, so it cannot merge with a user's SIGCONT. */
+void continue_partner(pid_t partner)
+{
+    syscall(SYS_tgkill, partner, partner, SIGCONT);
 }
 
 /* Signals stay blocked while it waits. Pending ones are delivered just before the exec. */
@@ -74,11 +82,6 @@ static void rename_process(char **command)
     memset(start, 0, size);
     text_copy(start, size, KEEPER_PROCESS_NAME);
     prctl(PR_SET_NAME, KEEPER_PROCESS_NAME);
-}
-
-static bool is_stop_signal(int signal)
-{
-    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
 static void ping_soon(struct keeper *keeper)
@@ -131,7 +134,8 @@ static void handle_signal_to_run(struct keeper *keeper, const struct keeper_mess
 {
     struct received_signal *received = &keeper->received[message->value];
     settle_opposite_signals(keeper, message->value);
-    if (!received->is_pending || received->sender != message->sender) {
+    if (!received->is_pending ||
+        (received->sender != message->sender && !is_stop_signal(message->value))) {
         pass_signal(keeper, keeper->command, message);
         return;
     }
@@ -139,8 +143,16 @@ static void handle_signal_to_run(struct keeper *keeper, const struct keeper_mess
     /* The command has started its own group. Without `run` it would lead the signalled one. */
     if (getpgrp() == keeper->setup->run && getpgid(keeper->command) == keeper->command)
         pass_signal(keeper, -keeper->command, message);
-    else if (message->value == SIGCONT && (keeper->has_passed_a_stop || keeper->is_stopped))
+    else if (message->value == SIGCONT && (keeper->has_passed_a_stop || keeper->stop_signal))
         pass_signal(keeper, keeper->command, message);
+}
+
+static void tell_of_stop(struct keeper *keeper)
+{
+    keeper->run_state = keeper->stop_signal ? RUN_TOLD_OF_STOP : RUN_AWAKE;
+    if (keeper->stop_signal)
+        keeper_message_send(keeper->setup->socket_fd,
+                            &(struct keeper_message){KEEPER_STOPPED, keeper->stop_signal});
 }
 
 /* A signal that `run` has not reported by now went to the keeper alone, so it is forwarded. */
@@ -148,7 +160,8 @@ static void handle_pong(struct keeper *keeper, int serial)
 {
     if (serial != keeper->serial)
         return;
-    keeper->must_wake_run = false;
+    if (keeper->run_state == RUN_OUT_OF_DATE)
+        tell_of_stop(keeper);
     keeper->ping_at_ms = UNKNOWN;
     for (int signal = 1; signal < NSIG; signal++) {
         struct received_signal *received = &keeper->received[signal];
@@ -158,7 +171,7 @@ static void handle_pong(struct keeper *keeper, int serial)
     }
 }
 
-/* A needless SIGCONT would discard a pending stop signal, or merge with someone else's SIGCONT. */
+/* A needless SIGCONT would discard a pending stop signal. */
 static bool may_be_stopped(pid_t pid)
 {
     AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -172,22 +185,19 @@ static void ping(struct keeper *keeper)
     const struct keeper_message message = {KEEPER_PING, keeper->serial};
     bool is_sent =
         send(keeper->setup->socket_fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
-    if (keeper->must_wake_run && may_be_stopped(keeper->setup->run))
-        kill(keeper->setup->run, SIGCONT);
-    keeper->ping_at_ms =
-        keeper->must_wake_run || !is_sent ? clock_uptime_ms() + PING_DELAY_MS : UNKNOWN;
+    bool must_wake_run = keeper->run_state == RUN_OUT_OF_DATE && !keeper->stop_signal;
+    if (must_wake_run && may_be_stopped(keeper->setup->run))
+        continue_partner(keeper->setup->run);
+    keeper->ping_at_ms = must_wake_run || !is_sent ? clock_uptime_ms() + PING_DELAY_MS : UNKNOWN;
 }
 
 static void track_stops(struct keeper *keeper, int status)
 {
-    bool was_stopped = keeper->is_stopped;
-    keeper->is_stopped = WIFSTOPPED(status);
-    if (keeper->is_stopped) {
-        keeper->must_wake_run = false;
-        keeper_message_send(keeper->setup->socket_fd,
-                            &(struct keeper_message){KEEPER_STOPPED, WSTOPSIG(status)});
-    } else if (was_stopped) {
-        keeper->must_wake_run = true;
+    keeper->stop_signal = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    if (keeper->run_state == RUN_AWAKE) {
+        tell_of_stop(keeper);
+    } else {
+        keeper->run_state = RUN_OUT_OF_DATE;
         ping_soon(keeper);
     }
 }
@@ -231,11 +241,11 @@ static void serve(struct keeper *keeper)
         if (has_message && !keeper_message_receive(events[0].fd, &message))
             return;
         read_signals(keeper);
+        reap(keeper);
         if (has_message && message.kind == KEEPER_SIGNAL)
             handle_signal_to_run(keeper, &message);
         if (has_message && message.kind == KEEPER_PONG)
             handle_pong(keeper, message.value);
-        reap(keeper);
         if (is_known(keeper->ping_at_ms) && clock_uptime_ms() >= keeper->ping_at_ms)
             ping(keeper);
     }

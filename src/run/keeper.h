@@ -29,7 +29,7 @@ struct keeper_message {
     enum keeper_message_kind kind;
     int value;
     /* KEEPER_SIGNAL */
-    pid_t sender;
+    pid_t sender; /* not known for a stop signal */
     bool is_queued;
     union sigval payload;
     /* KEEPER_ENDED */
@@ -44,10 +44,13 @@ struct keeper_setup {
     pid_t run;
     int socket_fd;
     int gate_fd;    /* the command waits for a byte here, and answers with one if its exec fails */
-    int signals_fd; /* a signalfd; after the fork, each process reads its own signals */
+    int signals_fd; /* a signalfd for all signals */
 };
 
 noreturn void keeper_main(const struct keeper_setup *setup);
+
+/* For `run` and the keeper to wake each other. */
+void continue_partner(pid_t partner);
 
 void keeper_message_send(int fd, const struct keeper_message *message);
 /* False at the end: the other side is gone. */

@@ -4,7 +4,7 @@ threads = dependency('threads')
 executable('workload', 'workload.c', dependencies: threads, override_options: ['b_sanitize=none'])
 executable('odd-workload', 'odd-workload.c', override_options: ['b_sanitize=none'])
 
-foreach name : ['feed-reads', 'fill-store', 'old-kernel', 'reaper', 'signal-log']
+foreach name : ['feed-reads', 'fill-store', 'old-kernel', 'reaper', 'signal-log', 'stop-storm']
   executable(name, name + '.c', dependencies: [core, threads])
 endforeach
 

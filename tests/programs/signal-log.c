@@ -1,11 +1,17 @@
-/* Prints "ready", then the number of each signal that it gets, and ends after SIGRTMAX. */
+/*
+ * Prints "ready", then the number of each signal that it gets, and ends after SIGRTMAX. With
+ * --stoppable, SIGTSTP stops it instead.
+ */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
-int main(void)
+int main(int argc, char **argv)
 {
     sigset_t all;
     sigfillset(&all);
+    if (argc > 1 && strcmp(argv[1], "--stoppable") == 0)
+        sigdelset(&all, SIGTSTP);
     sigprocmask(SIG_BLOCK, &all, NULL);
     dprintf(1, "ready\n");
     for (siginfo_t info = {0}; info.si_signo != SIGRTMAX;) {
