@@ -11,12 +11,26 @@
  */
 int detach_descriptors(int keep_fd);
 
+/* Work that may hang or crash. */
+struct child_call {
+    void (*work)(void *context);
+    void *context;
+    int wait_ms;
+    bool (*keeps)(int fd);  /* which of the caller's descriptors the child keeps; NULL: none */
+    bool is_killed_if_late; /* or else it goes on by itself */
+};
+
+/* Returns 0, -ETIMEDOUT, -ECHILD if the child died, or why there could be no child. */
+int call_in_child(const struct child_call *call);
+
 /*
- * Calls `work` in a child, and waits for it `wait_ms` at most. The child keeps none of the caller's
- * descriptors except stderr, and that only if it is a regular file: a pipe's reader would wait for
- * the child to close it.
+ * The same with a child that goes on if it is late. It keeps only stderr, and that only if it is a
+ * regular file: a pipe's reader would wait for the child to close it.
  */
 void call_detached(void (*work)(void *context), void *context, int wait_ms);
+
+/* Zeroed memory in which a later child can leave its results, or NULL. munmap() frees it. */
+void *shared_memory_new(size_t size);
 
 /*
  * A SIGSTOP to the process group can stop a child just as it leaves the group, and the group's
@@ -28,8 +42,11 @@ void reap_exiting_child(pid_t child);
 /* Waits until the child has written to `fd` or closed it. False if `wait_ms` passes first. */
 bool await_child_input(pid_t child, int fd, int64_t wait_ms);
 
-/* Visits the open descriptors from `lowest` on. False if /proc cannot list them. */
-bool each_open_descriptor(int lowest, void (*visit)(int fd));
+/* Whether it is a regular file. */
+bool descriptor_is_file(int fd);
+
+/* Visits the open descriptors from `lowest` on. Without /proc, only those below 4096. */
+void each_open_descriptor(int lowest, void (*visit)(void *context, int fd), void *context);
 
 /* Closes every descriptor from `lowest` on. */
 void close_descriptors_from(int lowest);

@@ -8,6 +8,7 @@ sources += files(
   'name_index.c',
   'number.c',
   'self.c',
+  'stderr.c',
   'text.c',
   'user.c',
 )

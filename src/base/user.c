@@ -100,10 +100,21 @@ int user_name(uid_t uid, char *name, size_t size)
     return result;
 }
 
+static bool is_home_known;
+static char account_home[PATH_MAX];
+
+void user_assume_home(const char *path)
+{
+    is_home_known = true;
+    TEXT_COPY(account_home, path);
+}
+
 bool user_home(char *path, size_t size)
 {
     const char *variable = getenv("HOME");
     if (variable && variable[0] == '/')
         return text_copy(path, size, variable);
-    return look_up(geteuid(), ACCOUNT_HOME, path, size);
+    if (!is_home_known)
+        is_home_known = look_up(geteuid(), ACCOUNT_HOME, account_home, sizeof account_home);
+    return is_home_known && account_home[0] && text_copy(path, size, account_home);
 }

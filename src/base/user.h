@@ -13,3 +13,6 @@ int user_name(uid_t uid, char *name, size_t size);
 
 /* The caller's home: $HOME, else the account's. */
 bool user_home(char *path, size_t size);
+
+/* Takes the account's home as known, so that it is not looked up. "" says that there is none. */
+void user_assume_home(const char *path);

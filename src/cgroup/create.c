@@ -7,10 +7,12 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/clock.h"
+#include "base/detach.h"
 #include "base/file.h"
 #include "cgroup/create_library.h"
 #include "cgroup/members.h"
@@ -199,30 +201,36 @@ static int set_limit(const struct made_cgroup *made, const struct hierarchy *hie
     return result < 0 ? error_wrap(error, result, "cannot set %s to %s", file, value) : 0;
 }
 
-int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
-                struct error *error)
+struct made_cgroup *cgroup_made_new(void)
+{
+    struct made_cgroup *made = shared_memory_new(sizeof *made);
+    if (made) {
+        made->group.path = made->path;
+        TEXT_FORMAT(made->name, NAME_PREFIX "%d-%" PRId64, getpid(), clock_uptime_ms());
+    }
+    return made;
+}
+
+void cgroup_made_free(struct made_cgroup *made)
+{
+    if (made)
+        munmap(made, sizeof *made);
+}
+
+int cgroup_make(const struct cgroup_request *request, struct made_cgroup *made, struct error *error)
 {
     int result = library_start(error);
     if (result < 0)
         return result;
-    struct made_cgroup *fresh = calloc(1, sizeof *fresh);
-    if (!fresh)
-        return error_no_memory(error);
-    fresh->group.path = fresh->path;
-    TEXT_FORMAT(fresh->name, NAME_PREFIX "%d-%" PRId64, getpid(), clock_uptime_ms());
-    result = TEXT_FORMAT(fresh->path, "%s/%s", request->parent, fresh->name)
-                 ? choose_hierarchies(request, fresh, error)
+    result = TEXT_FORMAT(made->path, "%s/%s", request->parent, made->name)
+                 ? choose_hierarchies(request, made, error)
                  : error_system(error, ENAMETOOLONG, "cannot name a cgroup");
     if (result == 0)
-        result = create(fresh, error);
-    for (size_t i = 0; result == 0 && i < fresh->group.controller_count; i++) {
-        remove_stale_cgroups(&fresh->hierarchies[i]);
-        result = set_limit(fresh, &fresh->hierarchies[i], request, error);
+        result = create(made, error);
+    for (size_t i = 0; result == 0 && i < made->group.controller_count; i++) {
+        remove_stale_cgroups(&made->hierarchies[i]);
+        result = set_limit(made, &made->hierarchies[i], request, error);
     }
-    if (result < 0)
-        cgroup_made_remove(fresh, NULL);
-    else
-        *made = fresh;
     return result;
 }
 
@@ -283,7 +291,7 @@ static bool move_processes_out(struct made_cgroup *made)
 /* libcgroup fails if it may not open the parent's list of processes. Then use rmdir(). */
 static void remove_dirs(const struct made_cgroup *made)
 {
-    if (library_delete(&made->group, NULL) == 0)
+    if (library_start(NULL) == 0 && library_delete(&made->group, NULL) == 0)
         return;
     for (size_t i = 0; i < made->group.controller_count; i++) {
         char dir[PATH_MAX];
@@ -294,17 +302,13 @@ static void remove_dirs(const struct made_cgroup *made)
 
 int cgroup_made_remove(struct made_cgroup *made, struct error *error)
 {
-    AUTO_FREE struct made_cgroup *owned = made;
     int64_t deadline_ms = clock_uptime_ms() + REMOVAL_TIMEOUT_MS;
-    for (int tries = 0; owned && move_processes_out(owned); tries++) {
+    for (int tries = 0; made && move_processes_out(made); tries++) {
         if (tries > 1 && clock_uptime_ms() > deadline_ms)
-            return error_set(error, EBUSY,
-                             "cannot remove the cgroup %s: processes in it cannot be moved; a "
-                             "later run removes it once they have ended",
-                             owned->path);
+            return error_set(error, EBUSY, "processes in it cannot be moved");
         if (tries > 0)
             usleep(REMOVAL_PAUSE_US);
-        remove_dirs(owned);
+        remove_dirs(made);
     }
     return 0;
 }

@@ -26,10 +26,18 @@ struct cgroup_request {
 struct made_cgroup;
 
 /*
- * Makes and limits a cgroup in each hierarchy where the caller may write to the parent. It fails,
- * leaving nothing behind, if a limit cannot apply. -ENOTSUP: the build lacks libcgroup.
+ * Names a cgroup after this process, or returns NULL. The memory is shared with later children, so
+ * one of them can make the cgroup and another remove it.
  */
-int cgroup_make(const struct cgroup_request *request, struct made_cgroup **made,
+struct made_cgroup *cgroup_made_new(void);
+void cgroup_made_free(struct made_cgroup *made);
+
+/*
+ * Makes and limits the cgroup in each hierarchy where the caller may write to the parent. It fails
+ * if a limit cannot apply, and the caller then removes what there is. -ENOTSUP: the build lacks
+ * libcgroup.
+ */
+int cgroup_make(const struct cgroup_request *request, struct made_cgroup *made,
                 struct error *error);
 
 /* Whether the parent exists for the memory controller, and may be written. Changes nothing. */
@@ -41,8 +49,8 @@ const char *cgroup_made_path(const struct made_cgroup *made);
 int cgroup_made_enter(struct made_cgroup *made, pid_t pid, struct error *error);
 
 /*
- * Removes it and frees `made`, which may be NULL. Processes still in it live on, in the caller's
- * cgroup or else in the parent.
+ * Removes it. `made` may be NULL. Processes still in it live on, in the caller's cgroup or else in
+ * the parent.
  */
 int cgroup_made_remove(struct made_cgroup *made, struct error *error);
 

@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/message.h"
+#include "config/settings_apart.h"
 #include "control/bounded.h"
 #include "monitor/plan.h"
 #include "proc/tree.h"
@@ -30,11 +31,20 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* It serves a job, and not from a child that can be left behind. So it bounds each wait itself. */
+static bool job_waits_for(const struct command *command)
+{
+    return command->operands_are_a_command;
+}
+
 static int load_settings(struct invocation *invocation)
 {
     bool forgiving = invocation->command->serves_a_job;
-    int problems = settings_load(&invocation->settings, option_text(invocation, "config", NULL),
-                                 forgiving ? &stderr_warnings : &stderr_problems);
+    const char *file = option_text(invocation, "config", NULL);
+    const struct warner *warner = forgiving ? &stderr_warnings : &stderr_problems;
+    int problems = job_waits_for(invocation->command)
+                       ? settings_load_apart(&invocation->settings, file, warner)
+                       : settings_load(&invocation->settings, file, warner);
     if (problems < 0)
         say("cannot read the settings: %s", strerror(-problems));
     if (problems != 0 && !forgiving)
@@ -100,6 +110,8 @@ static int run_within_limit(struct invocation *invocation)
 static int invoke(const struct command *command, char **arguments)
 {
     struct invocation invocation = {.command = command, .parent = parent_unless_adopted()};
+    if (job_waits_for(command))
+        say_within_bounds();
     int status = arguments_parse(&invocation, arguments);
     if (status == 0 && option_given(&invocation, "help"))
         help_print_command(command, stdout);

@@ -6,14 +6,25 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/stderr.h"
+
+static bool is_bounded;
+
+void say_within_bounds(void)
+{
+    is_bounded = true;
+}
 
 /* A closed pipe on stderr must not kill a command that a job script depends on. */
-static void write_without_sigpipe(const char *line)
+void say_text(const char *text)
 {
     struct sigaction ignore = {.sa_handler = SIG_IGN};
     struct sigaction before;
     sigaction(SIGPIPE, &ignore, &before);
-    file_write_all(STDERR_FILENO, line, strlen(line));
+    if (is_bounded)
+        stderr_write_bounded(text);
+    else
+        file_write_all(STDERR_FILENO, text, strlen(text));
     sigaction(SIGPIPE, &before, NULL);
 }
 
@@ -25,7 +36,7 @@ __attribute__((format(printf, 2, 0))) static void say_list(const char *prefix, c
     char line[4200];
     (void)vsnprintf(text, sizeof text, format, arguments);
     TEXT_FORMAT(line, "jobmon: %s%s\n", prefix, text_printable(printable, sizeof printable, text));
-    write_without_sigpipe(line);
+    say_text(line);
 }
 
 void say(const char *format, ...)
@@ -59,7 +70,7 @@ int say_usage(const struct invocation *invocation, const char *format, ...)
     char line[80];
     TEXT_FORMAT(line, "Try 'jobmon %s%s--help'.\n", invocation ? invocation->command->name : "",
                 invocation ? " " : "");
-    write_without_sigpipe(line);
+    say_text(line);
     return EXIT_USAGE;
 }
 

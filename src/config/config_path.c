@@ -74,7 +74,7 @@ static int expand(struct path_builder *path, const char *text, const struct path
         if (text[1] && text[1] != '/')
             return error_set(error, EINVAL, "~USER is not expanded; write the whole path");
         if (!user_home(home, sizeof home))
-            return error_set(error, EINVAL, "no home folder is known for ~");
+            return error_set(error, ENOENT, "no home folder is known for ~");
         put_inserted(path, home);
         text++;
     }

@@ -9,5 +9,6 @@ sources += files(
   'section_text.c',
   'section_values.c',
   'settings.c',
+  'settings_apart.c',
   'translate.c',
 )

@@ -260,6 +260,11 @@ int settings_load(struct settings *settings, const char *config_file, const stru
     return add_problems(problems, apply_variables(settings, warner));
 }
 
+int settings_restore(struct settings *settings, size_t setting, const char *value)
+{
+    return set_value(settings, &table[setting], value, (struct path_rules){0}, NULL);
+}
+
 int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
                         struct error *error)
 {

@@ -56,6 +56,9 @@ int settings_apply_flag(struct settings *settings, size_t setting, const char *v
 /* A value as its flag would take it, or NULL if it is unset. The text may be kept in `room`. */
 const char *settings_value(const struct settings *settings, size_t setting, struct label *room);
 
+/* Sets what settings_value() gave, without expanding it again. The origin stays as it is. */
+int settings_restore(struct settings *settings, size_t setting, const char *value);
+
 /* Prints a config file that gives these settings. */
 void settings_print(const struct settings *settings, bool with_origins, FILE *out);
 

@@ -1,7 +1,11 @@
 /* Whether and where `run` gives its command a cgroup. */
 #include "run/cgroup.h"
 
+#include <sys/mman.h>
+
+#include "base/detach.h"
 #include "cgroup/tables.h"
+#include "control/bounded.h"
 #include "sched/scheduler.h"
 
 /* Accepts the parent with or without the usual mount point, and with extra slashes. */
@@ -54,14 +58,64 @@ static int fail_or_warn(const struct run_request *request, int result, const str
     return 0;
 }
 
-int run_cgroup_make(const struct run_request *request, struct made_cgroup **made,
-                    const struct warner *warner, struct error *error)
+bool run_wants_cgroup(const struct run_request *request)
 {
     const struct target_request *target = &request->monitor.target;
-    bool has_limits = cgroup_has_limits(&request->limits);
     bool measures_elsewhere = target->cgroup || target->sysroot || target->source == CHOOSE_PROC;
-    *made = NULL;
-    if (!has_limits && (!request->cgroup_parent || measures_elsewhere))
+    return cgroup_has_limits(&request->limits) || (request->cgroup_parent && !measures_elsewhere);
+}
+
+/* What a child is to do with the cgroup, and how that went. */
+struct cgroup_task {
+    struct made_cgroup *made;
+    struct cgroup_request request;
+    pid_t command;
+    int result;
+    struct error error;
+};
+
+static void make_and_enter(void *context)
+{
+    struct cgroup_task *task = context;
+    task->result = cgroup_make(&task->request, task->made, &task->error);
+    if (task->result == 0)
+        task->result = cgroup_made_enter(task->made, task->command, &task->error);
+}
+
+static void remove_cgroup(void *context)
+{
+    struct cgroup_task *task = context;
+    task->result = cgroup_made_remove(task->made, &task->error);
+}
+
+/* The kernel's cgroup lock or cgroup_root may hang, and libcgroup may crash. */
+static int do_in_child(void (*work)(void *), struct cgroup_task given, struct error *error)
+{
+    struct cgroup_task *task = shared_memory_new(sizeof *task);
+    if (!task)
+        return error_no_memory(error);
+    *task = given;
+    int result = call_in_child(&(struct child_call){work, task, JOB_WAIT_MS, NULL, true});
+    if (result == -ETIMEDOUT) {
+        error_format(error, "the cgroups did not answer within %s",
+                     format_duration(JOB_WAIT_MS).text);
+    } else if (result == -ECHILD) {
+        error_format(error, "the process that handles the cgroup died");
+    } else {
+        /* A cgroup must go even if the command's daemons have taken the last free pid. */
+        if (result < 0)
+            work(task);
+        result = task->result;
+        *error = task->error;
+    }
+    munmap(task, sizeof *task);
+    return result;
+}
+
+int run_cgroup_enter(const struct run_request *request, struct made_cgroup **made, pid_t command,
+                     const struct warner *warner, struct error *error)
+{
+    if (!run_wants_cgroup(request))
         return 0;
     if (!request->cgroup_parent)
         return error_set(error, EINVAL,
@@ -69,32 +123,34 @@ int run_cgroup_make(const struct run_request *request, struct made_cgroup **made
                          "cgroup with --cgroup-parent");
 
     char parent[PATH_MAX];
-    int result = normalize_parent(request->cgroup_parent, parent, error);
+    const struct cgroup_request cgroup = {parent, request->monitor.target.cgroup_root,
+                                          request->limits};
+    int result =
+        *made ? normalize_parent(request->cgroup_parent, parent, error) : error_no_memory(error);
     if (result == 0)
         result = check_stays_in_job(parent, error);
+    bool was_tried = result == 0;
+    if (was_tried)
+        result = do_in_child(make_and_enter, (struct cgroup_task){*made, cgroup, command}, error);
+    if (result == 0)
+        return 0;
+    /* After a hang, do not wait again. The next run removes what is left. */
+    if (was_tried && result != -ETIMEDOUT)
+        run_cgroup_remove(made, warner);
+    cgroup_made_free(*made);
+    *made = NULL;
     /* A site may set cgroup_parent for everyone, and jobs should not be nagged about it. */
-    if (result == -EXDEV && !has_limits)
+    if (result == -EXDEV && !cgroup_has_limits(&request->limits))
         return 0;
-    const struct cgroup_request cgroup = {parent, target->cgroup_root, request->limits};
-    if (result == 0)
-        result = cgroup_make(&cgroup, made, error);
-    return result < 0 ? fail_or_warn(request, result, warner, error) : 0;
-}
-
-int run_cgroup_enter(const struct run_request *request, struct made_cgroup **made, pid_t command,
-                     const struct warner *warner, struct error *error)
-{
-    int result = *made ? cgroup_made_enter(*made, command, error) : 0;
-    if (result == 0)
-        return 0;
-    run_cgroup_remove(made, warner);
     return fail_or_warn(request, result, warner, error);
 }
 
 void run_cgroup_remove(struct made_cgroup **made, const struct warner *warner)
 {
     struct error error;
-    if (cgroup_made_remove(*made, &error) < 0)
-        warner_say(warner, "%s", error.text);
+    if (*made && do_in_child(remove_cgroup, (struct cgroup_task){*made}, &error) < 0)
+        warner_say(warner, "cannot remove the cgroup %s, so a later run will: %s",
+                   cgroup_made_path(*made), error.text);
+    cgroup_made_free(*made);
     *made = NULL;
 }

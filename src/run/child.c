@@ -9,10 +9,13 @@
 
 #include "base/clock.h"
 #include "base/detach.h"
+#include "run/descriptors.h"
+#include "run/room.h"
 
 enum {
     /* For the command to stop. Meanwhile a repeat of the stop signal is merged with it. */
     HOLD_STOP_MS = 100,
+    REAP_WAIT_MS = 500,
 };
 
 static int open_signals(bool wants_stops, bool wants_others)
@@ -36,7 +39,7 @@ static int open_channel(int *near_fd, int *far_fd)
     return 0;
 }
 
-static int fork_keeper(struct run_child *child, struct keeper_setup setup)
+static int fork_keeper(struct run_child *child, struct keeper_setup setup, bool needs_room)
 {
     AUTO_CLOSE int socket_fd = -1;
     AUTO_CLOSE int gate_fd = -1;
@@ -44,7 +47,10 @@ static int fork_keeper(struct run_child *child, struct keeper_setup setup)
     if (signals_fd < 0 || (child->stops_fd = open_signals(true, false)) < 0 ||
         (child->signals_fd = open_signals(false, true)) < 0 ||
         open_channel(&child->socket_fd, &socket_fd) < 0 ||
-        open_channel(&child->gate_fd, &gate_fd) < 0 || (child->keeper = fork()) < 0)
+        open_channel(&child->gate_fd, &gate_fd) < 0)
+        return error_result(errno);
+    child->keeper = needs_room ? room_fork() : fork();
+    if (child->keeper < 0)
         return error_result(errno);
     if (child->keeper > 0)
         return 0;
@@ -57,10 +63,10 @@ static int fork_keeper(struct run_child *child, struct keeper_setup setup)
 }
 
 int run_child_prepare(struct run_child *child, const struct command_exec *exec,
-                      struct made_cgroup *cgroup, struct error *error)
+                      struct made_cgroup *cgroup, bool needs_room, struct error *error)
 {
     *child = (struct run_child){.socket_fd = -1, .gate_fd = -1, .stops_fd = -1, .signals_fd = -1};
-    int result = fork_keeper(child, (struct keeper_setup){exec, cgroup, getpid()});
+    int result = fork_keeper(child, (struct keeper_setup){exec, cgroup, getpid()}, needs_room);
     struct keeper_message forked;
     if (result == 0 && await_child_input(child->keeper, child->socket_fd, INT64_MAX))
         result = keeper_message_receive(child->socket_fd, &forked) ? forked.value : -ECHILD;
@@ -69,7 +75,6 @@ int run_child_prepare(struct run_child *child, const struct command_exec *exec,
         return error_system(error, result, "cannot start a process");
     }
     child->command = result;
-    inheritance_release_pipes();
     return 0;
 }
 
@@ -157,10 +162,12 @@ void run_child_follow(struct run_child *child, struct child_exit *result)
 {
     char byte = 0;
     struct keeper_message ended;
+    descriptors_release();
     report_signals(child);
     int64_t started_ms = clock_uptime_ms();
     send(child->gate_fd, &byte, 1, MSG_NOSIGNAL);
     bool has_usage = await_end(child, &ended);
+    child->command = 0;
     /* The kernel kills the command when the keeper dies. */
     if (!has_usage)
         ended =
@@ -177,12 +184,17 @@ void run_child_follow(struct run_child *child, struct child_exit *result)
 
 void run_child_close(struct run_child *child)
 {
+    /* A command that was never released ends now. Let the keeper reap it, so that its pid is free.
+     */
+    close_fd(&child->gate_fd);
+    if (child->command > 0)
+        await_child_input(child->keeper, child->socket_fd, REAP_WAIT_MS);
+    child->command = 0;
     /* Reaping it adds the command's use to ours, so that time(1) around `run` sees it. */
     if (child->keeper > 0 && kill(child->keeper, SIGKILL) == 0)
         waitpid(child->keeper, NULL, 0);
     child->keeper = 0;
     close_fd(&child->socket_fd);
-    close_fd(&child->gate_fd);
     close_fd(&child->stops_fd);
     close_fd(&child->signals_fd);
 }

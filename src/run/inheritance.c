@@ -4,9 +4,6 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-
-#include "base/detach.h"
 
 /* The statuses that a shell gives. */
 enum {
@@ -49,27 +46,6 @@ int exec_command(const struct command_exec *exec)
     int result = error_system(&error, errno, "cannot run '%s'", exec->words[0]);
     warner_say(exec->on_failure, "%s", error.text);
     return result == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
-}
-
-static void release_if_pipe(int fd)
-{
-    struct stat status;
-    /* Our own descriptors are all close-on-exec, and an inherited one cannot be. */
-    if (fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) < 0 ||
-        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
-        return;
-    if (fd > STDERR_FILENO) {
-        close(fd);
-        return;
-    }
-    AUTO_CLOSE int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null_fd >= 0)
-        dup2(null_fd, fd);
-}
-
-void inheritance_release_pipes(void)
-{
-    each_open_descriptor(STDIN_FILENO, release_if_pipe);
 }
 
 static void take_default_action(int signal)

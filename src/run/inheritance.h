@@ -24,12 +24,6 @@ struct command_exec {
 /* Restores what was inherited and execs. If that fails, it says why and returns 126 or 127. */
 int exec_command(const struct command_exec *exec);
 
-/*
- * Closes inherited pipes and sockets except stderr, so that the far end notices when the command
- * closes them. Files stay open, since closing one would drop this process's locks on it.
- */
-void inheritance_release_pipes(void);
-
 /* Those that can be caught. */
 static inline bool is_stop_signal(int signal)
 {

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "proc/process.h"
+#include "run/descriptors.h"
 
 #define KEEPER_PROCESS_NAME "job-keeper"
 
@@ -35,7 +36,11 @@ struct keeper {
     bool has_passed_a_stop;
     int stop_signal; /* that has stopped the command, or 0 */
     /* `run` hears of one stop at a time. It would have to be woken once for each in a queue. */
-    enum { RUN_AWAKE, RUN_TOLD_OF_STOP, RUN_OUT_OF_DATE } run_state;
+    enum {
+        RUN_AWAKE,
+        RUN_TOLD_OF_STOP,
+        RUN_OUT_OF_DATE
+    } run_state;
     int serial;         /* grows with each event, so that a stale pong is ignored */
     int64_t ping_at_ms; /* or UNKNOWN */
 };
@@ -268,10 +273,9 @@ void keeper_main(const struct keeper_setup *setup)
     /* The command missed signals from before its fork. Forget them, so they are forwarded. */
     read_signals(&keeper);
     memset(keeper.received, 0, sizeof keeper.received);
-    keeper_message_send(setup->socket_fd, &(struct keeper_message){KEEPER_FORKED, keeper.command});
     close(setup->gate_fd);
-    inheritance_release_pipes();
-    close(STDERR_FILENO);
+    descriptors_release_all();
+    keeper_message_send(setup->socket_fd, &(struct keeper_message){KEEPER_FORKED, keeper.command});
 
     serve(&keeper);
     if (keeper.command)

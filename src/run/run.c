@@ -41,19 +41,22 @@ static void set_monitor_target(struct run *run)
     }
 }
 
-static void start_monitor(struct run *run)
+/* Fails only if there is no pid left for the monitor, and the command could have all that are. */
+static int start_monitor(struct run *run, struct error *error)
 {
-    struct error error;
     set_monitor_target(run);
-    int result = monitor_launch(&run->monitor, &run->link, &error);
+    int result = monitor_launch(&run->monitor, &run->link, error);
     if (result < 0)
         run->link.fd = -1;
     else
-        result = monitor_await_start(&run->link, START_TIMEOUT_MS, run->warner, &error);
-    if (result < 0 && result != -ETIMEDOUT) {
-        warner_say(run->warner, "running without a monitor: %s", error.text);
-        close_fd(&run->link.fd);
-    }
+        result = monitor_await_start(&run->link, START_TIMEOUT_MS, run->warner, error);
+    if (result == 0 || result == -ETIMEDOUT)
+        return 0;
+    close_fd(&run->link.fd);
+    if (result == -EAGAIN && !cgroup_has_limits(&run->request->limits))
+        return result;
+    warner_say(run->warner, "running without a monitor: %s", error->text);
+    return 0;
 }
 
 static int64_t microseconds(struct timeval time)
@@ -134,7 +137,6 @@ static void finish_monitor(struct run *run, const struct command_outcome *outcom
 static void measure_command(struct run *run, struct run_result *result)
 {
     const struct target_request *target = &run->monitor.target;
-    start_monitor(run);
     struct page_counts pages = page_counts_read();
     run_child_follow(&run->child, &result->child);
     pages = page_counts_since(&pages);
@@ -146,31 +148,39 @@ static void measure_command(struct run *run, struct run_result *result)
     finish_monitor(run, &outcome, &result->summary);
 }
 
+/* Leaves the command waiting for its release. */
+static int prepare(struct run *run, const struct command_exec *exec, struct error *error)
+{
+    bool has_limits = cgroup_has_limits(&run->request->limits);
+    struct made_cgroup *named = run_wants_cgroup(run->request) ? cgroup_made_new() : NULL;
+    int result = run_child_prepare(&run->child, exec, named, !has_limits, error);
+    if (result < 0) {
+        cgroup_made_free(named);
+        return result;
+    }
+    run->cgroup = named;
+    result = run_cgroup_enter(run->request, &run->cgroup, run->child.command, run->warner, error);
+    return result < 0 ? result : start_monitor(run, error);
+}
+
 int run_monitored(const struct run_request *request, struct run_result *result,
                   const struct warner *warner, struct error *error)
 {
     struct run run = {.request = request, .warner = warner, .monitor = request->monitor};
     const struct command_exec exec = {request->command, &run.inheritance, request->on_exec_failure};
     inheritance_take(&run.inheritance);
-    int status = run_cgroup_make(request, &run.cgroup, warner, error);
-    if (status < 0)
-        return status;
-
-    status = run_child_prepare(&run.child, &exec, run.cgroup, error);
-    if (status < 0) {
-        run_cgroup_remove(&run.cgroup, warner);
-        if (cgroup_has_limits(&request->limits))
-            return status;
-        /* With no process or descriptor to spare, the command can still replace this process. */
-        warner_say(warner, "running without a monitor: %s", error->text);
-        result->child = (struct child_exit){.wait_status = W_EXITCODE(exec_command(&exec), 0)};
-        return 0;
-    }
-
-    status = run_cgroup_enter(request, &run.cgroup, run.child.command, warner, error);
+    int status = prepare(&run, &exec, error);
     if (status == 0)
         measure_command(&run, result);
     run_cgroup_remove(&run.cgroup, warner);
     run_child_close(&run.child);
-    return status;
+    if (status == 0 || cgroup_has_limits(&request->limits))
+        return status;
+
+    /* With no process or descriptor to spare, the command can still replace this process. */
+    warner_say(warner, "running without a monitor: %s",
+               status == -EAGAIN ? "too few processes are left under pids.max or ulimit -u"
+                                 : error->text);
+    result->child = (struct child_exit){.wait_status = W_EXITCODE(exec_command(&exec), 0)};
+    return 0;
 }

@@ -22,8 +22,8 @@ struct run_result {
 
 /*
  * Returns when the command has ended, with every signal still blocked. It fails only if a limit
- * cannot be applied, and the command has then not run. Any other problem is a warning. If it cannot
- * fork, the command replaces the calling process.
+ * cannot be applied, and the command has then not run. Any other problem is a warning. If processes
+ * or descriptors are scarce, the command replaces the calling process.
  */
 int run_monitored(const struct run_request *request, struct run_result *result,
                   const struct warner *warner, struct error *error);

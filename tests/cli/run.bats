@@ -91,6 +91,20 @@ load helpers
     assert_contains "$(<errors)" 'not measured'
 }
 
+@test "run obeys a config file, its findings too, and names its bad lines" {
+    printf '%s\n' "spool_dir = '\$a %% b'" 'nonsense = 1' 'finding cancelled { enabled = false }' >my.conf
+    run jobmon run --config my.conf -- workload raise 15
+    assert_contains "$output" 'warning: my.conf:2:'
+    assert_contains "$output" "$SCRATCH/\$a % b/"
+    refute_contains "$output" cancelled
+    run jobmon run -- workload raise 15
+    assert_contains "$output" cancelled
+
+    echo "spool_dir = $SCRATCH/from-stdin" >my.conf
+    assert_equal "$(jobmon run --quiet --config /dev/stdin -- cat <my.conf)" "$(<my.conf)"
+    [[ -d from-stdin ]]
+}
+
 @test "a limit that cannot apply is an error before the command starts" {
     run jobmon run --memory-limit 1G -- touch ran
     assert_status 1

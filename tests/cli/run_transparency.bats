@@ -1,5 +1,5 @@
 # `jobmon run` treats its command as `env` does.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2094,SC2154
 
 load helpers
 
@@ -144,6 +144,81 @@ print(subprocess.call(["jobmon", "run", "workload", "exit", "4"], stderr=writer)
 @test "when the command closes a pipe, the reader sees its end at once" {
     jobmon run --quiet -- sh -c 'exec >&-; workload wait-for seen' | { cat; touch seen; }
     assert_equal "${PIPESTATUS[0]}" 0
+}
+
+@test "when the command closes a descriptor, the flock on it is released" {
+    mkdir folder
+    touch file
+    local name
+    for name in file folder; do
+        (flock 9 && exec jobmon run --quiet -- sh -c 'exec 9<&-; flock -n "$0" true' "$name") 9<"$name"
+    done
+    (flock 0 && exec jobmon run --quiet -- sh -c 'exec <&-; flock -n file true') <file
+}
+
+@test "a record lock that was taken before the exec stays held" {
+    local lock='import fcntl, os, sys
+fd = os.open("file", os.O_RDWR | os.O_CREAT)
+fcntl.lockf(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+os.set_inheritable(fd, True)
+os.set_inheritable(os.open("file", os.O_RDONLY), True)
+os.execvp(sys.argv[1], sys.argv[1:])'
+    run python3 -c "$lock" jobmon run --quiet -- python3 -c "$lock" true
+    assert_contains "$output" BlockingIOError
+}
+
+@test "when the command closes a terminal or a socket, the far end sees it at once" {
+    run python3 -c 'import os, socket, subprocess
+for near, far in os.openpty(), [end.detach() for end in socket.socketpair()]:
+    run = subprocess.Popen(["jobmon", "run", "--quiet", "sh", "-c", "exec >&-; read line"],
+                           stdin=subprocess.PIPE, stdout=far)
+    os.close(far)
+    try:
+        os.read(near, 1)
+    except OSError:
+        pass
+    run.communicate(b"\n")
+    print(run.returncode, end=" ")'
+    assert_equal "$output" '0 0 '
+}
+
+# with_full_stderr ARGUMENT...: run jobmon with a pipe that is full, and is read only after its end.
+# It gets TERM if the file `ready` appears. Prints its status, and what it wrote.
+with_full_stderr() {
+    run python3 -c 'import fcntl, os, subprocess, sys, time
+reader, writer = os.pipe()
+size = os.write(writer, b"x" * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+run = subprocess.Popen(["jobmon"] + sys.argv[1:], stderr=writer)
+os.close(writer)
+deadline = time.monotonic() + 30
+while run.poll() is None and time.monotonic() < deadline:
+    if os.path.exists("ready"):
+        run.terminate()
+    time.sleep(0.02)
+print("status", run.returncode)
+run.kill()
+print(os.fdopen(reader).read()[size:])' "$@"
+}
+
+@test "a full stderr holds up neither the start nor the end, and the messages arrive later" {
+    printf 'bad line\n%.0s' {1..30} >bad.conf
+    with_full_stderr run --config bad.conf --cgroup-parent /no/such -- workload exit 4
+    assert_equal "${lines[0]}" 'status 4'
+    assert_contains "$output" 'bad.conf:20:'
+    assert_contains "$output" 'not using cgroup_parent'
+    assert_contains "$output" 'workload failed with status 4'
+
+    with_full_stderr run -- ./missing
+    assert_equal "${lines[0]}" 'status 127'
+    with_full_stderr run --memory-limit 1G -- true
+    assert_equal "${lines[0]}" 'status 1'
+    with_full_stderr run --no-such-option -- true
+    assert_equal "${lines[0]}" 'status 2'
+}
+
+@test "with a full stderr, TERM still ends the command and run" {
+    with_full_stderr run -- workload touch ready wait-for never
+    assert_equal "${lines[0]}" 'status -15'
 }
 
 @test "the command reads the terminal, and Ctrl-C reaches it once" {

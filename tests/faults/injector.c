@@ -213,20 +213,21 @@ void *realloc(void *block, size_t size)
 
 /*
  * These two crash when an allocation inside them fails (glibc 2.36, libconfuse 3.3), so each
- * counts as one allocation.
+ * counts as one allocation, unless a trial asks for more.
  */
-#define WRAP_WHOLE(type, failure, name, parameters, arguments) \
-    type name parameters                                       \
-    {                                                          \
-        if (fails(CALL_HEAP, #name))                           \
-            return failure;                                    \
-        spares_heap = true;                                    \
-        type result = REAL(name) arguments;                    \
-        spares_heap = false;                                   \
-        return result;                                         \
+#define WRAP_WHOLE(spares, type, failure, name, parameters, arguments) \
+    type name parameters                                               \
+    {                                                                  \
+        if (fails(CALL_HEAP, #name))                                   \
+            return failure;                                            \
+        spares_heap = spares;                                          \
+        type result = REAL(name) arguments;                            \
+        spares_heap = false;                                           \
+        return result;                                                 \
     }
-WRAP_WHOLE(struct passwd *, NULL, getpwuid, (uid_t uid), (uid))
-WRAP_WHOLE(int, CFG_PARSE_ERROR, cfg_parse_buf, (cfg_t * parser, const char *text), (parser, text))
+WRAP_WHOLE(true, struct passwd *, NULL, getpwuid, (uid_t uid), (uid))
+WRAP_WHOLE(!injection || !injection->strikes_in_parser, int, CFG_PARSE_ERROR, cfg_parse_buf,
+           (cfg_t * parser, const char *text), (parser, text))
 
 int clock_gettime(clockid_t clock, struct timespec *now)
 {

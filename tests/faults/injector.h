@@ -21,8 +21,9 @@ enum fault {
 struct injection {
     enum fault fault;
     long nth;
-    atomic_long calls; /* of the fault's kind, in all processes together */
-    char struck[32];   /* the function that failed first, or "" */
+    atomic_long calls;      /* of the fault's kind, in all processes together */
+    char struck[32];        /* the function that failed first, or "" */
+    bool strikes_in_parser; /* allocations inside libconfuse count too */
     /* A monitor stops itself where it would wait. Once continued, it finds that time has passed. */
     atomic_bool is_stepping;
     atomic_long waited_ms;

@@ -236,6 +236,7 @@ void trial_of_run(char **operands)
 {
     const char *spool = spool_renew();
     (void)operands;
+    injection->strikes_in_parser = true;
     int status = child_run(WORDS("jobmon", "run", "--quiet", "--", "sh", "-c", "echo ran; exit 3"));
     children_reap();
     const char *ran = strstr(messages(), "ran\n");

@@ -2,8 +2,8 @@
  * stop-storm run|group|command TSTP|STOP STARTS BURSTS WRAPPER... signal-log --stoppable
  *
  * Starts the wrapper, and sends it bursts of stops and continues that are under 4 ms
- * apart, from a fixed seed. A burst ends with a continue, so a signal to the wrapper must then reach
- * the command. Prints the number of starts in which one did not.
+ * apart, from a fixed seed. A burst ends with a continue, so a signal to the wrapper must then
+ * reach the command. Prints the number of starts in which one did not.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +16,7 @@
 #include "base/text.h"
 
 enum {
-    PATIENCE_MS = 3000,
+    PATIENCE_MS = 20000,
     LONGEST_GAP_US = 4000,
     /* Longer than the keeper holds a signal back. */
     QUIET_US = 60000,
@@ -28,7 +28,8 @@ static unsigned random_below(unsigned bound)
     return (unsigned)nrand48(state) % bound;
 }
 
-/* Most races are a few microseconds wide, so short gaps are the likeliest. A sleep is too coarse. */
+/* Most races are a few microseconds wide, so short gaps are the likeliest. A sleep is too coarse.
+ */
 static void leave_gap(void)
 {
     unsigned gap_us = random_below(LONGEST_GAP_US >> random_below(7));

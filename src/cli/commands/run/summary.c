@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "analysis/findings/findings.h"
-#include "base/file.h"
+#include "cli/message.h"
 
 enum {
     TEXT_SIZE = 16384,
@@ -136,5 +136,5 @@ void run_summary_print(const struct run_result *result, const struct finding_set
     add_findings(text, job, settings);
     if (result->summary.dir[0])
         add_show_hint(text, result->summary.dir);
-    file_write_all(STDERR_FILENO, text, strlen(text));
+    say_text(text);
 }
