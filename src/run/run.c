@@ -32,6 +32,7 @@ static void set_monitor_target(struct run *run)
     struct target_request *target = &run->monitor.target;
     target->is_run = true;
     target->command_name = basename(run->request->command[0]);
+    target->command = run->request->command;
     target->watched = run->child.keeper;
     if (target->cgroup)
         target->source = CHOOSE_CGROUP;

@@ -7,6 +7,7 @@
 
 #include "base/host.h"
 #include "cgroup/tables.h"
+#include "sched/launchers.h"
 #include "target/grant.h"
 #include "target/naming.h"
 
@@ -301,6 +302,24 @@ static void warn_of_gaps(const struct target *target, const struct survey *surve
                    job->memory_source ? "CPU time" : "memory");
 }
 
+/* Known before the first poll, so even the briefest run does not pass for the whole. */
+static void check_for_launcher(struct job *job, const struct target_request *request,
+                               int64_t job_nodes, const struct warner *warner)
+{
+    if (!request->command || !request_is_for_command(request) || job->scope != SCOPE_JOB)
+        return;
+    const struct launcher *launcher = launcher_named(request->command_name, job_nodes);
+    for (char *const *word = request->command; launcher && launcher->local_option && *word;
+         word++) {
+        if (strcmp(*word, launcher->local_option) == 0)
+            return;
+    }
+    if (launcher) {
+        job->scope = SCOPE_PARTIAL;
+        warner_say(warner, LAUNCHER_WARNING, launcher->program);
+    }
+}
+
 void target_close(struct target *target)
 {
     struct cgroup_dir *dirs = target->cgroups.dirs;
@@ -335,9 +354,11 @@ int target_find_explained(const struct target_request *request, struct target *t
         target_close(target);
         return result;
     }
+    int64_t job_nodes = target->job.nodes; /* a step's row has only one */
     grant_find_limits(target, survey, request);
     grant_find_start(target, request);
     warn_of_gaps(target, survey, request, warner);
+    check_for_launcher(&target->job, request, job_nodes, warner);
     return 0;
 }
 

@@ -31,6 +31,7 @@ struct target_request {
      */
     bool is_run;
     const char *command_name; /* the name, unless `name` is given */
+    char *const *command;     /* its words, or NULL */
 };
 
 /* Decided once. It holds no pointers, so that it can pass to the polling program. */

@@ -83,8 +83,9 @@ const struct command run_command = {
         "did: with its status, by its signal, or with 126 or 127 if it cannot be run.\n"
         "With cgroup_parent set, the command gets a cgroup of its own, to which the limits "
         "apply; a limit that cannot apply is an error. Otherwise the command and all that it "
-        "starts are measured through /proc. Steps of srun lie outside both: for a whole job, use "
-        "'jobmon start' or --source cgroup.",
+        "starts are measured through /proc. Work that srun, ssh or docker starts lies outside "
+        "both, so "
+        "such a row is partial: put run inside the launcher, or use 'jobmon start'.",
     .example = "jobmon run -- make -j8\n"
                "jobmon run --cgroup-parent /jobs --memory-limit 2G --cpu-limit 1.5 -- ./model",
     .options = {run_options, limit_options, monitor_options},

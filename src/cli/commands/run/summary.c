@@ -133,6 +133,8 @@ void run_summary_print(const struct run_result *result, const struct finding_set
     add_disk(text, job);
     if (job->scope == SCOPE_SHARED)
         add_line(text, "  scope", "a shared cgroup: these figures include other processes");
+    if (job->scope == SCOPE_PARTIAL)
+        add_line(text, "  scope", "partial: the command may have used more than this");
     add_findings(text, job, settings);
     if (result->summary.dir[0])
         add_show_hint(text, result->summary.dir);
