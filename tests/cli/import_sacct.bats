@@ -122,3 +122,8 @@ assert_loads_as_expected() {
         '8|COMPLETED|32|' '8.batch|COMPLETED|32|2G'
     assert_equal "$(job_column job_id,scope --sort job_id)" $'7,partial\n8,job'
 }
+
+@test "the year that Slurm gives a job without a time limit is no limit" {
+    import_lines 'JobID|State|Timelimit' '1|COMPLETED|365-00:00:00' '2|COMPLETED|364-00:00:00'
+    assert_equal "$(job_column job_id,time_limit_ms --sort job_id)" $'1,\n2,31449600000'
+}

@@ -4,6 +4,7 @@
 #include "import/sacct/nodes.h"
 #include "import/sacct/time.h"
 #include "model/job_column.h"
+#include "sched/slurm.h"
 
 #define MEMORY_CELLS \
     (SACCT_BIT(SACCT_TASK_MAX_RSS) | SACCT_BIT(SACCT_TASK_MEAN_RSS) | SACCT_BIT(SACCT_STEP_RSS))
@@ -139,7 +140,7 @@ static void fill_times(const struct sacct_row *row, struct job *job)
     job->submitted_ms = numbers[SACCT_SUBMIT];
     if (is_known(job->submitted_ms) && job->started_ms >= job->submitted_ms)
         job->queue_wait_ms = job->started_ms - job->submitted_ms;
-    job->time_limit_ms = positive(numbers[SACCT_TIME_LIMIT]);
+    job->time_limit_ms = slurm_time_limit_ms(numbers[SACCT_TIME_LIMIT]);
 }
 
 static int64_t memory_limit_bytes(const struct sacct_row *row, int64_t cpus, int64_t nodes)
