@@ -168,7 +168,7 @@ os.execvp(sys.argv[1], sys.argv[1:])'
 }
 
 @test "when the command closes a terminal or a socket, the far end sees it at once" {
-    run python3 -c 'import os, socket, subprocess
+    run timeout 60 python3 -c 'import os, socket, subprocess
 for near, far in os.openpty(), [end.detach() for end in socket.socketpair()]:
     run = subprocess.Popen(["jobmon", "run", "--quiet", "sh", "-c", "exec >&-; read line"],
                            stdin=subprocess.PIPE, stdout=far)
