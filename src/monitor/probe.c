@@ -5,8 +5,9 @@
 
 #include "cgroup/members.h"
 
-void probe_open(struct probe *probe, const struct target *target)
+void probe_open(struct probe *probe, struct target *target)
 {
+    probe->has_lowered_scope = false;
     probe->target = target;
     probe->tree = NULL;
     probe->wanted_from_proc = (target->job.memory_source == SOURCE_PROC ? PROC_WANT_MEMORY : 0U) |
@@ -87,6 +88,16 @@ static void count_reused_pages(struct probe *probe, struct sample *sample)
     sample_set(sample, METRIC_LAZY_FREE, lazy_bytes - reused_bytes);
 }
 
+/* CPU time that was lost early on can become negligible, so this goes both ways. */
+static void update_scope(struct probe *probe)
+{
+    struct job *job = &probe->target->job;
+    if (job->scope != SCOPE_JOB && !probe->has_lowered_scope)
+        return;
+    probe->has_lowered_scope = proc_tree_is_partial(probe->tree, probe->wanted_from_proc);
+    job->scope = probe->has_lowered_scope ? SCOPE_PARTIAL : SCOPE_JOB;
+}
+
 int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
                  struct error *error)
 {
@@ -102,5 +113,7 @@ int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sam
         return -ESRCH;
     unsigned wanted = probe->wanted_from_proc | (depth != PROBE_CHEAP ? PROC_WANT_EXTRAS : 0U) |
                       (depth == PROBE_FIRST_OR_LAST ? PROC_WANT_FRESH : 0U);
-    return proc_tree_sample(probe->tree, wanted, sample, error);
+    result = proc_tree_sample(probe->tree, wanted, sample, error);
+    update_scope(probe);
+    return result;
 }

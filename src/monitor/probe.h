@@ -6,13 +6,14 @@
 #include "target/target.h"
 
 struct probe {
-    const struct target *target;
+    struct target *target;
+    bool has_lowered_scope;
     struct counters counters;
     unsigned wanted_from_proc;
     struct proc_tree *tree; /* opened when first needed */
 };
 
-void probe_open(struct probe *probe, const struct target *target);
+void probe_open(struct probe *probe, struct target *target);
 void probe_close(struct probe *probe);
 
 enum probe_depth {
@@ -21,7 +22,8 @@ enum probe_depth {
     PROBE_FIRST_OR_LAST,
 };
 
-/* -ENODEV: the cgroup was removed. */
+/* Makes the job's scope partial while /proc is known to miss some of it. -ENODEV: the cgroup was
+ * removed. */
 int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sample,
                  struct error *error);
 

@@ -13,4 +13,5 @@ sources += files(
   'table.c',
   'thread.c',
   'tree.c',
+  'unseen.c',
 )

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "proc/files.h"
+#include "proc/unseen.h"
 
 enum {
     /* Trying a pid costs far less than reading a list of children, unless it is in use. */
@@ -29,22 +30,31 @@ struct search_pass {
     struct process_table *table;
     /* Only pids after the first and up to the second are new. Both 0: any may be. */
     pid_t after_pid, last_pid;
-    pid_t parent; /* whose threads are being visited */
+    pid_t parent;        /* whose threads are being visited */
+    bool has_met_hidden; /* a new process that /proc hides, which may be anybody's */
     /* Processes seen before their parent, which may yet turn out to be a member. */
     struct candidate *candidates;
     size_t candidate_count, candidate_capacity;
 };
 
-/* Returns 1 for a process that is not yet a member, 0 for any other pid, or an error. */
+enum sighting {
+    NOT_NEW, /* a member, a thread, or no longer a process */
+    NEW,
+    UNREADABLE, /* gone, or hidden */
+};
+
+/* Returns a sighting, or an error. */
 static int read_nonmember(const struct process_table *table, pid_t pid, struct process *process)
 {
     if (pid <= 0 || process_table_find(table, pid))
-        return 0;
+        return NOT_NEW;
     int result = process_read(table->options.proc_fd, pid, process);
     if (result == -ESRCH || result == -EACCES || result == -EPERM || result == -EINVAL)
-        return 0;
+        return UNREADABLE;
+    if (result < 0)
+        return result;
     process->pid = pid;
-    return result < 0 ? result : !process->is_thread && process->state != 'X';
+    return process->is_thread || process->state == 'X' ? NOT_NEW : NEW;
 }
 
 static int add_listed(void *context, pid_t pid)
@@ -52,7 +62,11 @@ static int add_listed(void *context, pid_t pid)
     struct process_table *table = context;
     struct process process;
     int result = read_nonmember(table, pid, &process);
-    return result <= 0 ? result : process_table_add(table, &process);
+    if (result == UNREADABLE && table->options.each_member)
+        unseen_note_if_hidden_in_cgroup(table, pid);
+    else if (result == UNREADABLE)
+        unseen_note_if_hidden(table, pid);
+    return result == NEW ? process_table_add(table, &process) : MIN(result, 0);
 }
 
 /*
@@ -85,8 +99,10 @@ static int consider(void *context, pid_t pid)
 {
     struct search_pass *pass = context;
     struct process process;
-    int result = may_be_new(pass, pid) ? read_nonmember(pass->table, pid, &process) : 0;
-    if (result <= 0 || process.start_ticks < pass->search->root_start_ticks)
+    int result = may_be_new(pass, pid) ? read_nonmember(pass->table, pid, &process) : NOT_NEW;
+    if (result == UNREADABLE && !pass->has_met_hidden)
+        pass->has_met_hidden = unseen_is_hidden(pass->table, pid);
+    if (result != NEW || process.start_ticks < pass->search->root_start_ticks)
         return MIN(result, 0);
     if (process_table_parent(pass->table, &process) || is_members_orphan(pass->table, &process))
         return process_table_add(pass->table, &process);
@@ -106,7 +122,7 @@ static int reconsider_candidates(struct search_pass *pass)
             if (!process_table_find(pass->table, candidate->parent))
                 continue;
             int result = read_nonmember(pass->table, candidate->pid, &process);
-            if (result > 0 && process_table_parent(pass->table, &process))
+            if (result == NEW && process_table_parent(pass->table, &process))
                 result = process_table_add(pass->table, &process);
             if (result < 0)
                 return result;
@@ -192,8 +208,12 @@ static int find_descendants(struct search_pass *pass)
 {
     int64_t new_pids = (int64_t)pass->last_pid - pass->after_pid;
     if (pass->last_pid && new_pids >= 0 &&
-        new_pids <= probes_worth_making(pass->search, pass->table))
-        return probe_new_pids(pass);
+        new_pids <= probes_worth_making(pass->search, pass->table)) {
+        int result = probe_new_pids(pass);
+        /* Only the members' lists of children can tell whose a hidden process is. */
+        if (result < 0 || !pass->has_met_hidden || !pass->search->kernel_lists_children)
+            return result;
+    }
     if (pass->search->kernel_lists_children)
         return read_children_files(pass);
     int result = proc_each_process(pass->table->options.proc_fd, consider, pass);

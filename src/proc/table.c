@@ -4,6 +4,8 @@
 #include <time.h>
 
 #include "base/array.h"
+#include "base/clock.h"
+#include "proc/unseen.h"
 
 enum {
     /* A process that does not run can still lose pages to swap, so it is read now and then. */
@@ -117,7 +119,7 @@ static void update(struct process_table *table, struct member *member, const str
     }
 }
 
-static int64_t read_cpu_clock_ns(const struct process_table *table, pid_t pid)
+int64_t process_table_cpu_clock_ns(const struct process_table *table, pid_t pid)
 {
     clockid_t clock;
     struct timespec time;
@@ -150,7 +152,7 @@ static int refresh_member(struct process_table *table, struct member *member, st
         return result;
 
     struct process now = member->process;
-    int64_t cpu_clock_ns = read_cpu_clock_ns(table, member->process.pid);
+    int64_t cpu_clock_ns = process_table_cpu_clock_ns(table, member->process.pid);
     if (!has_not_run(table, member, parent, cpu_clock_ns)) {
         result = process_read(table->options.proc_fd, member->process.pid, &now);
         member->cpu_clock_ns = result == 0 ? cpu_clock_ns : 0;
@@ -159,6 +161,8 @@ static int refresh_member(struct process_table *table, struct member *member, st
         /* Writing again to a page that was freed lazily takes no page fault. */
         member->footprint_is_stale |= member->footprint.lazy_free_bytes > 0;
     }
+    if (result < 0 && !member->belongs_to_monitor)
+        unseen_note_if_hidden(table, member->process.pid);
     /* In state X, its counters are being added to its parent's. */
     if (result == -ESRCH ||
         (result == 0 && (now.start_ticks != member->process.start_ticks || now.state == 'X')))
@@ -192,6 +196,7 @@ static void drop_ended(struct process_table *table)
             int64_t *entry = is_pending ? &sum->newly_pending : &sum->unclaimed;
             *entry = add_known(*entry, total_use(table, member, counter));
         }
+        unseen_note_end(table, member);
         table->has_lost_members = true;
     }
     size_t count = 0;
@@ -204,6 +209,9 @@ static void drop_ended(struct process_table *table)
 
 int process_table_begin_scan(struct process_table *table, bool with_io, struct error *error)
 {
+    int64_t now_ms = clock_uptime_ms();
+    table->since_scan_ms = now_ms - table->scanned_at_ms;
+    table->scanned_at_ms = now_ms;
     table->wants_io = with_io;
     table->scan_count++;
     for (size_t i = 0; i < table->count; i++)
@@ -235,6 +243,7 @@ int process_table_add(struct process_table *table, const struct process *process
         .process = *process,
         .footprint.swap_bytes = UNKNOWN,
         .footprint_is_stale = true,
+        .first_scan = table->scan_count,
     };
     return 0;
 }

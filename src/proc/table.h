@@ -20,7 +20,8 @@ struct member {
     int64_t faults_at_io; /* its children's minor faults when `io` was read */
     struct footprint footprint;
     int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */
-    bool is_read;         /* in this scan */
+    unsigned first_scan;
+    bool is_read; /* in this scan */
     bool is_gone;
     bool belongs_to_monitor; /* a monitor, or what one started: never counted */
     bool io_is_current;
@@ -48,12 +49,16 @@ struct process_table {
     bool is_live;          /* the kernel's /proc, rather than a copy */
     bool is_own_namespace; /* and its pids are valid in our system calls */
     unsigned scan_count;
-    struct member *members; /* by pid */
+    int64_t scanned_at_ms, since_scan_ms; /* of this scan, and its distance from the last */
+    struct member *members;               /* by pid */
     size_t count, capacity;
     struct counter_sum sums[COUNTER_COUNT];
-    int64_t progress_bytes; /* UNKNOWN until some member's I/O could be read */
-    bool has_lost_members;  /* since memory was last summed */
-    bool wants_io;          /* in this scan */
+    int64_t progress_bytes;   /* UNKNOWN until some member's I/O could be read */
+    bool has_lost_members;    /* since memory was last summed */
+    bool has_hidden_member;   /* at any time; this and the next two are from unseen.c */
+    int64_t hidden_cpu_ms;    /* the most that one was known to have used */
+    int64_t discarded_cpu_ms; /* an estimate */
+    bool wants_io;            /* in this scan */
 };
 
 /* A scan begins, adds each new process, and finishes. */
@@ -68,6 +73,9 @@ struct member *process_table_find(const struct process_table *table, pid_t pid);
 /* The member that is this process's parent, or NULL. */
 struct member *process_table_parent(const struct process_table *table,
                                     const struct process *process);
+
+/* The CPU time of any process, hidden ones too; 0 if unknown. */
+int64_t process_table_cpu_clock_ns(const struct process_table *table, pid_t pid);
 
 /* Whether it is a living process of the job itself, and not a monitor, wrapper or zombie. */
 bool process_table_is_counted(const struct process_table *table, const struct member *member);

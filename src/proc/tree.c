@@ -163,6 +163,18 @@ int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sam
     return 0;
 }
 
+bool proc_tree_is_partial(const struct proc_tree *tree, unsigned wanted)
+{
+    enum {
+        NEGLIGIBLE_CPU_MS = 100
+    };
+    const struct process_table *table = &tree->table;
+    int64_t seen_us = total_us(table, COUNTER_USER_TICKS) + total_us(table, COUNTER_SYSTEM_TICKS);
+    int64_t unseen_ms = table->hidden_cpu_ms + table->discarded_cpu_ms;
+    return (wanted & PROC_WANT_MEMORY && table->has_hidden_member) ||
+           (wanted & PROC_WANT_CPU && unseen_ms > MAX(seen_us / 1000 / 10, NEGLIGIBLE_CPU_MS));
+}
+
 int proc_tree_activity(struct proc_tree *tree, struct proc_activity *activity)
 {
     const struct process_table *table = &tree->table;

@@ -43,6 +43,10 @@ enum proc_want {
 int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sample,
                      struct error *error);
 
+/* Whether the samples so far are known to lack some of the wanted memory, or a tenth of the CPU
+ * time. */
+bool proc_tree_is_partial(const struct proc_tree *tree, unsigned wanted);
+
 struct proc_activity {
     /*
      * A counter that grows with reads and writes, network file systems too; or UNKNOWN. It leaves
