@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/host.h"
 #include "sched/systems.h"
 
 /* 12[3].server */
@@ -51,29 +52,55 @@ static int compare_hosts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* The node file names a host once for each rank, in any order. */
-static int64_t count_nodes(void)
+struct node_file {
+    int64_t nodes, lines_here; /* each may be UNKNOWN */
+};
+
+static bool is_same_host(const char *a, const char *b)
 {
+    size_t length = strcspn(a, ".");
+    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
+}
+
+/* A host may go by another name there. The script runs on the first, so that stands in. */
+static int64_t count_lines_here(const char **hosts, size_t count)
+{
+    char here[JOB_TEXT_SIZE];
+    int64_t own_lines = 0, first_lines = 0;
+    host_name(here, sizeof here);
+    for (size_t i = 0; i < count; i++) {
+        own_lines += is_same_host(hosts[i], here);
+        first_lines += strcmp(hosts[i], hosts[0]) == 0;
+    }
+    return own_lines ? own_lines : first_lines;
+}
+
+/* It names a host once for each rank (PBS) or CPU (Torque), in any order. */
+static struct node_file read_node_file(void)
+{
+    struct node_file file = {UNKNOWN, UNKNOWN};
     AUTO_FREE char *text = variable_file("PBS_NODEFILE");
     AUTO_FREE const char **hosts = NULL;
     size_t count = 0, capacity = 0;
     for (char *rest = text, *host; (host = strsep(&rest, " \t\r\n"));) {
-        if (!host[0] || (count && strcmp(host, hosts[count - 1]) == 0))
+        if (!host[0])
             continue;
         if (ARRAY_RESERVE(hosts, capacity, count + 1) < 0)
-            return UNKNOWN;
+            return file;
         hosts[count++] = host;
     }
     if (count == 0)
-        return UNKNOWN;
+        return file;
+    file.lines_here = count_lines_here(hosts, count);
     qsort(hosts, count, sizeof *hosts, compare_hosts);
-    int64_t distinct = 1;
+    file.nodes = 1;
     for (size_t i = 1; i < count; i++)
-        distinct += strcmp(hosts[i - 1], hosts[i]) != 0;
-    return distinct;
+        file.nodes += strcmp(hosts[i - 1], hosts[i]) != 0;
+    return file;
 }
 
-bool pbs_read_environment(struct job *job)
+/* Returns false if the variables are not this job's. */
+static bool read_common(struct job *job, struct node_file *file)
 {
     const char *id = variable_text("PBS_JOBID");
     if (!id || !id_agrees(job, id))
@@ -82,8 +109,24 @@ bool pbs_read_environment(struct job *job)
     if (!is_known(job->array_index))
         job->array_index = variable_count("PBS_ARRAY_INDEX", 0);
     VARIABLE_COPY(job->name, "PBS_JOBNAME");
-    job->cpus = cpus_of(variable_count("NCPUS", 1));
-    job->nodes = count_nodes();
+    *file = read_node_file();
+    job->nodes = file->nodes;
+    return true;
+}
+
+/*
+ * NCPUS is the first chunk's ompthreads, which by default are all its CPUs (job_nodes_inner() in
+ * OpenPBS's start_exec.c). With more ranks than that, it must be each rank's share.
+ */
+bool pbs_read_environment(struct job *job)
+{
+    struct node_file file;
+    if (!read_common(job, &file))
+        return false;
+    int64_t threads = variable_count("NCPUS", 1);
+    job->cpus = cpus_of(threads);
+    if (file.lines_here > threads)
+        job->cpus *= (double)file.lines_here;
     return true;
 }
 
@@ -92,10 +135,13 @@ bool torque_read_environment(struct job *job)
     /* The two share most of their variables. Without a path, the version tells them apart. */
     const char *version = variable_text("PBS_VERSION");
     bool is_torque = job->job_id[0] || (version && strncmp(version, "TORQUE", 6) == 0);
-    if (!is_torque || !pbs_read_environment(job))
+    struct node_file file;
+    if (!is_torque || !read_common(job, &file))
         return false;
 
-    job->cpus = cpus_of(variable_count("PBS_NUM_PPN", 1));
+    /* PBS_NUM_PPN is the first node's, and 1 under -l procs=N. */
+    job->cpus =
+        cpus_of(is_known(file.lines_here) ? file.lines_here : variable_count("PBS_NUM_PPN", 1));
     int64_t limit_s = variable_count("PBS_WALLTIME", 1);
     job->time_limit_ms = is_known(limit_s) ? limit_s * SECOND_MS : UNKNOWN;
     /* An array's tasks are named NAME-INDEX. Drop the index, so that they group by name. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "proc/process.h"
 #include "target/target.h"
 
@@ -388,6 +389,29 @@ TEST(cpus_are_the_schedulers_else_the_quota_else_the_cpuset)
     assert_float_equal(target.job.cpus, 0.5, 0);
 }
 
+static double cpus_with(const char *variables, const char *node_file)
+{
+    char environment[128];
+    TEXT_FORMAT(environment, "PBS_JOBID=7.s;PBS_NODEFILE=@/nodes;%s", variables);
+    set_environment(environment);
+    plant("/nodes", node_file);
+    FIND(0);
+    return target.job.cpus;
+}
+
+TEST(pbs_and_torque_have_the_cpus_of_all_ranks_on_this_node)
+{
+    char text[256], here[64];
+    tables("", "");
+    assert_float_equal(cpus_with("NCPUS=1", "a\na\nb\na\n"), 3, 0);
+    assert_float_equal(cpus_with("NCPUS=2", "a\na\na\na\n"), 8, 0);
+    assert_float_equal(cpus_with("NCPUS=4", "a\na\na\na\n"), 4, 0);
+    assert_float_equal(cpus_with("PBS_VERSION=TORQUE-6;PBS_NUM_PPN=1", "a\na\na\nb\n"), 3, 0);
+    host_name(here, sizeof here);
+    TEXT_FORMAT(text, "first\n%s.site\n%s.site\n", here, here);
+    assert_float_equal(cpus_with("PBS_VERSION=TORQUE-6;PBS_NUM_PPN=1", text), 2, 0);
+}
+
 TEST(each_run_in_a_job_is_a_step_of_its_own)
 {
     counters("/cg" SLURM_JOB);
@@ -465,6 +489,7 @@ int main(void)
         ON_A_MACHINE(a_missing_controller_falls_back_alone),
         ON_A_MACHINE(the_lowest_limit_up_to_the_mount_point_counts),
         ON_A_MACHINE(cpus_are_the_schedulers_else_the_quota_else_the_cpuset),
+        ON_A_MACHINE(pbs_and_torque_have_the_cpus_of_all_ranks_on_this_node),
         ON_A_MACHINE(each_run_in_a_job_is_a_step_of_its_own),
         ON_A_MACHINE(a_cgroup_watched_from_another_job_keeps_its_own_identity),
         ON_A_MACHINE(generated_ids_are_short_and_differ),
