@@ -212,6 +212,13 @@ def test_a_job_says_when_its_peak_is_an_estimate(page):
     assert "estimate" not in page.text("#job")
 
 
+def test_only_a_job_that_succeeded_has_no_findings(page):
+    remarks = {"succeeded": "No findings", "ended": "unknown", "failed": "do not show why"}
+    for state, remark in remarks.items():
+        page.open(Database(folder / f"{state}.db", [f"state={state}"]).page(), "job=0")
+        expect_in(remark, page.text("#job .finding"))
+
+
 def test_a_real_run_is_drawn(page):
     database = Database(folder / "real.db")
     workload = BUILD / "tests/programs/workload"

@@ -74,6 +74,16 @@ function estimateCaption(job) {
 const withCode = (text) =>
   text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
+// In place of findings. Only a job that is known to have succeeded is given the all-clear.
+function remarkOn(job) {
+  if (job.state === "succeeded") return "No findings.";
+  if (job.state === "running") return "Nothing stands out so far.";
+  if (hasFailed(job) || job.state === "cancelled") {
+    return "Its figures do not show why it did not succeed.";
+  }
+  return "How it ended is unknown: it may have succeeded, failed or been killed.";
+}
+
 function findingList(job) {
   const items = findingsOf(job).map(({ isFailure, title, evidence, remedy }) =>
     el(
@@ -85,8 +95,7 @@ function findingList(job) {
     ),
   );
   if (items.length) return el("ul", {}, items);
-  const text = hasFailed(job) ? "Its figures do not show why it failed." : "No findings.";
-  return el("p.finding", { "data-tone": "other" }, text);
+  return el("p.finding", { "data-tone": "other" }, remarkOn(job));
 }
 
 function shellWord(text) {
