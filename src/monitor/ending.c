@@ -43,17 +43,11 @@ static void take_kill_notice(struct plan *plan)
         job->exit_status = UNKNOWN;
 }
 
-/* A step's task has a status of its own, and `run` reports its command's. */
-static bool watches_a_script(const struct plan *plan)
-{
-    return !plan->is_run && plan->target.job.watched == WATCHED_UNKNOWN;
-}
-
 void ending_conclude(struct plan *plan, const struct lifetime *lifetime, enum end_reason reason)
 {
     struct job *job = &plan->target.job;
     job->end_reason = reason;
-    if (reason == END_PROCESS_EXIT && watches_a_script(plan) && !plan->missed_the_job) {
+    if (reason == END_PROCESS_EXIT && plan->watches_the_job) {
         job->exit_status = lifetime->exit_status;
         /* A batch system sends TERM only to end a job. systemd also sends it to what is left. */
         if (!is_known(job->exit_status) && lifetime->was_signalled && plan->is_batch_job)
@@ -67,8 +61,8 @@ void ending_conclude(struct plan *plan, const struct lifetime *lifetime, enum en
 bool ending_is_in_doubt(const struct plan *plan)
 {
     enum end_reason reason = plan->target.job.end_reason;
-    return watches_a_script(plan) && ((reason == END_SIGNAL && plan->watched.pid) ||
-                                      (reason == END_PROCESS_EXIT && plan->batch_script.pid));
+    return plan->watches_the_job && ((reason == END_SIGNAL && plan->watched.pid) ||
+                                     (reason == END_PROCESS_EXIT && plan->batch_script.pid));
 }
 
 /* A `stop` also counts as the end, since it waits for this process. */

@@ -11,6 +11,8 @@ sources += files(
   'peak_watch.c',
   'plan.c',
   'probe.c',
+  'process_marks.c',
+  'process_spike.c',
   'recorder.c',
   'spike.c',
   'stall.c',

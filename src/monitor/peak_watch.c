@@ -29,7 +29,15 @@ void peak_watch_open(struct peak_watch *watch, struct plan *plan)
 void peak_watch_close(struct peak_watch *watch)
 {
     oom_watch_close(&watch->oom);
+    process_marks_close(&watch->marks);
     close_fd(&watch->threshold_fd);
+}
+
+/* A shared cgroup can hold the whole machine's processes. */
+static bool can_read_processes(const struct peak_watch *watch)
+{
+    const struct target *target = &watch->plan->target;
+    return target->proc_fd >= 0 && target->job.scope != SCOPE_SHARED && watch->oom.memory.version;
 }
 
 struct io_sum {
@@ -58,8 +66,7 @@ static int64_t read_cache_inflow(struct peak_watch *watch, const struct sample *
 {
     const struct target *target = &watch->plan->target;
     struct io_sum sum = {target->proc_fd, UNKNOWN};
-    /* A shared cgroup can hold the whole machine's processes. */
-    if (target->proc_fd >= 0 && target->job.scope != SCOPE_SHARED)
+    if (can_read_processes(watch))
         cgroup_each_pid(watch->oom.memory.fd, add_process_io, &sum);
     int64_t inflow_bytes = sum.bytes;
     /* The sum falls when a step's processes end. Then all of the remaining sum may be new. */
@@ -155,12 +162,20 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
     }
     sample_set(raw, METRIC_OOM_KILLS, watch->oom.kills);
 
-    /* A huge page is what one page of 8-byte table entries maps. */
     int64_t page_bytes = getpagesize();
-    struct spike_evidence evidence = {
-        before, raw, page_bytes, page_bytes / 8 * page_bytes, plan->target.job.memory_limit_bytes,
-        UNKNOWN};
+    struct spike_evidence evidence = {before,
+                                      raw,
+                                      page_bytes,
+                                      spike_huge_page_bytes(page_bytes),
+                                      plan->target.job.memory_limit_bytes,
+                                      UNKNOWN};
     result.spike_bytes = find_spike(watch, &evidence, is_moving);
+    if (can_read_processes(watch)) {
+        const struct process_marks_poll marks = {plan->target.proc_fd, watch->oom.memory.fd, raw,
+                                                 result.spike_bytes, check == OOM_CHECK_LAST};
+        int64_t spike_bytes = process_marks_poll(&watch->marks, &marks);
+        result.spike_bytes = MAX(result.spike_bytes, spike_bytes);
+    }
     int64_t again_in_ms;
     const struct group_kill_poll poll = {before, raw, evidence.limit_bytes, age_ms,
                                          check == OOM_CHECK_EVENT};

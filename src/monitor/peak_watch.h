@@ -4,6 +4,7 @@
 #include "cgroup/events.h"
 #include "monitor/group_kill.h"
 #include "monitor/plan.h"
+#include "monitor/process_marks.h"
 #include "monitor/spike.h"
 
 struct peak_watch {
@@ -11,6 +12,7 @@ struct peak_watch {
     bool has_begun;
     struct oom_watch oom;
     struct group_kill group_kill;
+    struct process_marks marks;
     /* The processes' I/O through the page cache, and the cache's size, when the I/O was read. */
     int64_t last_io_bytes, last_cache_bytes;
     /*

@@ -187,6 +187,10 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
         return result;
     make_source_id(&plan->target.job);
     plan->is_batch_job = scheduler_is_batch(scheduler_named(plan->target.job.scheduler));
+    /* A step's task has a status of its own, and so has whoever watches a cgroup from outside. */
+    plan->watches_the_job =
+        !plan->is_run && !plan->target.job.watched && !plan->missed_the_job &&
+        (!request->target.cgroup || plan->target.monitor_is_inside || request->watched_is_named);
     find_batch_script(request, plan);
     find_stderr_file(plan);
     if (request->starter && !request->watched_is_named && !plan->missed_the_job)

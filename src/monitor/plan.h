@@ -33,7 +33,8 @@ struct plan {
     bool is_run;
     bool ends_with_cgroup; /* it is watched from outside, so its removal is the job's normal end */
     bool is_batch_job;
-    bool missed_the_job; /* the watched process was gone before the monitor began */
+    bool watches_the_job; /* so the watched process's status is the job's */
+    bool missed_the_job;  /* the watched process was gone before the monitor began */
     struct process_handle watched;
     struct process_handle batch_script; /* if the watched process is only one of its commands */
     int64_t job_start_ticks; /* of the watched process, or else of the caller; or UNKNOWN */

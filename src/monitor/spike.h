@@ -16,3 +16,9 @@ int64_t spike_estimate(const struct spike_evidence *evidence);
 
 /* The same, given that the job ran out of memory at its limit in between. */
 int64_t spike_at_limit(const struct spike_evidence *evidence);
+
+/* A huge page is what one page of 8-byte table entries maps. */
+static inline int64_t spike_huge_page_bytes(int64_t page_bytes)
+{
+    return page_bytes / 8 * page_bytes;
+}

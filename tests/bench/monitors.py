@@ -90,6 +90,18 @@ def cpu() -> None:
     cpu_of_job(200, 1 / 30)
 
 
+def own_cgroup() -> None:
+    """In the guest, since this machine's cgroups may be v1, and are not ours to create."""
+    tests = Path(__file__).resolve().parent.parent
+    command = [tests / "guest/run", "--verbose", tests / "bench/own_cgroup.sh"]
+    output = subprocess.check_output(command, text=True, cwd=tests.parent)
+    trials = [list(map(int, line.split())) for line in re.findall(r"\bcost ([\d ]+)", output)]
+    ours, bare_loop, prmon, anonymous = sorted(trials, key=lambda t: t[0] / t[1])[len(trials) // 2]
+    row("CPU in its own cgroup on v2, emulated", ours, prmon, "us/s", "prmon", 1 / 3)
+    row("CPU in its own cgroup on v2, emulated", ours, bare_loop, "us/s", "bare loop", 1.5)
+    row("Anonymous memory there", anonymous, 200, "KiB", "limit", 1)
+
+
 def after_polls(polls: int, *options: Word) -> tuple[int, int, int]:
     """Anonymous KiB, resident KiB and write calls of a monitor whose clock runs fast."""
     preload = f"{os.environ['JOBMON_BUILD']}/tests/bench/libfast-clock.so"

@@ -293,6 +293,19 @@ static void step_remap(char **args)
     }
 }
 
+static void step_write_mapped(char **args)
+{
+    size_t bytes = bytes_of(args[1]);
+    int fd = (int)must(open(args[0], O_RDWR | O_CREAT, 0600), args[0]);
+    must(ftruncate(fd, (off_t)bytes), args[0]);
+    volatile char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    must(start == MAP_FAILED ? -1 : 0, args[0]);
+    for (size_t at = 0; at < bytes; at += PAGE_BYTES)
+        start[at] = 1;
+    munmap((void *)start, bytes);
+    close(fd);
+}
+
 static void step_delete(char **args)
 {
     must(unlink(args[0]), args[0]);
@@ -395,6 +408,7 @@ static const struct step {
     {"read", 1, step_read, "FILE"},
     {"map", 1, step_map, "FILE: map it, read each page and keep it mapped"},
     {"remap", 2, step_remap, "FILE COUNT: map, read and unmap it again and again"},
+    {"write-mapped", 2, step_write_mapped, "FILE SIZE: map it, write to each page and unmap it"},
     {"delete", 1, step_delete, "FILE"},
     {"deadlock", 0, step_deadlock, "leave the threads locker-a and locker-b deadlocked, and go on"},
     {"sleep", 1, step_sleep, "TIME"},
