@@ -50,12 +50,14 @@ under *OPTIONS*.
 *jobmon start* [_monitor options_] [_OPTION_...]
 
 Takes a first sample, leaves a monitor in the background, and returns within 5
-seconds. The monitor ends when the script that ran *start* does. Its messages go
-to _jobmon.log_ in the job folder.
+seconds. The monitor ends when the script that ran *start* does, and records its
+exit status: always from Linux 6.15, and before that when it is quick enough.
+Its messages go to _jobmon.log_ in the job folder.
 
 *--pid* _PID_
-	End when this process does. Default: the parent. 0: none. In a subshell, or
-	behind a wrapper such as *timeout*(1), give $$.
+	End when this process does. 0: none. The default is the parent. If that is a
+	subshell, or a wrapper such as *timeout*(1), and ends straight after
+	*start*, it is the script above.
 
 *--all-nodes*
 	Also put a monitor on each other node of a Slurm job, through a step named
@@ -82,8 +84,8 @@ process, at *jobmon stop*, or at SIGTERM, SIGINT or SIGHUP. After *jobmon watch
 *jobmon stop* [_OPTION_...]
 
 Asks this job's monitor for a last sample, and waits 5 seconds at
-most. It is optional: without it the job's state is *ended*. In the spool it
-finds the folder by the watched process among its ancestors, or else by the
+most. It is optional, but before Linux 6.15 it is the only sure way to record
+the exit status. In the spool it finds the folder by the watched process among its ancestors, or else by the
 job's id.
 
 End the script with it in a container, and under Slurm before Linux 5.3. There
@@ -449,15 +451,15 @@ values and exits. The job goes on.
 	status is not 0.
 
 *timeout*
-	The scheduler says so in an import, or it reached a time limit that jobmon
-	knew of and has no exit status.
+	The scheduler says so, in an import or in the job's stderr, or it reached a
+	time limit that jobmon knew of and did not exit by itself.
 
 *cancelled*
-	The scheduler says so in an import.
+	The scheduler says so in one of those ways, or *run* was killed.
 
 *ended*
-	It is over, and its exit status is unknown. A status comes from *run*, from
-	*stop --exit-status* or from an import.
+	It is over, and its exit status is unknown. A status comes from the kernel,
+	from *run*, from *stop --exit-status* or from an import.
 
 *lost*
 	Three polls failed, or the monitor has been silent for three minutes. A

@@ -6,7 +6,8 @@ if cmocka.found()
   foreach area : [
     'job_files',
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
-    'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree', 'rows',
+    'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
+    'process_spike', 'rows',
     'sacct', 'scheduler', 'settings', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
     'truth',
   ]
