@@ -3,10 +3,19 @@
 
 layouts v2
 
+HUGE_PAGES=/sys/kernel/mm/transparent_hugepage/enabled
+
 setup() {
+    [[ $(<"$HUGE_PAGES") =~ \[(.*)\] ]] && HUGE_PAGES_BEFORE=${BASH_REMATCH[1]}
+    echo never >"$HUGE_PAGES"
     mount_disk
+    export DISK
     jobmon --version >/dev/null
     workload sleep 0ms
+}
+
+teardown() {
+    echo "$HUGE_PAGES_BEFORE" >"$HUGE_PAGES"
 }
 
 # measure MIB WORKLOAD_STEP...: the monitor is stopped meanwhile, so that no poll falls inside.
@@ -32,16 +41,14 @@ measure() {
 JOBS=0
 
 test_a_spike_in_a_process_that_lives_on() {
-    export DISK
     measure 150 spike 150M 0ms
     measure 150 write "$DISK/file" 200M delete "$DISK/file" spike 150M 0ms
     BESIDE='hold 100M' measure 230 hold 30M spike 100M 0ms
-    echo always >/sys/kernel/mm/transparent_hugepage/enabled
+    echo always >"$HUGE_PAGES"
     measure 150 spike 150M 0ms
 }
 
 test_a_mapped_file_is_no_spike() {
-    export DISK
     workload write "$DISK/cached" 150M
     measure 0 remap "$DISK/cached" 1
     measure 1 remap "$DISK/cached" 1 churn 1M 250
