@@ -78,11 +78,19 @@ void accumulator_add(struct accumulator *accumulator, const struct sample *raw, 
     sample_set(point, METRIC_RSS, peak_bytes);
 }
 
+/* On v1, many kernels count I/O only where a rule throttles it (blk_should_throtl()), and else show
+ * 0. */
+static bool may_be_uncounted(const struct job *job, enum metric metric)
+{
+    return job->memory_source == SOURCE_CGROUP_V1 && metrics[metric].v1.layout == LAYOUT_BY_DEVICE;
+}
+
 void accumulator_apply(const struct accumulator *accumulator, struct job *job)
 {
     for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
         int64_t value = metric_column_value(metric, sample_get(&accumulator->totals, metric));
-        job->totals[metric] = MAX(job->totals[metric], value);
+        if (value != 0 || !may_be_uncounted(job, metric))
+            job->totals[metric] = MAX(job->totals[metric], value);
     }
     job->max_rss_bytes = MAX(job->max_rss_bytes, accumulator->max_rss_bytes);
     job->possible_rss_bytes = accumulator->possible_rss_bytes;

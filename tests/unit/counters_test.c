@@ -130,6 +130,27 @@ TEST(pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_the
     assert_int_equal(AFTER_POLLS(100, 0, 100, 0).possible_rss_bytes, UNKNOWN);
 }
 
+TEST(no_io_on_v1_may_mean_that_the_kernel_counts_none)
+{
+    for (int version = 1; version <= 2; version++) {
+        struct accumulator accumulator;
+        struct sample raw = {0};
+        struct sample point;
+        struct job job;
+        job_clear(&job);
+        job.memory_source = version == 1 ? SOURCE_CGROUP_V1 : SOURCE_CGROUP_V2;
+        accumulator_init(&accumulator, (struct metric_set){0});
+        for (int64_t poll = 0; poll < 2; poll++) {
+            sample_set(&raw, METRIC_IO_READ, 0);
+            sample_set(&raw, METRIC_IO_WRITE, poll * MIB);
+            accumulator_add(&accumulator, &raw, UNKNOWN, &point);
+            accumulator_apply(&accumulator, &job);
+        }
+        assert_int_equal(job.totals[METRIC_IO_READ], version == 1 ? UNKNOWN : 0);
+        assert_int_equal(job.totals[METRIC_IO_WRITE], MIB);
+    }
+}
+
 static int64_t cpu_time_after(bool counts_from_zero, const int64_t *readings_ms)
 {
     struct accumulator accumulator;
@@ -173,6 +194,7 @@ int main(void)
         cmocka_unit_test(only_pages_on_the_file_lists_are_taken_for_lazily_freed),
         cmocka_unit_test(
             pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them),
+        cmocka_unit_test(no_io_on_v1_may_mean_that_the_kernel_counts_none),
         cmocka_unit_test(cpu_time_counts_from_the_first_sample_unless_the_cgroup_is_the_jobs),
         cmocka_unit_test(a_reset_counter_goes_on_but_a_glitch_adds_nothing),
     };
