@@ -237,7 +237,7 @@ print(os.fdopen(reader).read()[size:])' "$@"
 
 @test "Ctrl-C reaches a command that makes its own process group" {
     in_shell 'send:jobmon run -- timeout 600 sh -c '\''echo "<$((1 + 1))>"; exec sleep 600'\''\n' \
-        'expect:<2>' 'send:\x03' 'expect:timeout ended by signal 2' 'expect:prompt> '
+        'expect:<2>' 'send:\x03' 'expect:died of SIGINT' 'expect:prompt> '
 }
 
 @test "a hang-up reaches the command when run leads the session" {
