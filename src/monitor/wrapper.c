@@ -9,6 +9,7 @@ enum {
     LOOK_AGAIN_MS = 20,
     /* Enough for `|| true`, an `echo`, or the rest of a pipeline to end. */
     GRACE_MS = 100,
+    BUSY_CPU_MS = 300,
 };
 
 static void put_on_trial(struct wrapper_trial *trial, const struct plan *plan, pid_t awaited,
@@ -44,8 +45,7 @@ static void drop_outer_jobs(struct wrapper_trial *trial, struct plan *plan)
 static bool shows_work(struct wrapper_trial *trial, const struct plan *plan,
                        const struct process *process, int64_t now_ms)
 {
-    int64_t cpu_ticks = process->user_ticks + process->system_ticks + process->children_user_ticks +
-                        process->children_system_ticks;
+    int64_t cpu_ticks = process->user_ticks + process->system_ticks;
     if (plan->outers[trial->next_outer].wraps_a_subshell && !process->has_not_executed)
         return true;
     if (!is_known(trial->cpu_ticks) || identity_is_alive(trial->awaited, 0)) {
@@ -56,7 +56,7 @@ static bool shows_work(struct wrapper_trial *trial, const struct plan *plan,
     /* On a busy machine it may only be waiting for its turn to exit. */
     bool is_held_up = process->is_exiting || process->state == 'R' || process->state == 'D';
     return now_ms - trial->free_ms >= GRACE_MS &&
-           (!is_held_up || process_ticks_to_ms(cpu_ticks - trial->cpu_ticks) >= GRACE_MS);
+           (!is_held_up || process_ticks_to_ms(cpu_ticks - trial->cpu_ticks) >= BUSY_CPU_MS);
 }
 
 void wrapper_trial_look(struct wrapper_trial *trial, struct plan *plan, int64_t now_ms)
