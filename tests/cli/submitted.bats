@@ -109,10 +109,10 @@ END
 }
 
 @test "Cylc's record of a task never joins another job that claims to be the task" {
-    local task='scheduler=slurm workflow=w workflow_task=1/a started=2026-01-01T00:00:00Z wall_ms=100s'
+    local claim='scheduler=slurm workflow=w workflow_task=1/a started=2026-01-01T00:00:00Z wall_ms=100s'
     fill-store "$DATABASE" <<END
-$task job_id=8 state=failed
-$task job_id=7 state=succeeded from=import
+$claim job_id=8 state=failed
+$claim job_id=7 state=succeeded from=import
 END
     assert_equal "$(rows job_id,state)" $'7|succeeded\n8|failed'
 }
