@@ -13,6 +13,11 @@ bool job_asked_for_cpus(const struct job *job)
     return job->cpus > 0 && (job->cpu_quota >= job->cpus || job_is_in_batch_system(job));
 }
 
+int64_t job_kill_limit_bytes(const struct job *job)
+{
+    return MAX(job->kill_limit_bytes, job->memory_limit_bytes);
+}
+
 bool job_ran_out_of_time(const struct job *job)
 {
     if (job->state == STATE_TIMEOUT)

@@ -31,9 +31,9 @@ static int64_t positive_count(struct span text)
     return parse_count(text, &count) == 0 && count > 0 ? count : UNKNOWN;
 }
 
-int64_t cgroup_memory_limit_bytes(const struct cgroup_place *place, size_t from, size_t to)
+static int64_t lowest_limit_bytes(const struct cgroup_place *place, size_t from, size_t to,
+                                  const char *file)
 {
-    const char *file = place->version == 1 ? "memory.limit_in_bytes" : "memory.max";
     int64_t lowest = LOWEST_NO_LIMIT_BYTES;
     struct setting buffer;
     do {
@@ -42,6 +42,18 @@ int64_t cgroup_memory_limit_bytes(const struct cgroup_place *place, size_t from,
             lowest = MIN(lowest, limit);
     } while (from > to && cgroup_place_ascend(place, &from));
     return lowest < LOWEST_NO_LIMIT_BYTES ? lowest : UNKNOWN;
+}
+
+int64_t cgroup_memory_limit_bytes(const struct cgroup_place *place, size_t from, size_t to)
+{
+    return lowest_limit_bytes(place, from, to,
+                              place->version == 1 ? "memory.limit_in_bytes" : "memory.max");
+}
+
+int64_t cgroup_memory_soft_limit_bytes(const struct cgroup_place *place, size_t from, size_t to)
+{
+    return lowest_limit_bytes(place, from, to,
+                              place->version == 1 ? "memory.soft_limit_in_bytes" : "memory.high");
 }
 
 static double quota_at(const struct cgroup_place *place, size_t level)

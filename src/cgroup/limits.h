@@ -5,8 +5,11 @@
 
 /* Each searches from the level `from` up to the level `to`, and never past the mount point. */
 
-/* The lowest memory limit, or UNKNOWN. */
+/* The lowest memory limit at which the kernel kills, or UNKNOWN. */
 int64_t cgroup_memory_limit_bytes(const struct cgroup_place *place, size_t from, size_t to);
+
+/* The lowest at which it only takes pages away, or UNKNOWN. v2 also slows the job down there. */
+int64_t cgroup_memory_soft_limit_bytes(const struct cgroup_place *place, size_t from, size_t to);
 
 /* The lowest CPU quota in CPUs, or NAN. */
 double cgroup_cpu_quota(const struct cgroup_place *place, size_t from, size_t to);

@@ -93,6 +93,7 @@ void accumulator_apply(const struct accumulator *accumulator, struct job *job)
             job->totals[metric] = MAX(job->totals[metric], value);
     }
     job->max_rss_bytes = MAX(job->max_rss_bytes, accumulator->max_rss_bytes);
+    job->high_events = sample_get(&accumulator->totals, METRIC_HIGH_EVENTS);
     job->possible_rss_bytes = accumulator->possible_rss_bytes;
     if (accumulator->peak_is_the_jobs)
         job->kernel_peak_bytes = sample_get(&accumulator->totals, METRIC_KERNEL_PEAK);

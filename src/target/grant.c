@@ -51,6 +51,24 @@ static bool limits_apply(const struct controller_cgroup *cgroup, const struct ta
     return controller_cgroup_is_own(cgroup) || target->cgroups.dirs[controller].version;
 }
 
+/* Slurm puts the request in the soft limit, and AllowedRAMSpace times that in the hard one. */
+static void find_memory_limits(struct job *job, const struct controller_cgroup *cgroup,
+                               const struct scheduler *scheduler)
+{
+    int64_t hard_bytes =
+        cgroup_memory_limit_bytes(cgroup->place, cgroup->level, cgroup->limit_level);
+    int64_t soft_bytes = UNKNOWN;
+    /* v1's holds nothing back. For others than a batch system, such as Docker, it is a reserve. */
+    if (cgroup->place->version == 2 || scheduler_is_batch(scheduler))
+        soft_bytes =
+            cgroup_memory_soft_limit_bytes(cgroup->place, cgroup->level, cgroup->limit_level);
+    if (!is_known(hard_bytes) && !is_known(soft_bytes))
+        return;
+    bool soft_is_lower = is_known(soft_bytes) && (!is_known(hard_bytes) || soft_bytes < hard_bytes);
+    job->memory_limit_bytes = soft_is_lower ? soft_bytes : hard_bytes;
+    job->kill_limit_bytes = hard_bytes;
+}
+
 static int64_t hugetlb_pool_bytes(int proc_fd)
 {
     int64_t bytes;
@@ -63,12 +81,9 @@ void grant_find_limits(struct target *target, const struct survey *survey,
 {
     struct job *job = &target->job;
     const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
-    if (limits_apply(memory, target, CONTROLLER_MEMORY)) {
-        int64_t limit =
-            cgroup_memory_limit_bytes(memory->place, memory->level, memory->limit_level);
-        if (is_known(limit))
-            job->memory_limit_bytes = limit;
-    }
+    job->kill_limit_bytes = job->memory_limit_bytes;
+    if (limits_apply(memory, target, CONTROLLER_MEMORY))
+        find_memory_limits(job, memory, survey->dir.scheduler);
     if (target->cgroups.dirs[CONTROLLER_MEMORY].version && memory->place->charges_hugetlb)
         target->cgroups.hugetlb_pool_bytes = hugetlb_pool_bytes(target->proc_fd);
     const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];

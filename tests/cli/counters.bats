@@ -122,3 +122,46 @@ written() {
         assert_equal "$(written 253:0=100 8:0=100)" 100 "$layout: without /sys/dev"
     done
 }
+
+kinds() {
+    jobmon show --format json "$1" | jq -r '[.findings[].kind] | join(" ")'
+}
+
+has_run_for_ms() {
+    set_cpu_ms $((SECONDS * 1000))
+    (($(jobmon show --format json "$SPOOL"/* | jq .wall_ms) > $1))
+}
+
+@test "a job held back at memory.high has that limit, and memory-pressure without pressure files" {
+    fake_sysroot v2 /system.slice/slurmstepd.scope/job_7
+    set_memory_limit 12*GiB
+    set_counter "$MEMORY_DIR/memory.high" $((8 * GiB))
+    set_memory 8*GiB
+    set_counter "$MEMORY_DIR/memory.events" high 900
+    start
+    wait_for has_run_for_ms 3000
+    finish
+    assert_equal "$(rows memory_limit_bytes) $(kinds 7)" "$((8 * GiB)) memory-pressure"
+    assert_contains "$(jobmon show 7)" 'held it back 900 times'
+    assert_between "$(advised_bytes)" 9*GiB 16*GiB
+}
+
+@test "cache that presses on memory.high, and v1's soft limit, hold nothing back" {
+    local job='scheduler=slurm scope=job state=succeeded started=2026-01-01T00:00Z wall_ms=100s'
+    job+=' memory_limit_bytes=8G kill_limit_bytes=12G'
+    folder "$job job_id=1 memory_source=cgroup-v2 max_rss_bytes=7G high_events=900"
+    folder "$job job_id=2 memory_source=cgroup-v2 max_rss_bytes=8G high_events=0"
+    folder "$job job_id=3 memory_source=cgroup-v1 max_rss_bytes=8G major_faults=9000"
+    folder "$job job_id=4 memory_source=cgroup-v1 max_rss_bytes=11G major_faults=9000"
+    jobmon load
+    assert_equal "$(kinds 1),$(kinds 2),$(kinds 3),$(kinds 4)" ,,,memory-pressure
+}
+
+@test "huge pages are not idle memory" {
+    local job='scheduler=slurm scope=job state=succeeded started=2026-01-01T00:00Z wall_ms=100s'
+    job+=' memory_limit_bytes=48G memory_source=cgroup-v2 max_rss_bytes=1G'
+    folder "$job job_id=1 max_hugetlb_bytes=40G"
+    folder "$job job_id=2 max_hugetlb_bytes=1G"
+    jobmon load
+    assert_equal "$(kinds 1),$(kinds 2)" ,idle-memory
+}

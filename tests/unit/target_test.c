@@ -363,6 +363,41 @@ TEST(the_lowest_limit_up_to_the_mount_point_counts)
     assert_int_equal(target.job.memory_limit_bytes, GIB);
 }
 
+TEST(a_soft_limit_is_the_grant_and_the_hard_one_kills)
+{
+    counters("/cg/p/j1");
+    tables("0::/p/j1\n", V2_MOUNT);
+    plant("/cg/p/j1/memory.high", "max\n");
+    plant("/cg/p/memory.high", "8589934592\n");
+    FIND(0);
+    assert_int_equal(target.job.memory_limit_bytes, 8 * GIB);
+    assert_int_equal(target.job.kill_limit_bytes, UNKNOWN);
+    plant("/cg/p/j1/memory.max", "12884901888\n");
+    FIND(0);
+    assert_int_equal(target.job.memory_limit_bytes, 8 * GIB);
+    assert_int_equal(target.job.kill_limit_bytes, 12 * GIB);
+    plant("/cg/p/j1/memory.max", "1073741824\n");
+    FIND(0);
+    assert_int_equal(target.job.memory_limit_bytes, GIB);
+}
+
+TEST(a_soft_limit_on_v1_counts_only_under_a_batch_system)
+{
+    static const char *const paths[] = {SLURM_JOB, "/p/j1"};
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
+        char folder[64], table[64];
+        TEXT_FORMAT(folder, "/v1/memory%s", paths[i]);
+        TEXT_FORMAT(table, "4:memory:%s\n", paths[i]);
+        counters(folder);
+        plant_in(folder, "memory.soft_limit_in_bytes", "8589934592\n");
+        plant_in(folder, "memory.limit_in_bytes", "12884901888\n");
+        tables(table, V1_MOUNT("memory"));
+        FIND(0);
+        assert_int_equal(target.job.memory_limit_bytes, i == 0 ? 8 * GIB : 12 * GIB);
+        assert_int_equal(target.job.kill_limit_bytes, 12 * GIB);
+    }
+}
+
 TEST(cpus_are_the_schedulers_else_the_quota_else_the_cpuset)
 {
     counters("/cg/pbspro/7.s");
@@ -488,6 +523,8 @@ int main(void)
         ON_A_MACHINE(a_namespaces_root_is_a_container_and_the_machines_is_shared),
         ON_A_MACHINE(a_missing_controller_falls_back_alone),
         ON_A_MACHINE(the_lowest_limit_up_to_the_mount_point_counts),
+        ON_A_MACHINE(a_soft_limit_is_the_grant_and_the_hard_one_kills),
+        ON_A_MACHINE(a_soft_limit_on_v1_counts_only_under_a_batch_system),
         ON_A_MACHINE(cpus_are_the_schedulers_else_the_quota_else_the_cpuset),
         ON_A_MACHINE(pbs_and_torque_have_the_cpus_of_all_ranks_on_this_node),
         ON_A_MACHINE(each_run_in_a_job_is_a_step_of_its_own),

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/job_facts.h"
+
 enum {
     NOTICEABLE_MS = 3 * SECOND_MS
 };
@@ -51,34 +53,49 @@ static bool faults_often(const struct job *job, double per_second)
     return faults >= 500 && reaches_share(faults, per_second / SECOND_MS, job->wall_ms);
 }
 
+/* Above memory.high, with no cache left to drop, the kernel makes each allocation sleep. */
+static bool was_held_back(const struct job *job)
+{
+    return job->high_events > 0 && reaches_share(job->max_rss_bytes, 0.95, job->memory_limit_bytes);
+}
+
 bool find_memory_pressure(const struct rule_input *input, struct finding *finding)
 {
     const struct job *job = input->job;
     int64_t wait_ms = job->totals[METRIC_MEMORY_PRESSURE];
     int64_t swap_bytes = job->totals[METRIC_SWAP];
     bool swapped = swap_bytes >= 8 * MIB && reaches_share(swap_bytes, 0.1, job->max_rss_bytes);
+    /* v1 lets a job pass its soft limit unhindered. */
+    int64_t limit_bytes = job->memory_source == SOURCE_CGROUP_V1 ? job_kill_limit_bytes(job)
+                                                                 : job->memory_limit_bytes;
     bool is_full = source_is_monitor(job->memory_source) &&
-                   reaches_share(job->max_rss_bytes, 0.8, job->memory_limit_bytes);
+                   reaches_share(job->max_rss_bytes, 0.8, limit_bytes);
+    bool is_held_back = was_held_back(job);
     /*
      * Files that stream through a full cache cause reclaim too, and idle pages are swapped out
      * without harm. So the job must be both short of memory and slowed down.
      */
     bool was_slowed = is_known(wait_ms) ? is_noticeable(job, wait_ms, input->threshold)
-                                        : job->wall_ms >= NOTICEABLE_MS && faults_often(job, 50);
+                                        : job->wall_ms >= NOTICEABLE_MS &&
+                                              (is_held_back || faults_often(job, 50));
     if (!was_slowed || !(swapped || is_full))
         return false;
 
     if (is_known(wait_ms))
         EVIDENCE("It waited for memory for %s, %s of its run.", format_duration(wait_ms).text,
                  share_of_run(job, wait_ms).text);
+    else if (is_held_back)
+        EVIDENCE("The kernel held it back %" PRId64 " time%s in %s.", job->high_events,
+                 job->high_events == 1 ? "" : "s", format_duration(job->wall_ms).text);
     else
         EVIDENCE("It had to fetch pages back from disk %" PRId64 " times in %s.",
                  job->totals[METRIC_MAJOR_FAULTS], format_duration(job->wall_ms).text);
     if (swapped)
         EVIDENCE(" Up to %s of it was swapped out.", format_bytes(swap_bytes).text);
     if (is_full)
-        EVIDENCE(" It held %s against a limit of %s, so the kernel kept reclaiming its pages.",
-                 format_bytes(job->max_rss_bytes).text, format_bytes(job->memory_limit_bytes).text);
+        EVIDENCE(" It held %s against a limit of %s, so the kernel %s.",
+                 format_bytes(job->max_rss_bytes).text, format_bytes(limit_bytes).text,
+                 is_held_back ? "slowed it down" : "kept reclaiming its pages");
     finding->title = swapped ? "swapping" : finding->title;
     REMEDY(is_full ? "Ask for more memory: enough for its peak, what was "
                      "swapped out, and the files that it keeps using."
