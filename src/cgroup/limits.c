@@ -93,3 +93,15 @@ int64_t cgroup_cpuset_size(const struct cgroup_place *place, size_t from, size_t
     } while (!is_known(size) && from > to && cgroup_place_ascend(place, &from));
     return size;
 }
+
+int64_t cgroup_chosen_cpuset_size(const struct cgroup_place *place, size_t from, size_t to)
+{
+    struct setting buffer;
+    int64_t size;
+    do {
+        bool inherits = cgroup_place_has(place, from, "cpuset.cpus") &&
+                        !read_setting(place, from, "cpuset.cpus", &buffer).length;
+        size = inherits ? UNKNOWN : cgroup_cpuset_size(place, from, from);
+    } while (!is_known(size) && from > to && cgroup_place_ascend(place, &from));
+    return size;
+}

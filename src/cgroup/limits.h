@@ -14,5 +14,8 @@ int64_t cgroup_memory_soft_limit_bytes(const struct cgroup_place *place, size_t 
 /* The lowest CPU quota in CPUs, or NAN. */
 double cgroup_cpu_quota(const struct cgroup_place *place, size_t from, size_t to);
 
+/* The size of the nearest cpuset that was chosen, and not just inherited; or UNKNOWN. */
+int64_t cgroup_chosen_cpuset_size(const struct cgroup_place *place, size_t from, size_t to);
+
 /* The size of the nearest cpuset, or UNKNOWN. */
 int64_t cgroup_cpuset_size(const struct cgroup_place *place, size_t from, size_t to);

@@ -18,20 +18,37 @@ static double affinity_size(pid_t pid)
     return CPU_COUNT_S(sizeof sets, sets);
 }
 
+/* NAN without a quota. */
+static double cpus_of_quota(const struct job *job, const struct scheduler *scheduler)
+{
+    if (scheduler && scheduler->quota_per_cpu > 0)
+        return round(job->cpu_quota / scheduler->quota_per_cpu * 100) / 100;
+    return job->cpu_quota;
+}
+
+/* What the scheduler has set in the job's own directory, or NAN. */
+static double cpus_of_job_dir(const struct job *job, const struct survey *survey)
+{
+    const struct controller_cgroup *cgroup = &survey->controllers[CONTROLLER_CPUSET];
+    if (!isnan(job->cpu_quota) || !controller_cgroup_is_own(cgroup))
+        return cpus_of_quota(job, survey->dir.scheduler);
+    int64_t size = cgroup_chosen_cpuset_size(cgroup->place, cgroup->level, cgroup->limit_level);
+    return is_known(size) ? (double)size : NAN;
+}
+
 static double find_cpus(const struct job *job, const struct survey *survey,
                         const struct target_request *request)
 {
     /* A `run` with a quota of its own cannot use all that the job around it has. */
     if (request->cgroup && request_is_for_command(request) && job->cpu_quota < job->cpus)
         return job->cpu_quota;
+    const struct scheduler *scheduler = survey->dir.scheduler;
+    if (!isnan(job->cpus) && scheduler && scheduler->understates_cpus)
+        return fmax(job->cpus, cpus_of_job_dir(job, survey));
     if (!isnan(job->cpus))
         return job->cpus;
-
-    const struct scheduler *scheduler = survey->dir.scheduler;
-    if (!isnan(job->cpu_quota) && scheduler && scheduler->quota_per_cpu > 0)
-        return round(job->cpu_quota / scheduler->quota_per_cpu * 100) / 100;
     if (!isnan(job->cpu_quota))
-        return job->cpu_quota;
+        return cpus_of_quota(job, scheduler);
 
     /* For a shared cpuset, the affinity is as narrow or narrower. A sysroot has no affinity. */
     const struct controller_cgroup *cgroup = &survey->controllers[CONTROLLER_CPUSET];

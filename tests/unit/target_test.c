@@ -447,6 +447,24 @@ TEST(pbs_and_torque_have_the_cpus_of_all_ranks_on_this_node)
     assert_float_equal(cpus_with("PBS_VERSION=TORQUE-6;PBS_NUM_PPN=1", text), 2, 0);
 }
 
+TEST(under_pbs_and_torque_the_jobs_own_cpuset_or_quota_outranks_a_variable)
+{
+    counters("/cg/pbspro/7.s");
+    tables("0::/pbspro/7.s\n", V2_MOUNT);
+    plant("/cg/pbspro/7.s/cpuset.cpus", "\n");
+    plant("/cg/pbspro/7.s/cpuset.cpus.effective", "0-63\n");
+    assert_float_equal(cpus_with("NCPUS=1", "a\n"), 1, 0);
+    plant("/cg/pbspro/7.s/cpuset.cpus", "0-7\n");
+    plant("/cg/pbspro/7.s/cpuset.cpus.effective", "0-7\n");
+    assert_float_equal(cpus_with("NCPUS=1", "a\n"), 8, 0);
+    plant("/cg/pbspro/7.s/cpu.max", "412000 100000\n");
+    assert_float_equal(cpus_with("NCPUS=1", "a\n"), 4, 0);
+
+    plant("/v1/cpuset/torque/7.s/cpuset.cpus", "8-15\n");
+    tables("3:cpuset:/torque/7.s\n", V1_MOUNT("cpuset"));
+    assert_float_equal(cpus_with("PBS_NUM_PPN=1", ""), 8, 0);
+}
+
 TEST(each_run_in_a_job_is_a_step_of_its_own)
 {
     counters("/cg" SLURM_JOB);
@@ -527,6 +545,7 @@ int main(void)
         ON_A_MACHINE(a_soft_limit_on_v1_counts_only_under_a_batch_system),
         ON_A_MACHINE(cpus_are_the_schedulers_else_the_quota_else_the_cpuset),
         ON_A_MACHINE(pbs_and_torque_have_the_cpus_of_all_ranks_on_this_node),
+        ON_A_MACHINE(under_pbs_and_torque_the_jobs_own_cpuset_or_quota_outranks_a_variable),
         ON_A_MACHINE(each_run_in_a_job_is_a_step_of_its_own),
         ON_A_MACHINE(a_cgroup_watched_from_another_job_keeps_its_own_identity),
         ON_A_MACHINE(generated_ids_are_short_and_differ),
