@@ -71,6 +71,15 @@ void series_thin(struct series *series, size_t max_points)
     series->count = kept;
 }
 
+bool series_is_gap(const struct series *series, size_t index)
+{
+    if (index == 0 || index >= series->count)
+        return false;
+    const struct series_point *point = &series->points[index], *before = point - 1;
+    int64_t unsampled_us = sample_distance(&before->sample, &point->sample, METRIC_UNSAMPLED);
+    return unsampled_us / 1000 > (point->offset_ms - before->offset_ms) / 2;
+}
+
 static size_t put_varint(unsigned char *buffer, uint64_t value)
 {
     size_t length = 0;

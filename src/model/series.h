@@ -41,6 +41,12 @@ void series_delay(struct series *series, int64_t delay_ms);
 /* Merges neighbours until at most `max_points` (2 or more) are left. Peaks and totals survive. */
 void series_thin(struct series *series, size_t max_points);
 
+/*
+ * Whether the monitor missed its polls for most of a point's span. Its levels then hold only for
+ * the span's end, and nothing is known of when its totals grew.
+ */
+bool series_is_gap(const struct series *series, size_t index);
+
 /* The compact form, in a buffer that the caller frees. Returns its length. */
 ssize_t series_encode(const struct series *series, unsigned char **bytes);
 /* Appends every whole point, up to a tail that is cut off or damaged. */

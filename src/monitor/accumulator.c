@@ -56,6 +56,16 @@ static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct 
     return was_rising ? freed_bytes : UNKNOWN;
 }
 
+bool accumulator_count_gap(const struct accumulator *accumulator, int64_t elapsed_ms,
+                           int64_t interval_ms, struct sample *raw)
+{
+    int64_t late_ms = elapsed_ms - interval_ms;
+    bool is_gap = late_ms > SECOND_MS && late_ms / 2 > interval_ms;
+    int64_t earlier_us = MAX(sample_get(&accumulator->raw, METRIC_UNSAMPLED), 0);
+    sample_set(raw, METRIC_UNSAMPLED, earlier_us + (is_gap ? late_ms * 1000 : 0));
+    return is_gap;
+}
+
 void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,
                      struct sample *point)
 {

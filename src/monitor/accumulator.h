@@ -16,6 +16,13 @@ struct accumulator {
 
 void accumulator_init(struct accumulator *accumulator, struct metric_set counted_from_zero);
 
+/*
+ * Sets the raw sample's UNSAMPLED, given the time since the last good poll. Returns whether that
+ * was a gap: the monitor was stopped or frozen, or its polls failed.
+ */
+bool accumulator_count_gap(const struct accumulator *accumulator, int64_t elapsed_ms,
+                           int64_t interval_ms, struct sample *raw);
+
 /* Adds a raw sample and the spike before it (or UNKNOWN), and fills in the series' point. */
 void accumulator_add(struct accumulator *accumulator, const struct sample *raw, int64_t spike_bytes,
                      struct sample *point);

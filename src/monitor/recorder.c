@@ -108,6 +108,7 @@ struct reading {
     struct series_point point;
     int64_t cpu_us; /* without the monitor's own */
     struct peak_result peaks;
+    bool ends_gap;
 };
 
 /* Marks the files dirty only if something changed, so that an idle job causes no writes. */
@@ -120,7 +121,8 @@ static void mark_changes(struct recorder *recorder, const struct reading *readin
                                      &recorder->accumulator.totals, &reading->raw,
                                      is_last ? -1 : recorder->writer.claim.dir_fd};
     bool is_urgent = is_last || !recorder->has_sampled || reading->peaks.is_oom;
-    bool changed = is_urgent || rss_moved_bytes || is_known(reading->peaks.spike_bytes) ||
+    bool changed = is_urgent || reading->ends_gap || rss_moved_bytes ||
+                   is_known(reading->peaks.spike_bytes) ||
                    sample_distance(&reading->before, &reading->raw, METRIC_SWAP);
     changed |= cpu_time_changed(recorder, reading->cpu_us);
     changed |= stall_watch_poll(&recorder->stalls, recorder->plan, &recorder->probe, &stall);
@@ -166,6 +168,9 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     int64_t age_ms = now_ms - recorder->opened_ms;
     reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe.counters, &reading.before,
                                     &reading.raw, oom_check_of(cause), age_ms);
+    int64_t elapsed_ms = recorder->has_sampled ? now_ms - recorder->origin_ms - job->wall_ms : 0;
+    reading.ends_gap = accumulator_count_gap(&recorder->accumulator, elapsed_ms,
+                                             recorder->plan->interval_ms, &reading.raw);
     accumulator_add(&recorder->accumulator, &reading.raw, reading.peaks.spike_bytes,
                     &reading.point.sample);
     accumulator_apply(&recorder->accumulator, job);

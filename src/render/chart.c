@@ -21,6 +21,7 @@ struct canvas {
     const struct terminal *terminal;
     const struct chart *chart;
     double values[CHART_MAX_WIDTH];
+    bool is_gap[CHART_MAX_WIDTH]; /* for a slot without a value: a monitor missed it */
     size_t width;
     double top;
     FILE *out;
@@ -29,6 +30,14 @@ struct canvas {
 static int64_t series_end_ms(const struct series *series)
 {
     return series->count ? series->points[series->count - 1].offset_ms : 0;
+}
+
+/* Other nodes' points cut a gap into pieces. Of their levels only the peaks are drawn. */
+static bool is_inside_gap(const struct series *series, size_t index, enum metric metric)
+{
+    return series_is_gap(series, index) && series_is_gap(series, index + 1) &&
+           sample_get(&series->points[index].sample, metric) <=
+               sample_get(&series->points[index + 1].sample, metric);
 }
 
 static double slot_value(const struct series *series, enum metric metric, double from_ms,
@@ -42,9 +51,9 @@ static double slot_value(const struct series *series, enum metric metric, double
     double before = 0;
     for (size_t i = 0; i < series->count && !(before_ms >= to_ms); i++) {
         const struct series_point *point = &series->points[i];
-        if (is_level && !sample_has_levels(&point->sample))
+        if ((is_level && !sample_has_levels(&point->sample)) || series_is_gap(series, i))
             before_ms = NAN;
-        if (!sample_has(&point->sample, metric))
+        if (!sample_has(&point->sample, metric) || is_inside_gap(series, i, metric))
             continue;
         double at_ms = (double)point->offset_ms;
         double value = (double)point->sample.values[metric];
@@ -71,6 +80,23 @@ void chart_resample(const struct series *series, enum metric metric, double valu
     for (size_t i = 0; i < count; i++)
         values[i] = slot_value(series, metric, end_ms * (double)i / (double)count,
                                end_ms * (double)(i + 1) / (double)count);
+}
+
+/* Returns whether there are any. */
+static bool find_gaps(struct canvas *canvas, const struct series *series)
+{
+    double slots_per_ms = (double)canvas->width / (double)series_end_ms(series);
+    bool has_gaps = false;
+    for (size_t i = 1; i < series->count; i++) {
+        if (!series_is_gap(series, i))
+            continue;
+        double end =
+            fmin((double)series->points[i].offset_ms * slots_per_ms, (double)canvas->width);
+        for (size_t slot = (size_t)((double)series->points[i - 1].offset_ms * slots_per_ms);
+             (double)slot < end; slot++)
+            has_gaps |= canvas->is_gap[slot] = isnan(canvas->values[slot]);
+    }
+    return has_gaps;
 }
 
 static const char *glyph(const struct canvas *canvas, const char *utf8, const char *ascii)
@@ -115,19 +141,26 @@ static size_t eighths_filled(const struct canvas *canvas, size_t slot, size_t ro
     return (size_t)fmin(fmax(eighths - (double)(row * EIGHTHS), 0), EIGHTHS);
 }
 
+/* A gap is marked along the bottom, or it would look like no use. */
+static bool marks_gap(const struct canvas *canvas, size_t slot, size_t row)
+{
+    return row == 0 && canvas->is_gap[slot];
+}
+
 static void print_row(const struct canvas *canvas, size_t row, double label)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const ascii[] = {" ", "_", "_", ".", ".", ":", ":", "#", "#"};
     size_t width = canvas->width;
-    while (width && !eighths_filled(canvas, width - 1, row))
+    while (width && !eighths_filled(canvas, width - 1, row) && !marks_gap(canvas, width - 1, row))
         width--;
     print_margin(canvas, label);
     const char *style = canvas->chart->metric == METRIC_CPU ? STYLE_GREEN : STYLE_CYAN;
     fputs(terminal_style(canvas->terminal, style), canvas->out);
     for (size_t slot = 0; slot < width; slot++) {
         size_t filled = eighths_filled(canvas, slot, row);
-        fputs(glyph(canvas, blocks[filled], ascii[filled]), canvas->out);
+        fputs(marks_gap(canvas, slot, row) ? "?" : glyph(canvas, blocks[filled], ascii[filled]),
+              canvas->out);
     }
     fprintf(canvas->out, "%s\n", terminal_style(canvas->terminal, STYLE_RESET));
 }
@@ -180,7 +213,7 @@ bool chart_print(const struct terminal *terminal, const struct chart *chart,
     if (!limit_is_top && chart->limit > 0)
         fprintf(out, " (%s: %s, %s)", chart->limit_name, value_label(chart, chart->limit).text,
                 chart->limit > peak ? "above the chart" : "exceeded");
-    fputc('\n', out);
+    fputs(find_gaps(&canvas, series) ? " (?: no samples)\n" : "\n", out);
     if (limit_is_top)
         print_limit_line(&canvas);
     for (size_t row = chart->height; row-- > 0;) {

@@ -203,6 +203,31 @@ def test_a_job_shows_its_series_limit_and_findings(page):
     expect(page.texts("#tooltip dd"), ["2"])
 
 
+def inked_thirds(page, figure):
+    """Whether a chart has a coloured pixel in the middle of each third of its time axis."""
+    return page.script(
+        """const plot = document.querySelectorAll("#job .plot")[arguments[0]];
+        const [canvas, over] = ["canvas", ".u-over"].map((part) => plot.querySelector(part));
+        const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        return [1 / 6, 3 / 6, 5 / 6].map((share) => {
+          const column = 4 * Math.round(over.offsetLeft + over.offsetWidth * share);
+          const isInColumn = (at) => at % (4 * canvas.width) === column;
+          return data.some((red, at) => isInColumn(at) && Math.abs(red - data[at + 2]) > 80);
+        })""",
+        figure,
+    )
+
+
+def test_time_without_samples_is_a_gap(page):
+    job = "max_rss_bytes=1G cpu_time_ms=30m wall_ms=30m series=3 memory_source=proc"
+    path = Database(folder / "gap.db", [f"{job} unsampled_ms=10m", job]).page()
+    for place, has_gap in enumerate([False, True]):
+        page.open(path, f"job={place}")
+        expect("no samples" in page.text("#job figcaption"), has_gap)
+        for figure in (0, 1):
+            expect(inked_thirds(page, figure), [True, not has_gap, True])
+
+
 def test_a_job_says_when_its_peak_is_an_estimate(page):
     lines = [f"max_rss_bytes=8G max_rss_sampled_bytes={size}" for size in ("1G", "8G")]
     path = Database(folder / "spike.db", lines).page()

@@ -43,7 +43,8 @@ struct series_shape {
     int64_t points, first_sample_ms, first_cpu_ms;
 };
 
-/* Memory climbs to its peak two thirds of the way in, and each total grows evenly. */
+/* Memory climbs to its peak two thirds of the way in, and each total grows evenly. Time
+ * without samples lies in the middle. */
 static int make_series(struct job_detail *detail, struct series_shape shape, struct error *error)
 {
     int64_t points = shape.points;
@@ -68,6 +69,10 @@ static int make_series(struct job_detail *detail, struct series_shape shape, str
             if (is_known(total))
                 sample_set(&point.sample, metric, (int64_t)MIN((double)total * share, 0x1p62));
         }
+        int64_t gap_ms = job->totals[METRIC_UNSAMPLED];
+        if (gap_ms > 0)
+            point.sample.values[METRIC_UNSAMPLED] =
+                MIN(MAX(point.offset_ms - (wall_ms - gap_ms) / 2, 0), gap_ms) * 1000;
         if (shape.first_cpu_ms)
             point.sample.values[METRIC_CPU] += shape.first_cpu_ms * 1000 * (points - i) / points;
         if (series_append(&detail->series, &point) < 0)

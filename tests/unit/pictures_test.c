@@ -1,6 +1,7 @@
 /* Charts, box plots, gauges and wrapped text. */
 #include <string.h>
 
+#include "merge/series.h"
 #include "render/chart.h"
 #include "render/plot.h"
 #include "unit.h"
@@ -55,6 +56,46 @@ TEST(resampling_keeps_the_peak_and_the_cpu_time)
         assert_int_equal(llround(total_ms), cpu_ms);
         series_free(&series);
     }
+}
+
+/* A poll each second for 3,000 s, but for those after the 1,000th and before the 2,000th. */
+static void add_stopped_monitor(struct series *series)
+{
+    for (int64_t second = 0; second <= 3000; second += second == 1000 ? 1000 : 1) {
+        add_point(series, second * SECOND_MS, second == 2000 ? 90 : 50, second * SECOND_MS);
+        sample_set(&series->points[series->count - 1].sample, METRIC_UNSAMPLED,
+                   second < 2000 ? 0 : 999 * SECOND_MS * 1000);
+    }
+}
+
+static void assert_has_gap(const struct series *series)
+{
+    double memory[20], rates[20];
+    chart_resample(series, METRIC_RSS, memory, 20);
+    chart_resample(series, METRIC_CPU, rates, 20);
+    for (size_t slot = 0; slot < 20; slot++) {
+        assert_int_equal(!!isnan(memory[slot]), slot > 6 && slot < 13);
+        assert_int_equal(!!isnan(rates[slot]), slot > 6 && slot < 13);
+    }
+    assert_true(memory[13] == 90);
+}
+
+TEST(time_without_samples_is_a_gap_also_after_thinning_and_merging)
+{
+    struct series series = {0}, other_node = {0};
+    add_stopped_monitor(&series);
+    assert_has_gap(&series);
+    AUTO_FREE char *text = draw(&(struct chart){"CPU", METRIC_CPU, NAN, "", 1}, &series);
+    assert_non_null(strstr(text, "CPU (?: no samples)\n"));
+    assert_non_null(strstr(text, "#######??????#######\n"));
+    series_thin(&series, 200);
+    assert_has_gap(&series);
+
+    for (int64_t second = 0; second <= 3000; second++)
+        add_point(&other_node, second * SECOND_MS, 10, 0);
+    assert_int_equal(combine_series(&series, &other_node, OTHER_NODE), 0);
+    assert_has_gap(&series);
+    series_free(&series);
 }
 
 TEST(memory_before_the_first_poll_is_unknown)
@@ -144,6 +185,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(resampling_keeps_the_peak_and_the_cpu_time),
+        cmocka_unit_test(time_without_samples_is_a_gap_also_after_thinning_and_merging),
         cmocka_unit_test(memory_before_the_first_poll_is_unknown),
         cmocka_unit_test(a_chart_is_scaled_to_a_near_limit_and_names_any_other),
         cmocka_unit_test(a_box_lies_where_its_axis_says),

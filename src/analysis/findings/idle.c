@@ -29,6 +29,9 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
     if (!job_asked_for_cpus(job) || !shows_whole_need(job) || !(efficiency <= input->threshold) ||
         reaches_share(job->stalled_ms, 0.5, job->wall_ms))
         return false;
+    /* A scheduler that suspends a job stops its monitor too, and gives its CPUs to another. */
+    if (reaches_share(job->totals[METRIC_UNSAMPLED], 0.25, job->wall_ms))
+        return false;
     double used = efficiency * job->cpus;
     double idle_ms = (job->cpus - used) * (double)job->wall_ms;
     /* Schedulers hand out whole cores, so one spare hardware thread is not the user's doing. */

@@ -87,6 +87,22 @@ static void append_channel(struct html_json *json, const struct channel *channel
     html_json_raw(json, "]}");
 }
 
+/* A channel that is 1 at each point whose span is a gap. A series without any has none. */
+static void append_gaps(struct html_json *json, const struct series *series)
+{
+    size_t first = 0;
+    while (first < series->count && !series_is_gap(series, first))
+        first++;
+    if (first == series->count)
+        return;
+    html_json_raw(json, ",\"is_gap\":{\"unit\":1,\"steps\":[0");
+    for (size_t i = 1; i < series->count; i++) {
+        static const char *const steps[] = {",-1", ",0", ",1"};
+        html_json_raw(json, steps[1 + series_is_gap(series, i) - series_is_gap(series, i - 1)]);
+    }
+    html_json_raw(json, "]}");
+}
+
 void html_json_series(struct html_json *json, const struct series *series)
 {
     struct sample all = {0};
@@ -97,5 +113,6 @@ void html_json_series(struct html_json *json, const struct series *series)
         if (channels[i].metric == OFFSETS || sample_has(&all, (enum metric)channels[i].metric))
             append_channel(json, &channels[i], series);
     }
+    append_gaps(json, series);
     html_json_raw(json, "}");
 }

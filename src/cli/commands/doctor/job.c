@@ -222,7 +222,8 @@ static void show_counters(struct job_check *check)
         sheet_fact(sheet, (struct fact_key){"counters", NULL, column->name}, column->type, value);
         if (sample_has(&sample, metric))
             sheet_line(sheet, column->name, "%s", format_cell(column->type, value).text);
-        else if (metric < METRIC_RECORDED_COUNT || metric == METRIC_KERNEL_PEAK)
+        else if (metric == METRIC_KERNEL_PEAK ||
+                 (metric < METRIC_RECORDED_COUNT && metric != METRIC_UNSAMPLED))
             text_append(lacking, sizeof lacking, "%s%s", lacking[0] ? ", " : "", column->name);
     }
     if (lacking[0])

@@ -17,17 +17,21 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 // CPU time comes in ticks of up to 10 ms, so its rate over a very short span is noise.
 const SHORTEST_RATE_SPAN_MS = 200;
 
+// The share of the chart's width that shows a sample at the end of a gap, so that no peak is lost.
+const SAMPLE_WIDTH = 0.004;
+
 // A counter's growth in each `perMs`. Spans that are short, or skipped it, share a neighbour's rate.
-function ratesOf(totals, offsets, perMs) {
+function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs) {
   const rates = offsets.map(() => null);
   const last = totals?.findLastIndex((total) => total !== null) ?? -1;
   let from = -1;
   for (let at = 0; at <= last; at++) {
     const elapsed = offsets[at] - (offsets[from] ?? 0);
     const isShort = Math.min(elapsed, offsets[last] - offsets[at]) < SHORTEST_RATE_SPAN_MS;
-    if (totals[at] === null || elapsed <= 0 || (isShort && at < last)) continue;
+    const mustEnd = at === last || gaps?.[at] || gaps?.[at + 1];
+    if (totals[at] === null || elapsed <= 0 || (isShort && !mustEnd)) continue;
     const growth = Math.max(totals[at] - (totals[from] ?? 0), 0);
-    rates.fill((growth / elapsed) * perMs, from + 1, at + 1);
+    if (!gaps?.[at]) rates.fill((growth / elapsed) * perMs, from + 1, at + 1);
     from = at;
   }
   return rates;
@@ -35,7 +39,7 @@ function ratesOf(totals, offsets, perMs) {
 
 // The first line of each is filled. The others show only if they rise above zero.
 function jobCharts(job, series) {
-  const rates = (name, perMs) => ratesOf(series[name], series.offset_ms, perMs);
+  const rates = (name, perMs) => ratesOf(series[name], series, perMs);
   return [
     {
       title: "Memory",
@@ -101,12 +105,48 @@ function describeCursor(plot, { lines, format }) {
   );
 }
 
-function mountJobChart(holder, chart, offsets) {
+// A point stands for the span before it, and for those of any points that skipped its metric.
+function heldBack(values, gaps) {
+  const held = [...values];
+  for (let at = held.length - 2; at >= 0; at--) {
+    if (!gaps?.[at + 1]) held[at] ??= held[at + 1];
+  }
+  return held;
+}
+
+// uPlot's columns. The first point reaches back to the start, and one after a gap hardly at all.
+function plotData(lines, { offset_ms: offsets, is_gap: gaps }) {
+  const levels = lines.map(({ values }) => heldBack(values, gaps));
+  const rows = [[0, ...levels.map((values) => values[0])]];
+  offsets.forEach((offset, at) => {
+    // Other nodes' points cut a gap into pieces. Of their levels only the peaks are drawn.
+    const isInside = (values) => gaps?.[at] && gaps[at + 1] && values[at] <= values[at + 1];
+    const row = levels.map((values) => (isInside(values) ? null : values[at]));
+    if (gaps?.[at]) {
+      const from = Math.max(offset - offsets.at(-1) * SAMPLE_WIDTH, offsets[at - 1]);
+      rows.push([(offsets[at - 1] + from) / 2, ...row.map(() => null)], [from, ...row]);
+    }
+    rows.push([offset, ...row]);
+  });
+  return rows[0].map((_, column) => rows.map((row) => row[column]));
+}
+
+function drawGaps(plot, { offset_ms: offsets, is_gap: gaps }) {
+  const { ctx: context, bbox } = plot;
+  const left = (at) => Math.round(plot.valToPos(offsets[at], "x", true));
+  context.save();
+  context.fillStyle = `${themeColour("other")}40`;
+  gaps.forEach((isGap, at) => {
+    if (isGap) context.fillRect(left(at - 1), bbox.top, left(at) - left(at - 1), bbox.height);
+  });
+  context.restore();
+}
+
+function mountJobChart(holder, chart, series) {
+  const offsets = series.offset_ms;
   const { lines, limit, axis } = chart;
   const highest = Math.max(limit, ...lines.flatMap((line) => line.values));
   const scale = linearScale(axis, highest, Math.floor(chart.height / 30));
-  // A point stands for the span before it, so the first one reaches back to the start.
-  const data = [[0, ...offsets], ...lines.map(({ values }) => [values[0], ...values])];
   const elapsed = plotAxis({
     size: 28,
     splits: (plot, _, low, high) => linearTicks(DURATION_AXIS, low, high, plot.width / 85),
@@ -116,7 +156,6 @@ function mountJobChart(holder, chart, offsets) {
     stroke: themeColour(colour),
     fill: at === 0 ? `${themeColour(colour)}26` : undefined,
     width: at === 0 ? 2 : 1.25,
-    spanGaps: true,
     paths: uPlot.paths.stepped({ align: -1 }),
     points: { show: false },
   }));
@@ -127,23 +166,25 @@ function mountJobChart(holder, chart, offsets) {
     series: [{}, ...drawn],
     cursor: { y: false, drag: { x: false } },
     hooks: {
+      drawAxes: series.is_gap ? [(plot) => drawGaps(plot, series)] : [],
       draw: limit > 0 ? [(plot) => drawLimit(plot, limit)] : [],
       setCursor: [(plot) => describeCursor(plot, chart)],
     },
   };
-  const plot = mountPlot(holder, scale, options, data);
+  const plot = mountPlot(holder, scale, options, plotData(lines, series));
   stepWithKeys(holder, offsets.length, (at) =>
     plot.setCursor({ left: plot.valToPos(offsets[at], "x"), top: 10 }),
   );
 }
 
-function jobChartLegend({ title, lines, limit, limitLabel, format }) {
+function jobChartLegend({ title, lines, limit, limitLabel, format }, hasGaps) {
   const swatch = (colour) => el("span.swatch", { style: { background: `var(--${colour})` } });
   return el(
     "figcaption.legend",
     {},
     el("h3", {}, title),
     lines.map(({ label, colour }) => el("span.sample", {}, swatch(colour), label)),
+    hasGaps && el("span.sample", {}, el("span.swatch.gap"), "no samples"),
     limit > 0 && el("span.sample", {}, el("span.dashes"), `${format(limit)} ${limitLabel}`),
   );
 }
@@ -158,7 +199,7 @@ export function showJobCharts(container, job) {
     if (!chart.lines.length) continue;
     const label = `${chart.title} since the job's start. The arrow keys step through it.`;
     const holder = el("div.plot", { role: "application", "aria-label": label });
-    container.append(el("figure", {}, jobChartLegend(chart), holder));
-    mountJobChart(holder, chart, series.offset_ms);
+    container.append(el("figure", {}, jobChartLegend(chart, "is_gap" in series), holder));
+    mountJobChart(holder, chart, series);
   }
 }
