@@ -15,7 +15,7 @@ struct column_set run_columns(void)
                       COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
                       COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
-                      COLUMN_monitored_ms);
+                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -46,7 +46,7 @@ static void take_memory(struct run *run, const struct job *job, enum figure_qual
     }
     bool limit_ran_out = job->oom_limit == OOM_LIMIT_JOB || job->oom_limit == OOM_LIMIT_UNKNOWN;
     set_figure(run, RESOURCE_MEMORY,
-               MAX(job->max_rss_bytes, limit_ran_out ? job->memory_limit_bytes : UNKNOWN),
+               MAX(job->max_rss_bytes, limit_ran_out ? job_kill_limit_bytes(job) : UNKNOWN),
                FIGURE_KILLED);
 }
 

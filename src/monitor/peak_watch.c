@@ -109,8 +109,8 @@ static void record_ooms(struct peak_watch *watch, const struct spike_evidence *e
     struct job *job = &watch->plan->target.job;
     int64_t highest_bytes = MAX(result->spike_bytes, sample_get(evidence->before, METRIC_RSS));
     bool has_killed = oom->kills > MAX(job->totals[METRIC_OOM_KILLS], 0);
-    if (has_killed && job->memory_limit_bytes > 0 &&
-        highest_bytes >= job->memory_limit_bytes / 100 * OWN_LIMIT_PERCENT)
+    if (has_killed && job->kill_limit_bytes > 0 &&
+        highest_bytes >= job->kill_limit_bytes / 100 * OWN_LIMIT_PERCENT)
         oom->limit = OOM_LIMIT_JOB;
     /* The record names the limit as soon as it runs out, in case the monitor is the one killed. */
     enum oom_limit limit = oom->notified_limit == OOM_LIMIT_JOB ? OOM_LIMIT_JOB : oom->limit;
@@ -167,7 +167,7 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
                                       raw,
                                       page_bytes,
                                       spike_huge_page_bytes(page_bytes),
-                                      plan->target.job.memory_limit_bytes,
+                                      plan->target.job.kill_limit_bytes,
                                       UNKNOWN};
     result.spike_bytes = find_spike(watch, &evidence, is_moving);
     if (can_read_processes(watch)) {

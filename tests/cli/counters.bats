@@ -165,3 +165,18 @@ has_run_for_ms() {
     jobmon load
     assert_equal "$(kinds 1),$(kinds 2)" ,idle-memory
 }
+
+@test "a kill at the hard limit is the job's own, and advice goes past that limit" {
+    fake_sysroot v2 /system.slice/slurmstepd.scope/job_7
+    set_memory_limit 12*GiB
+    set_counter "$MEMORY_DIR/memory.high" $((8 * GiB))
+    set_memory 8*GiB
+    start
+    set_counter "$MEMORY_DIR/memory.events" high 900 max 1 oom 1 oom_kill 1
+    jobmon stop --sysroot "$SYSROOT" --exit-status 137
+    jobmon load
+    assert_equal "$(rows 'state, max_rss_bytes, memory_limit_bytes')" \
+        "oom|$((12 * GiB))|$((8 * GiB))"
+    assert_contains "$(jobmon show --format json 7)" 'its own limit of 12 GiB'
+    assert_between "$(advised_bytes)" 24*GiB 25*GiB
+}

@@ -19,7 +19,7 @@ static bool ended_at_memory_limit(const struct job *job, const struct series *se
     int64_t last_bytes = UNKNOWN;
     for (size_t i = series->count > 2 ? series->count - 2 : 0; i < series->count; i++)
         last_bytes = MAX(last_bytes, sample_get(&series->points[i].sample, METRIC_RSS));
-    return reaches_share(last_bytes, AT_LIMIT_SHARE, job->memory_limit_bytes);
+    return reaches_share(last_bytes, AT_LIMIT_SHARE, job_kill_limit_bytes(job));
 }
 
 /* No kill was counted, because the kernel has no counter or the monitor died first. */
@@ -32,7 +32,7 @@ static bool suspect_oom(const struct job *job, const struct series *series, stru
     if (!(monitor_died || killed_unseen) || !ended_at_memory_limit(job, series))
         return false;
     EVIDENCE("It probably ran out of memory: it was at its limit of %s when %s, after %s.",
-             format_bytes(job->memory_limit_bytes).text,
+             format_bytes(job_kill_limit_bytes(job)).text,
              monitor_died ? "the monitor fell silent" : "it was killed",
              format_duration(job->wall_ms).text);
     REMEDY("Ask for more memory. Files in /dev/shm or a tmpfs count against the limit too.");
@@ -41,12 +41,12 @@ static bool suspect_oom(const struct job *job, const struct series *series, stru
 
 static void explain_oom_limit(const struct job *job, struct finding *finding)
 {
-    struct label limit = format_bytes(job->memory_limit_bytes);
-    bool has_limit = job->memory_limit_bytes > 0;
+    struct label limit = format_bytes(job_kill_limit_bytes(job));
+    bool has_limit = job_kill_limit_bytes(job) > 0;
     if (job->oom_limit == OOM_LIMIT_ABOVE) {
         EVIDENCE(" What ran out was a ceiling above the job, or the machine's memory");
         if (has_limit &&
-            !reaches_share(job->max_rss_bytes, AT_LIMIT_SHARE, job->memory_limit_bytes))
+            !reaches_share(job->max_rss_bytes, AT_LIMIT_SHARE, job_kill_limit_bytes(job)))
             EVIDENCE(", not its limit of %s", limit.text);
         EVIDENCE(".");
         REMEDY("A higher limit for this job alone will not help. Run less beside it, use a larger "
