@@ -15,7 +15,7 @@ struct column_set run_columns(void)
                       COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
                       COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
-                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes);
+                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -70,6 +70,9 @@ struct run run_of_job(const struct job *job)
     struct run run = {
         .started_ms = job->started_ms,
         .swap_bytes = MAX(job->totals[METRIC_SWAP], 0),
+        .doubtful_bytes = job->max_rss_bytes > 0 && job->possible_rss_bytes > job->max_rss_bytes
+                              ? job->possible_rss_bytes - job->max_rss_bytes
+                              : 0,
         .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
         .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
         .sequence = (uint32_t)job->row_id,

@@ -24,6 +24,7 @@ struct run {
     int64_t started_ms;
     int64_t figures[RESOURCE_COUNT];
     int64_t swap_bytes;         /* 0 if unknown */
+    int64_t doubtful_bytes;     /* freed lazily between two polls, so perhaps on top of its peak */
     int64_t memory_limit_bytes; /* UNKNOWN for a step, whose limit is its job's */
     float cpus;                 /* asked for, on all nodes; or NAN */
     uint32_t sequence;          /* orders runs that started together */

@@ -180,3 +180,11 @@ has_run_for_ms() {
     assert_contains "$(jobmon show --format json 7)" 'its own limit of 12 GiB'
     assert_between "$(advised_bytes)" 24*GiB 25*GiB
 }
+
+@test "advice allows for memory that came and was freed lazily between two polls" {
+    folder 'job_id=1 name=model scope=job state=succeeded started=2026-01-01T00:00Z wall_ms=100s' \
+        'memory_source=cgroup-v2 max_rss_bytes=1G possible_rss_bytes=2G'
+    jobmon load
+    assert_between "$(advised_bytes)" 2*GiB 4*GiB
+    assert_contains "$(jobmon suggest --format json)" 'freed memory lazily'
+}

@@ -87,7 +87,8 @@ static void note_other_bases(const struct run *runs, size_t count, struct advice
 
 static int64_t memory_need_of(const struct run *run)
 {
-    return add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes);
+    return add_known(add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes),
+                     run->doubtful_bytes);
 }
 
 static enum figure_quality memory_quality(const struct run *run, enum memory_basis basis)
@@ -140,6 +141,7 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
         outcomes[MAX(memory_fit, wall_fit)]++;
         advice->runs += has_quality(run, FIGURE_KILLED);
         advice->misses_nodes |= run->misses_nodes;
+        advice->frees_lazily |= run->doubtful_bytes > MAX(run->figures[RESOURCE_MEMORY], 0) / 10;
         advice->lacks_state |= run->lacks_state;
         advice->lacks_step_totals |= run->lacks_step_totals;
     }

@@ -26,7 +26,7 @@ struct advice {
     size_t runs_of_other_bases; /* whose memory figures were set aside */
     size_t runs_on_other_node_counts;
     int64_t other_basis_peak_bytes; /* the highest of those among the latest runs */
-    bool misses_nodes, lacks_state, lacks_step_totals; /* in any run */
+    bool misses_nodes, lacks_state, lacks_step_totals, frees_lazily; /* in any run */
 };
 
 /* `runs` are one name's, oldest first. Takes linear time. */

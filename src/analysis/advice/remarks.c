@@ -62,6 +62,9 @@ static void remark_on_gaps(const struct advice *advice, char *text, size_t size)
         REMARK(
             "For steps of several tasks, sacct gave one task's memory: add TRESUsageInTot to its "
             "--format.");
+    if (advice->frees_lazily)
+        REMARK("Runs freed memory lazily between polls, and this allows for all of it at once: a "
+               "shorter --interval tells more.");
     if (advice->misses_nodes)
         REMARK("Some nodes had no monitor, so those runs only raise memory and CPUs: use `jobmon "
                "start --all-nodes`.");
