@@ -420,7 +420,9 @@ _WHEN_
 
 Memory is anonymous plus shared memory: the part that the kernel cannot drop to
 make room. Page cache is recorded apart, so reading a large file does not make a
-job look large. CPU time is user plus system time.
+job look large. Pages given back with MADV_FREE are left out, and reserved huge
+pages count where the memory limit counts them. CPU time is user plus system
+time.
 
 With *--source auto*, *start* and *watch* decide once what the job is:
 
@@ -706,6 +708,9 @@ A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 
 *ntasks*
 	the scheduler's tasks, such as MPI ranks
+
+*unsampled_ms*
+	time in which a monitor missed its polls, summed over nodes
 ; end job columns
 
 ## Part columns
@@ -836,7 +841,7 @@ A row of *show --format csv* is one point in time.
 *cpu_pressure_ms*, *memory_pressure_ms*, *io_pressure_ms*
 	The same.
 
-*io_read_bytes*, *io_write_bytes*, *major_faults*, *oom_kills*
+*io_read_bytes*, *io_write_bytes*, *major_faults*, *oom_kills*, *unsampled_ms*
 	The same.
 
 ## Suggestion columns

@@ -237,7 +237,7 @@ static void describe_coverage(const struct shown_job *shown, char *line)
     if (job->scope == SCOPE_PARTIAL && (is_short || misses_nodes || job->state == STATE_LOST))
         APPEND(line, "These figures are partial, so the job may have used more. ");
     else if (job->scope == SCOPE_PARTIAL)
-        APPEND(line, "These figures are partial: they may miss steps of the job. ");
+        APPEND(line, "These figures are partial: they may miss steps or processes of the job. ");
     if (is_short)
         APPEND(line, "%s was monitored for only %s of its %s. ",
                job->nodes_seen > 1 ? "One node" : "It", format_duration(job->monitored_ms).text,
