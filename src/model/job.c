@@ -65,13 +65,22 @@ bool job_misses_nodes(const struct job *job)
     return is_known(job->nodes_seen) && job->nodes_seen < job->nodes;
 }
 
+static bool is_far_below(int64_t low_bytes, int64_t high_bytes)
+{
+    return low_bytes >= 0 && high_bytes > low_bytes &&
+           high_bytes - low_bytes >= MAX(high_bytes / 10, 8 * MIB);
+}
+
 int64_t job_polled_peak_if_far_below(const struct job *job)
 {
-    int64_t polled_bytes = job->totals[METRIC_RSS];
-    if (polled_bytes < 0 || job->max_rss_bytes <= polled_bytes)
-        return UNKNOWN;
-    bool is_far = job->max_rss_bytes - polled_bytes >= MAX(job->max_rss_bytes / 10, 8 * MIB);
-    return is_far ? polled_bytes : UNKNOWN;
+    return is_far_below(job->totals[METRIC_RSS], job->max_rss_bytes) ? job->totals[METRIC_RSS]
+                                                                     : UNKNOWN;
+}
+
+int64_t job_possible_peak_if_far_above(const struct job *job)
+{
+    return is_far_below(job->max_rss_bytes, job->possible_rss_bytes) ? job->possible_rss_bytes
+                                                                     : UNKNOWN;
 }
 
 bool job_seems_to_have_finished(const struct job *job)

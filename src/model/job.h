@@ -114,6 +114,9 @@ bool job_misses_nodes(const struct job *job);
 /* The most that a poll saw, if a large part of the peak is an estimate above that; else UNKNOWN. */
 int64_t job_polled_peak_if_far_below(const struct job *job);
 
+/* What it may have held with the pages that it freed lazily, if that is much more; else UNKNOWN. */
+int64_t job_possible_peak_if_far_above(const struct job *job);
+
 /* It reached its end, for all that is known. A status or a signal may say otherwise. */
 bool job_seems_to_have_finished(const struct job *job);
 

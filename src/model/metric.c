@@ -1,4 +1,4 @@
-/* The metrics of columns.def, evidence.def and memory_evidence.def, expanded. */
+/* The metrics of columns.def and evidence.def, expanded. */
 #include "model/metric.h"
 
 #define NUMBER(owner, name, ...)                                    \
@@ -26,7 +26,6 @@ const struct metric_row metrics[METRIC_COUNT] = {
 #include "model/each_column.h"
 #define EVIDENCE ROW
 #include "model/evidence.def"
-#include "model/memory_evidence.def"
 };
 
 #define METRIC(id, kind, type, column, header, help, traits, name, ...) \

@@ -24,7 +24,6 @@ enum metric {
     METRIC_LAST_RECORDED = METRIC_RECORDED_COUNT - 1,
 #define EVIDENCE(id, ...) METRIC_##id,
 #include "model/evidence.def"
-#include "model/memory_evidence.def"
 #undef EVIDENCE
     METRIC_COUNT,
 };

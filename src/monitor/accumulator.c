@@ -29,15 +29,11 @@ static int64_t counter_growth(struct accumulator *accumulator, enum metric metri
 
 /*
  * Pages that were filled and lazily freed between two polls were memory for a time, but no counter
- * says how many at once. They count as one spike only where they dwarf what is left, and the job
- * was steady or on its way up: then the polls have nothing better to say. UNKNOWN for no spike.
+ * says how many at once. They count only as the top of a ramp that a poll saw past its middle,
+ * which leaves no room for a second one. UNKNOWN for no spike.
  */
 static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct sample *raw)
 {
-    enum {
-        DWARF_DIVISOR = 4,
-        STEADY_DIVISOR = 64
-    };
     const struct sample *before = &accumulator->raw;
     if (!sample_has(before, METRIC_LAZY_FREE) || !sample_has(raw, METRIC_LAZY_FREE))
         return UNKNOWN;
@@ -49,11 +45,7 @@ static int64_t weigh_lazily_freed(struct accumulator *accumulator, const struct 
         return UNKNOWN;
     int64_t at_once_bytes = add_known(rss_bytes, freed_bytes);
     accumulator->possible_rss_bytes = MAX(accumulator->possible_rss_bytes, at_once_bytes);
-    if (rss_bytes >= freed_bytes / DWARF_DIVISOR)
-        return UNKNOWN;
-    if (sample_distance(before, raw, METRIC_RSS) < freed_bytes / STEADY_DIVISOR)
-        return at_once_bytes;
-    return was_rising ? freed_bytes : UNKNOWN;
+    return was_rising && freed_bytes / 2 < sample_get(before, METRIC_RSS) ? freed_bytes : UNKNOWN;
 }
 
 bool accumulator_count_gap(const struct accumulator *accumulator, int64_t elapsed_ms,

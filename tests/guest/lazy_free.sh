@@ -10,19 +10,6 @@ setup() {
 }
 JOBS=0
 
-# measure MIB 'START_OPTIONS' STEP...: max_rss is within 5% or 8 MiB of MIB.
-measure() {
-    local truth=$(($1 * MiB)) job=job$((++JOBS))
-    local slack=$((truth / 20 > 8 * MiB ? truth / 20 : 8 * MiB))
-    cgroup_create "/$job"
-    # shellcheck disable=SC2016 # the job's shell expands these
-    in_cgroup "/$job" sh -c 'dir=$1 options=$2; shift 2
-        jobmon start --dir "$dir" $options; odd-workload "$@"; jobmon stop --dir "$dir"' \
-        - "$job" "${@:2}"
-    echo "$(($(<"$job/max_rss") / MiB)) MiB: ${*:2}"
-    assert_between "$(<"$job/max_rss")" $((truth - slack)) $((truth + slack)) "${*:3}"
-}
-
 # in_step 'START_OPTIONS' MIB 'STEPS' [MIB 'STEPS']...: after each group of steps, the job waits
 # until the monitor reads MIB. Sets PEAK.
 in_step() {
@@ -81,8 +68,15 @@ test_freed_pages_through_proc() {
     reuse '--source proc'
 }
 
-test_a_spike_that_is_freed_lazily_still_counts() {
-    measure 200 '--interval 1h' fill 200 free sleep 500
+test_rounds_that_no_poll_meets_are_not_added_up_but_admitted() {
+    cgroup_create /job
+    # shellcheck disable=SC2016 # the job's shell expands it
+    in_cgroup /job sh -c 'jobmon start --dir job --interval 1h
+        kill -STOP "$(sed -n "s/^monitor.pid //p" job/jobmon.record)"
+        odd-workload fill 50 free fill 50 free fill 50 free touch freed wait-for end &
+        workload wait-for freed; jobmon stop --dir job; : >end; wait'
+    assert_between "$(<job/max_rss)" 0 58*MiB
+    assert_matches "$(jobmon show job | tr -s ' \n' ' ')" 'may have held up to 1[45][0-9] MiB'
 }
 
 test_locked_pages_are_not_taken_for_freed() {

@@ -118,10 +118,12 @@ static struct job after_polls(const int64_t *mib)
 
 #define AFTER_POLLS(...) after_polls((int64_t[]){__VA_ARGS__, UNKNOWN})
 
-TEST(pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them)
+TEST(pages_freed_between_two_polls_count_only_as_the_top_of_a_ramp)
 {
-    assert_int_equal(AFTER_POLLS(10, 0, 10, 200).max_rss_bytes, 210 * MIB);
-    assert_int_equal(AFTER_POLLS(1, 0, 60, 0, 1, 200).max_rss_bytes, 200 * MIB);
+    assert_int_equal(AFTER_POLLS(10, 0, 10, 500).max_rss_bytes, 10 * MIB);
+    assert_int_equal(AFTER_POLLS(10, 0, 10, 500).possible_rss_bytes, 510 * MIB);
+    assert_int_equal(AFTER_POLLS(1, 0, 60, 0, 1, 100).max_rss_bytes, 100 * MIB);
+    assert_int_equal(AFTER_POLLS(1, 0, 60, 0, 1, 500).max_rss_bytes, 60 * MIB);
     assert_int_equal(AFTER_POLLS(1, 0, 100, 200, 1, 500).max_rss_bytes, 100 * MIB);
     /* Either 100 MiB were swapped for another 100, or 100 came and went on top of them. */
     struct job job = AFTER_POLLS(100, 0, 100, 100);
@@ -193,7 +195,7 @@ int main(void)
         cmocka_unit_test(an_old_v1_kernel_has_its_shared_memory_in_the_cache),
         cmocka_unit_test(only_pages_on_the_file_lists_are_taken_for_lazily_freed),
         cmocka_unit_test(
-            pages_freed_between_two_polls_are_a_spike_only_if_nothing_else_explains_them),
+            pages_freed_between_two_polls_count_only_as_the_top_of_a_ramp),
         cmocka_unit_test(no_io_on_v1_may_mean_that_the_kernel_counts_none),
         cmocka_unit_test(cpu_time_counts_from_the_first_sample_unless_the_cgroup_is_the_jobs),
         cmocka_unit_test(a_reset_counter_goes_on_but_a_glitch_adds_nothing),

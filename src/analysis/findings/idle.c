@@ -7,8 +7,7 @@
 static bool shows_whole_need(const struct job *job)
 {
     return job->scope != SCOPE_PARTIAL && !job->step[0] && job->wall_ms >= 10 * SECOND_MS &&
-           (job->state == STATE_SUCCEEDED || job->state == STATE_ENDED ||
-            job->state == STATE_TIMEOUT ||
+           (job_seems_to_have_finished(job) || job->state == STATE_TIMEOUT ||
             (job->state == STATE_RUNNING && job->wall_ms >= 10 * MINUTE_MS));
 }
 

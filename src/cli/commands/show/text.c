@@ -263,6 +263,12 @@ static void print_caveats(const struct terminal *terminal, const struct shown_jo
                "The peak of %s is an estimate from the kernel's counters: it came between two "
                "polls, which saw %s at most. ",
                format_bytes(job->max_rss_bytes).text, format_bytes(polled_bytes).text);
+    int64_t possible_bytes = job_possible_peak_if_far_above(job);
+    if (is_known(possible_bytes))
+        APPEND(line,
+               "It may have held up to %s: between two polls it filled pages and freed them lazily "
+               "(MADV_FREE), and no counter says how many at once. ",
+               format_bytes(possible_bytes).text);
     if (sources[job->memory_source].counts_cache)
         APPEND(line, "Memory is %s's figure, which may include page cache and miss spikes. ",
                figure_source_names[job->memory_source]);
