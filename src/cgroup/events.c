@@ -29,6 +29,13 @@ static int64_t read_counter(int dir_fd, const char *file, const struct metric_so
     return value;
 }
 
+int64_t cgroup_read_metric(struct cgroup_dir dir, enum metric metric)
+{
+    const struct metric_source *source =
+        dir.version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+    return dir.version ? read_counter(dir.fd, source->file, source) : UNKNOWN;
+}
+
 static int add_v1_kills(void *sum, int dir_fd)
 {
     const struct metric_source *source = &metrics[METRIC_OOM_KILLS].v1;

@@ -62,4 +62,7 @@ bool cgroup_event_has_fired(int event_fd);
 /* The kernel's count of OOM kills in and below a cgroup, or UNKNOWN. */
 int64_t cgroup_oom_kills(struct cgroup_dir memory);
 
+/* One reading of a metric that one file holds, or UNKNOWN. */
+int64_t cgroup_read_metric(struct cgroup_dir dir, enum metric metric);
+
 bool cgroup_is_frozen(const struct cgroup_set *cgroups);

@@ -33,6 +33,10 @@ static void keep_target_across_exec(const struct target *target)
     }
     keep_across_exec(target->proc_fd);
     keep_across_exec(target->members_fd);
+    if (target->surroundings.memory.version)
+        keep_across_exec(target->surroundings.memory.fd);
+    if (target->surroundings.job.version)
+        keep_across_exec(target->surroundings.job.fd);
 }
 
 static void keep_handle_across_exec(const struct process_handle *handle)

@@ -27,11 +27,12 @@ struct message {
 };
 
 static void send_message(int fd, struct message_header header, const struct job *job,
-                         const char *text)
+                         int64_t late_rss_bytes, const char *text)
 {
     struct iovec parts[] = {
         {&header, sizeof header},
         {(void *)job, job ? sizeof *job : 0},
+        {&late_rss_bytes, job ? sizeof late_rss_bytes : 0},
         {(void *)text, strlen(text) + 1},
     };
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = ARRAY_LENGTH(parts)};
@@ -41,17 +42,17 @@ static void send_message(int fd, struct message_header header, const struct job 
 
 void link_send_warning(int fd, const char *message)
 {
-    send_message(fd, (struct message_header){MESSAGE_WARNING, 0}, NULL, message);
+    send_message(fd, (struct message_header){MESSAGE_WARNING, 0}, NULL, UNKNOWN, message);
 }
 
 void link_send_started(int fd, int result, const char *text)
 {
-    send_message(fd, (struct message_header){MESSAGE_STARTED, result}, NULL, text);
+    send_message(fd, (struct message_header){MESSAGE_STARTED, result}, NULL, UNKNOWN, text);
 }
 
-void link_send_summary(int fd, const struct job *job, const char *dir)
+void link_send_summary(int fd, const struct job *job, int64_t late_rss_bytes, const char *dir)
 {
-    send_message(fd, (struct message_header){MESSAGE_SUMMARY, 0}, job, dir);
+    send_message(fd, (struct message_header){MESSAGE_SUMMARY, 0}, job, late_rss_bytes, dir);
 }
 
 bool link_receive_outcome(int fd, struct command_outcome *outcome)

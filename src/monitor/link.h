@@ -29,7 +29,8 @@ struct command_outcome {
 
 struct monitor_summary {
     struct job job;
-    char dir[PATH_MAX]; /* "" if the folder could not be written */
+    int64_t late_rss_bytes; /* the higher of the series' last two points */
+    char dir[PATH_MAX];     /* "" if the folder could not be written */
 };
 
 /*
@@ -44,7 +45,7 @@ int monitor_finish(struct monitor_link *link, const struct command_outcome *outc
 void link_send_warning(int fd, const char *message);
 /* `text` is the job folder, or with a negative `result` the error. */
 void link_send_started(int fd, int result, const char *text);
-void link_send_summary(int fd, const struct job *job, const char *dir);
+void link_send_summary(int fd, const struct job *job, int64_t late_rss_bytes, const char *dir);
 
 /* False at the end of the link. */
 bool link_receive_outcome(int fd, struct command_outcome *outcome);

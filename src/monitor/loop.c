@@ -306,12 +306,16 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
 {
     struct recorder *recorder = &monitor->recorder;
     struct error error;
+    int64_t late_rss_bytes = series_file_last_rss_bytes(&recorder->writer.series);
     if (monitor->is_polling)
         take_last_sample(monitor);
     ending_conclude(monitor->plan, &monitor->lifetime, monitor->end_reason);
     check_write(monitor, recorder_write_end(recorder, outcome, &error), &error);
+    if (recorder->command.warning.text[0])
+        report_problem(monitor, "warning: ", recorder->command.warning.text);
     if (outcome)
         link_send_summary(monitor->plan->link_fd, recorder->job,
+                          MAX(late_rss_bytes, series_file_last_rss_bytes(&recorder->writer.series)),
                           recorder->writer.claim.dir_fd >= 0 ? monitor->plan->place.path : "");
     /* Someone is waiting for `watch` to exit. */
     if (monitor->is_foreground || !ending_is_in_doubt(monitor->plan))

@@ -1,6 +1,7 @@
 sources += files(
   'accumulator.c',
   'adoption.c',
+  'command_watch.c',
   'ending.c',
   'group_kill.c',
   'lifetime.c',

@@ -178,6 +178,11 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     recorder->plan->status.rss_bytes = sample_get(&reading.raw, METRIC_RSS);
     int64_t cpu_us = sample_get(&reading.point.sample, METRIC_CPU);
     reading.cpu_us = is_known(cpu_us) ? cpu_us - own_cpu_us : UNKNOWN;
+    recorder->figures_are_dirty |= command_watch_poll(&recorder->command, &recorder->plan->target,
+                                                      &recorder->probe, depth, now_ms);
+    /* A launcher is quiet while its work goes on. Only a progress file can tell more. */
+    recorder->stalls.was_suspended |=
+        recorder->command.is_launching && !recorder->plan->progress_file[0];
     mark_changes(recorder, &reading);
     recorder->has_sampled = true;
 
@@ -248,8 +253,10 @@ int recorder_write_end(struct recorder *recorder, const struct command_outcome *
                        struct error *error)
 {
     struct job *job = recorder->job;
-    if (outcome)
+    if (outcome) {
         fold_outcome(recorder->plan, outcome);
+        command_watch_end(&recorder->command, &recorder->plan->target, outcome);
+    }
     if (outcome && job->end_reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
     if (!(job->totals[METRIC_OOM_KILLS] > 0))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/accumulator.h"
+#include "monitor/command_watch.h"
 #include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
 #include "spool/writer.h"
@@ -13,6 +14,7 @@ struct recorder {
     struct accumulator accumulator;
     struct peak_watch peaks;
     struct stall_watch stalls;
+    struct command_watch command;
     struct folder_writer writer;
     bool has_sampled;
     int64_t opened_ms; /* by clock_uptime_ms() */

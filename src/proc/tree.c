@@ -175,6 +175,18 @@ bool proc_tree_is_partial(const struct proc_tree *tree, unsigned wanted)
            (wanted & PROC_WANT_CPU && unseen_ms > MAX(seen_us / 1000 / 10, NEGLIGIBLE_CPU_MS));
 }
 
+void proc_tree_each_process(const struct proc_tree *tree,
+                            int (*visit)(void *context, const struct process *process),
+                            void *context)
+{
+    const struct process_table *table = &tree->table;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct member *member = &table->members[i];
+        if (process_table_is_counted(table, member) && visit(context, &member->process) != 0)
+            return;
+    }
+}
+
 int proc_tree_activity(struct proc_tree *tree, struct proc_activity *activity)
 {
     const struct process_table *table = &tree->table;

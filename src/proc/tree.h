@@ -47,6 +47,13 @@ int proc_tree_sample(struct proc_tree *tree, unsigned wanted, struct sample *sam
  * time. */
 bool proc_tree_is_partial(const struct proc_tree *tree, unsigned wanted);
 
+struct process;
+
+/* Visits the job's processes as of the last sample. A result other than 0 stops it. */
+void proc_tree_each_process(const struct proc_tree *tree,
+                            int (*visit)(void *context, const struct process *process),
+                            void *context);
+
 struct proc_activity {
     /*
      * A counter that grows with reads and writes, network file systems too; or UNKNOWN. It leaves

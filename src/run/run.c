@@ -85,6 +85,7 @@ static void summarize_outcome(const struct run *run, const struct command_outcom
     const struct target_request *target = &run->monitor.target;
     struct job *job = &summary->job;
     summary->dir[0] = '\0';
+    summary->late_rss_bytes = UNKNOWN;
     job_clear(job);
     TEXT_COPY(job->name, target->name ? target->name : target->command_name);
     job->wall_ms = outcome->wall_ms;

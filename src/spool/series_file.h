@@ -30,6 +30,12 @@ void series_file_add(struct series_file *file, const struct series_point *poll,
 /* Makes a point of the pending polls, without waiting for the interval. */
 void series_file_finish_point(struct series_file *file);
 
+/* The memory in the last point that had any, or 0. */
+static inline int64_t series_file_last_rss_bytes(const struct series_file *file)
+{
+    return file->coder.previous.sample.values[METRIC_RSS];
+}
+
 /* Whether so many points wait that they should be written now. */
 bool series_file_is_filling(const struct series_file *file);
 

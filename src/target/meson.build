@@ -2,6 +2,7 @@ sources += files(
   'grant.c',
   'naming.c',
   'occupants.c',
+  'surroundings.c',
   'survey.c',
   'target.c',
 )

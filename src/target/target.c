@@ -331,6 +331,7 @@ void target_close(struct target *target)
             close(dirs[c].fd);
         dirs[c].version = 0;
     }
+    surroundings_close(&target->surroundings);
     close_fd(&target->members_fd);
     close_fd(&target->proc_fd);
 }
@@ -354,11 +355,11 @@ int target_find_explained(const struct target_request *request, struct target *t
         target_close(target);
         return result;
     }
-    int64_t job_nodes = target->job.nodes; /* a step's row has only one */
+    surroundings_find(target, survey, request);
     grant_find_limits(target, survey, request);
     grant_find_start(target, request);
     warn_of_gaps(target, survey, request, warner);
-    check_for_launcher(&target->job, request, job_nodes, warner);
+    check_for_launcher(&target->job, request, target->surroundings.nodes, warner);
     return 0;
 }
 

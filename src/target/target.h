@@ -5,6 +5,7 @@
 
 #include "cgroup/cgroup_set.h"
 #include "model/job.h"
+#include "target/surroundings.h"
 
 enum source_choice {
     CHOOSE_AUTO,
@@ -55,6 +56,7 @@ struct target {
     pid_t tree_root; /* the job's first process, where members_fd is -1; or 0 */
     bool tree_root_is_wrapper;
     int64_t machine_memory_bytes; /* from meminfo, or UNKNOWN */
+    struct surroundings surroundings;
 };
 
 /*

@@ -130,3 +130,14 @@ load helpers
     assert_matches "$output" 'not using cgroup_parent /no/such/cgroup: .*(does not exist|libcgroup)'
     assert_equal "$(job_column memory_source)" proc
 }
+
+@test "killed at its limit where no OOM kill is counted, the summary says what show says" {
+    SLURM_JOB_ID=5 SLURM_MEM_PER_NODE=32 jobmon run --interval 5s --dir job -- \
+        workload hold 32M wait-for go raise 9 2>summary &
+    wait_for file_at_least job/max_rss $((32 * MiB))
+    touch go
+    wait $! || true
+    assert_contains "$(jobmon show job)" 'probably ran out of memory'
+    assert_contains "$(<summary)" 'probably ran out of memory'
+    refute_contains "$(<summary)" cancelled
+}

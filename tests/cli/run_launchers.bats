@@ -33,3 +33,37 @@ stand_in() {
     jobmon run --name in-place -- ./systemd-run --user --scope true
     assert_equal "$(job_column name,scope --sort name)" $'in-place,job\nnarrow,job\nwide,partial'
 }
+
+@test "a launcher inside a script makes the row partial as soon as a poll meets it" {
+    stand_in flux-job
+    jobmon run --interval 20ms --name script -- sh -c './flux-job wait-for go; true' 2>errors &
+    is_partial() { [[ $(job_column scope 2>/dev/null) == partial ]]; }
+    wait_for is_partial
+    touch go
+    wait $!
+    assert_equal "$(grep -c 'warning: the command works through flux-job' errors)" 1
+    assert_equal "$(job_column scope,state)" partial,succeeded
+}
+
+@test "the ssh that carries git's data is no launcher" {
+    stand_in ssh
+    ln -s "$(type -P bash)" git
+    jobmon run --interval 20ms --dir job -- ./git -c './ssh hold 16M wait-for go; true' &
+    wait_for file_at_least job/max_rss $((16 * MiB))
+    touch go
+    wait $!
+    jobmon load job
+    assert_equal "$(job_column scope)" job
+}
+
+@test "a launcher that waits is not stalled" {
+    stand_in srun
+    local options=(--quiet --interval 20ms --stall-after 200ms)
+    jobmon run "${options[@]}" --dir launcher -- ./srun wait-for go &
+    wait_for test -e launcher/max_rss
+    jobmon run "${options[@]}" --stall-after 1s --dir plain -- workload wait-for go &
+    wait_for test -e plain/jobmon.snapshot
+    touch go
+    wait
+    [[ ! -e launcher/jobmon.snapshot ]]
+}

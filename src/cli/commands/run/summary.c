@@ -100,10 +100,15 @@ static void add_disk(char *text, const struct job *job)
              format_bytes(totals[METRIC_IO_WRITE]).text, faults);
 }
 
-static void add_findings(char *text, const struct job *job, const struct finding_settings *settings)
+static void add_findings(char *text, const struct monitor_summary *summary,
+                         const struct finding_settings *settings)
 {
     struct findings findings;
-    findings_of_job(job, NULL, settings, &findings);
+    /* Where the kernel counts no OOM kills, the last memory is the evidence, as it is for `show`.
+     */
+    struct series_point last = {summary->job.wall_ms};
+    sample_set(&last.sample, METRIC_RSS, summary->late_rss_bytes);
+    findings_of_job(&summary->job, &(struct series){&last, 1}, settings, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         add_line(text, "  finding", "%s", findings.items[i].evidence);
         add_line(text, "", "%s", findings.items[i].remedy);
@@ -135,7 +140,7 @@ void run_summary_print(const struct run_result *result, const struct finding_set
         add_line(text, "  scope", "a shared cgroup: these figures include other processes");
     if (job->scope == SCOPE_PARTIAL)
         add_line(text, "  scope", "partial: the command may have used more than this");
-    add_findings(text, job, settings);
+    add_findings(text, &result->summary, settings);
     if (result->summary.dir[0])
         add_show_hint(text, result->summary.dir);
     say_text(text);
