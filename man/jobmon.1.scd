@@ -52,7 +52,8 @@ under *OPTIONS*.
 Takes a first sample, leaves a monitor in the background, and returns within 5
 seconds. The monitor ends when the script that ran *start* does, and records its
 exit status: always from Linux 6.15, and before that when it is quick enough.
-Its messages go to _jobmon.log_ in the job folder.
+Its messages go to _jobmon.log_ in the job folder. It needs room for 4 processes
+under _pids.max_ and *ulimit -u*, and keeps 1.
 
 *--pid* _PID_
 	End when this process does. 0: none. The default is the parent. If that is a
@@ -115,8 +116,15 @@ and *run* ends as it did.
 
 With *cgroup_parent* set, the command gets a cgroup of its own. Otherwise it and
 its descendants are measured through _/proc_. Inside a scheduler's job, each
-*run* is a row with a *step*. Steps of *srun* are not descendants, so for a
-whole job use *start* or *--source cgroup*.
+*run* is a row with a *step*.
+
+Work that a launcher such as *srun*, *ssh* or *docker* starts is not among the
+descendants. *run* then warns, and the row is *partial* and gives no advice. Put
+*run* inside the launcher, or use *start* for the whole job.
+
+A config file, a spool or a stderr that hangs costs a few seconds, and the
+command still runs. *run* takes 3 processes. Where _pids.max_ or *ulimit -u*
+leaves fewer than 32 free, it warns and becomes the command, without a monitor.
 
 *--quiet*
 	Print no summary.
