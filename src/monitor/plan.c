@@ -13,6 +13,7 @@
 #include "proc/lineage.h"
 #include "sched/kill_notice.h"
 #include "sched/scheduler.h"
+#include "spool/attempts.h"
 #include "spool/naming.h"
 
 /* The monitor leaves the job's working directory, so as not to keep its file system busy. */
@@ -52,6 +53,14 @@ static pid_t first_process(const struct monitor_request *request)
     return request->target.watched ? request->target.watched : request->target.caller;
 }
 
+/* Grid Engine says only that a job ran before. A workflow engine has a count of its own. */
+static void number_rerun(const char *spool, struct job *job)
+{
+    const struct scheduler *scheduler = scheduler_named(job->scheduler);
+    if (scheduler->attempt_start_ms && job->attempt > 1 && !job->workflow_task[0])
+        spool_count_attempts(spool, scheduler->attempt_start_ms(), job);
+}
+
 static int place_in_spool(const struct monitor_request *request, pid_t watched, struct plan *plan,
                           char path[PATH_MAX], struct error *error)
 {
@@ -61,6 +70,7 @@ static int place_in_spool(const struct monitor_request *request, pid_t watched, 
     int result = spool_own_dir(request->spool_dir, spool, error);
     if (result < 0)
         return result;
+    number_rerun(spool, &plan->target.job);
     target_job_id(request->target.sysroot, scheduler_id);
     uint64_t process_hash = identity_hash(plan->status.boot, watched, start_ticks_of(watched));
     host_name(host, sizeof host);

@@ -1,4 +1,5 @@
 sources += files(
+  'attempts.c',
   'claim.c',
   'files.c',
   'naming.c',

@@ -1,0 +1,20 @@
+# Grid Engine's reruns and parallel jobs, on made-up files. guest/gridengine.sh has real jobs.
+load helpers
+
+# attempt RESTARTED COMMANDS: run job 41 once more, as the daemon would.
+attempt() {
+    mkdir -p active_jobs/41.1
+    echo job_id=41 >active_jobs/41.1/config
+    JOB_ID=41 RESTARTED=$1 SGE_JOB_SPOOL_DIR=$PWD/active_jobs/41.1 \
+        bash -c "$2; workload sleep 200ms"
+    wait_for no_monitor_left
+}
+
+@test "each rerun has a number of its own, and so have its steps" {
+    local restarted
+    for restarted in 0 1 1 1; do
+        attempt $restarted 'jobmon start --name job; jobmon run --name step -- true; jobmon stop'
+    done
+    assert_equal "$(job_column attempt --name job --sort started | paste -sd' ')" "1 2 3 4"
+    assert_equal "$(job_column attempt --name step --sort started | paste -sd' ')" "1 2 3 4"
+}
