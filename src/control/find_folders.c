@@ -199,7 +199,7 @@ int stop_find_folders(const struct stop_request *request, struct folder_list *fo
 {
     struct search search = {.request = request, .boot = identity_of_boot(), .running = folders};
     folders->count = 0;
-    target_job_id(request->sysroot, search.scheduler_id);
+    target_job_id(request->sysroot, request->caller, search.scheduler_id);
     search.job_id = request->job_id ? request->job_id : search.scheduler_id;
     if (!request->dir) {
         host_name(search.host, sizeof search.host);

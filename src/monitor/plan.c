@@ -71,7 +71,7 @@ static int place_in_spool(const struct monitor_request *request, pid_t watched, 
     if (result < 0)
         return result;
     number_rerun(spool, &plan->target.job);
-    target_job_id(request->target.sysroot, scheduler_id);
+    target_job_id(request->target.sysroot, request->target.caller, scheduler_id);
     uint64_t process_hash = identity_hash(plan->status.boot, watched, start_ticks_of(watched));
     host_name(host, sizeof host);
     /* Invert the hash for `run`, so that a `stop` inside its command does not find it. */

@@ -151,5 +151,6 @@ void survey_classify(struct survey *survey, const struct target_request *request
     }
     if (!survey->dir.scheduler &&
         (memory->ownership == OWNERSHIP_CONTAINER || cpu->ownership == OWNERSHIP_CONTAINER))
-        survey->dir = (struct job_dir){scheduler_of_container(request->sysroot), span_of("")};
+        survey->dir = (struct job_dir){scheduler_of_container(request->sysroot), span_of(""),
+                                       .caller = survey->dir.caller};
 }

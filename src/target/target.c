@@ -47,6 +47,7 @@ static int survey_take(struct survey *survey, const struct target_request *reque
         return error_system(error, result, "cannot read %s/proc/self/cgroup",
                             request->sysroot ? request->sysroot : "");
     survey->dir = survey_find_dir(&survey->view);
+    survey->dir.caller = request->caller;
     target->monitor_is_inside =
         !request->sysroot &&
         (!request->cgroup || holds_this_process(&survey->view, request->cgroup));
@@ -370,26 +371,27 @@ int target_find(const struct target_request *request, struct target *target,
     return target_find_explained(request, target, &survey, warner, error);
 }
 
-static void describe_own_job(const char *sysroot, struct job *job)
+static void describe_own_job(const char *sysroot, pid_t caller, struct job *job)
 {
     struct cgroup_view view;
     job_clear(job);
     (void)cgroup_view_read(&view, sysroot); /* the variables may name the job anyway */
     struct job_dir dir = survey_find_dir(&view);
+    dir.caller = caller;
     scheduler_describe(&dir, true, job);
 }
 
-void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE])
+void target_job_id(const char *sysroot, pid_t caller, char job_id[JOB_TEXT_SIZE])
 {
     struct job job;
-    describe_own_job(sysroot, &job);
+    describe_own_job(sysroot, caller, &job);
     text_copy(job_id, JOB_TEXT_SIZE, job.job_id);
 }
 
 void target_host(const char *sysroot, char host[JOB_TEXT_SIZE])
 {
     struct job job;
-    describe_own_job(sysroot, &job);
+    describe_own_job(sysroot, 0, &job);
     if (job.host[0])
         text_copy(host, JOB_TEXT_SIZE, job.host);
     else

@@ -73,7 +73,7 @@ void target_close(struct target *target);
  * The id that target_find() would give this process's job, or "" where it would generate one.
  * Opens no cgroup, for `stop`.
  */
-void target_job_id(const char *sysroot, char job_id[JOB_TEXT_SIZE]);
+void target_job_id(const char *sysroot, pid_t caller, char job_id[JOB_TEXT_SIZE]);
 
 /* Likewise the host: Slurm's name for the node where the path has it, else the machine's. */
 void target_host(const char *sysroot, char host[JOB_TEXT_SIZE]);

@@ -18,3 +18,12 @@ attempt() {
     assert_equal "$(job_column attempt --name job --sort started | paste -sd' ')" "1 2 3 4"
     assert_equal "$(job_column attempt --name step --sort started | paste -sd' ')" "1 2 3 4"
 }
+
+@test "a job that a Slurm job submitted with -V is not that Slurm job" {
+    fake_sysroot v2 /system.slice/gridengine-exec.service
+    cp "$(command -v bash)" sge_shepherd
+    SLURM_JOB_ID=7 JOB_ID=41 NSLOTS=1 ./sge_shepherd -c \
+        'jobmon start --sysroot "$1" --source cgroup; jobmon stop --sysroot "$1" --exit-status 3; :' \
+        - "$SYSROOT"
+    assert_equal "$(job_column job_id,scheduler,exit_status)" 41,gridengine,3
+}

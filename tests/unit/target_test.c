@@ -234,7 +234,7 @@ TEST(a_batch_job_is_its_directory_from_its_start)
     FIND(0);
     assert_int_equal(target.job.started_ms, 1700000000000);
     char id[JOB_TEXT_SIZE];
-    target_job_id(machine, id);
+    target_job_id(machine, 0, id);
     assert_string_equal(id, "7");
 }
 
