@@ -8,7 +8,7 @@
 enum scheduler_kind {
     KIND_NONE,
     KIND_BATCH,     /* makes a new cgroup for each job */
-    KIND_SLOT,      /* a batch system whose cgroups later jobs reuse */
+    KIND_SLOT,      /* a batch system whose cgroups later jobs may reuse, on v1 */
     KIND_CONTAINER, /* a container or a transient unit */
     KIND_ENGINE,    /* a workflow engine, above any of those */
 };

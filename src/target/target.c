@@ -179,7 +179,8 @@ static bool cgroups_began_with_job(const struct target *target, const struct sur
             return false;
         fresh++;
     }
-    return fresh > 0 && survey->dir.scheduler->kind == KIND_BATCH;
+    return fresh > 0 && (survey->dir.scheduler->kind == KIND_BATCH ||
+                         target->cgroups.dirs[CONTROLLER_CPUACCT].version == 2);
 }
 
 static enum job_scope scope_of(const struct target *target, const struct survey *survey,

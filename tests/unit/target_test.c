@@ -240,11 +240,21 @@ TEST(a_batch_job_is_its_directory_from_its_start)
 
 TEST(a_slot_counts_from_the_first_sample)
 {
+    counters("/v1/memory/htcondor/slot1");
+    counters("/v1/cpu,cpuacct/htcondor/slot1");
+    tables("4:memory:/htcondor/slot1\n3:cpu,cpuacct:/htcondor/slot1\n",
+           V1_MOUNT("memory") V1_MOUNT("cpu,cpuacct"));
+    FIND(0);
+    assert_false(target.cgroups_are_fresh);
+    assert_false(is_known(target.job.started_ms));
+}
+
+TEST(a_slot_on_v2_is_new_for_each_job)
+{
     counters("/cg/htcondor/slot1");
     tables("0::/htcondor/slot1\n", V2_MOUNT);
     assert_finds_v2("/cg/htcondor/slot1");
-    assert_false(target.cgroups_are_fresh);
-    assert_false(is_known(target.job.started_ms));
+    assert_true(target.cgroups_are_fresh);
 }
 
 TEST(a_controller_outside_the_job_falls_back_to_its_members)
@@ -535,6 +545,7 @@ int main(void)
         ON_A_MACHINE(cgroup_root_decides_what_is_read),
         ON_A_MACHINE(a_batch_job_is_its_directory_from_its_start),
         ON_A_MACHINE(a_slot_counts_from_the_first_sample),
+        ON_A_MACHINE(a_slot_on_v2_is_new_for_each_job),
         ON_A_MACHINE(a_controller_outside_the_job_falls_back_to_its_members),
         ON_A_MACHINE(a_job_in_the_schedulers_own_service_is_partial),
         ON_A_MACHINE(only_strangers_make_a_cgroup_shared),
