@@ -79,6 +79,7 @@ struct run run_of_job(const struct job *job)
         .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
         .is_step = is_step,
+        .memory_warning = scheduler_named(job->scheduler)->memory_warning,
         .uses_select = scheduler_named(job->scheduler)->uses_select,
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,

@@ -28,6 +28,7 @@ struct run {
     int64_t memory_limit_bytes; /* UNKNOWN for a step, whose limit is its job's */
     float cpus;                 /* asked for, on all nodes; or NAN */
     uint32_t sequence;          /* orders runs that started together */
+    const char *memory_warning; /* its scheduler's, or NULL */
     int32_t array_index;        /* or -1 */
     uint32_t nodes;             /* 1 if unknown */
     uint8_t quality[RESOURCE_COUNT];

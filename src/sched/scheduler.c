@@ -73,6 +73,8 @@ static const struct scheduler schedulers[] = {
                {"QUEUE", COLUMN_partition}, {"SGE_ACCOUNT", COLUMN_account}),
      .attempt_start_ms = gridengine_attempt_start_ms, .launcher = "sge_shepherd",
      .cylc_runners = {"sge"},
+     .memory_warning = "Do not set h_vmem from peak memory: it limits address space, which can be "
+                       "far larger. `qacct -j` gives that as maxvmem.",
      .remedy = "ask the administrator to turn on cgroups (cgroups_params, or systemd integration)"},
     /* Known only from Cylc's history. */
     {"moab", "Moab", KIND_BATCH, .cylc_runners = {"moab"}},

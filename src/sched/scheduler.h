@@ -53,6 +53,7 @@ struct scheduler {
     const char *marker_variable, *marker_file;
     double quota_per_cpu;        /* where it is not 1 */
     const char *remedy;          /* what makes it give each job a cgroup with memory and CPU time */
+    const char *memory_warning;  /* goes with any advice to ask for less memory */
     const char *on_all_nodes;    /* how to put a monitor on each node, where there is a short way */
     const char *cylc_runners[2]; /* Cylc's names for it */
     bool uses_select;            /* resources are asked for in chunks, as with PBS's -l select */

@@ -27,3 +27,17 @@ attempt() {
         - "$SYSROOT"
     assert_equal "$(job_column job_id,scheduler,exit_status)" 41,gridengine,3
 }
+
+@test "a parallel job is its whole slice, and its advice warns of h_vmem" {
+    local slice=/ocs.slice/ocs-jobs.slice/ocs-jobs-41.slice
+    fake_sysroot v2 "$slice"
+    set_memory 20*GiB
+    cp -r "$MEMORY_DIR" master
+    set_counter master/memory.stat anon $((10 * MiB))
+    mv master "$MEMORY_DIR/ocs.41.master.scope"
+    echo "0::$slice/ocs.41.master.scope" >"$SYSROOT/proc/self/cgroup"
+    JOB_ID=41 NSLOTS=8 bash -c \
+        'jobmon start --sysroot "$1"; jobmon stop --sysroot "$1" --exit-status 0; :' - "$SYSROOT"
+    assert_equal "$(job_column job_id,scope,max_rss_bytes)" "41,job,$((20 * GiB))"
+    assert_contains "$(jobmon suggest --format csv)" "Do not set h_vmem"
+}

@@ -319,6 +319,9 @@ TEST(only_a_request_can_be_idle)
     job.memory_limit_bytes = 64 * GIB;
     job.memory_source = SOURCE_SACCT;
     EXPECT("idle-memory");
+    TEXT_COPY(job.scheduler, "gridengine");
+    EXPECT("idle-memory");
+    assert_non_null(strstr(found.items[0].remedy, "gives that as maxvmem."));
     job.nodes = 2;
     job.nodes_seen = 1;
     EXPECT("");

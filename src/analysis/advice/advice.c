@@ -211,6 +211,7 @@ struct advice advise(const struct run *runs, size_t count)
     const struct run *typical = typical_run(runs, count);
     struct advice advice = {
         .nodes = typical->nodes,
+        .memory_warning = typical->memory_warning,
         .uses_select = typical->uses_select,
         .asked_memory_bytes = typical->memory_limit_bytes,
         .asked_cpus = typical->cpus,

@@ -11,6 +11,7 @@ struct advice {
     int64_t cpus; /* on all nodes together */
     int64_t nodes;
     bool uses_select;
+    const char *memory_warning; /* or NULL */
 
     /* What the latest run asked for. */
     int64_t asked_memory_bytes;

@@ -84,6 +84,8 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
     if (fewest && fewest < NEED_FEW_RUNS)
         REMARK("Few runs (%zu), so the margin is wider.", fewest);
     remark_on_need(&advice->memory, "memory", format_bytes, text, size);
+    if (advice->memory_warning && is_known(advice->memory.amount))
+        REMARK("%s", advice->memory_warning);
     remark_on_need(&advice->wall, "time", format_duration, text, size);
     if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2)
         REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",

@@ -2,6 +2,7 @@
 #include "analysis/findings/rules.h"
 
 #include "analysis/job_facts.h"
+#include "sched/scheduler.h"
 
 /* A job that was cut short, or a step beside others, says nothing about what the job needs. */
 static bool shows_whole_need(const struct job *job)
@@ -81,5 +82,8 @@ bool find_idle_memory(const struct rule_input *input, struct finding *finding)
     EVIDENCE(".");
     REMEDY("Ask for less, and it will wait less in the queue. `jobmon suggest` "
            "works out how much from all its runs.");
+    const char *warning = scheduler_named(job->scheduler)->memory_warning;
+    if (warning)
+        REMEDY(" %s", warning);
     return true;
 }
