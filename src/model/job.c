@@ -39,7 +39,9 @@ enum job_state job_state_from_evidence(const struct job *job)
     /* A job that reached `stop` without a status, or exited by itself, was not cut off. */
     bool may_be_cut_off =
         is_known(job->exit_status) ? job->exit_status > 128 : job->end_reason != END_STOP;
-    if (may_be_cut_off && job->time_limit_ms > 0 && job->wall_ms >= job->time_limit_ms)
+    /* Schedulers count in whole seconds, so a kill can come up to one early. */
+    if (may_be_cut_off && job->time_limit_ms > 0 &&
+        job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 10, SECOND_MS))
         return STATE_TIMEOUT;
     if (is_known(job->exit_status))
         return STATE_FAILED;
