@@ -52,7 +52,7 @@ test_arrays_requeues_cancellations_and_second_monitors() {
 
     assert_equal "$(job array job_id,array_index,state,exit_status)" \
         "${array}_1,1,succeeded,0"$'\n'"${array}_2,2,failed,3"
-    assert_matches "$(job cancelled state)" '^(ended|failed|lost|running)$'
+    assert_equal "$(job cancelled state)" cancelled
     assert_equal "$(job requeued job_id,attempt)" "$requeued,1"$'\n'"$requeued,2"
     assert_between "$(job requeued max_rss_bytes | head -n 1)" 60*MiB 70*MiB
     assert_between "$(job requeued max_rss_bytes | tail -n 1)" 1 20*MiB
@@ -74,7 +74,8 @@ test_all_nodes_are_seen_and_the_job_keeps_its_resources() {
     assert_equal "$(job wide host,cpus,memory_limit_bytes)" "n2,2,$((200 * MiB))"
     assert_equal "$(jobmon report --format csv --tag kept=yes --columns name)" $'name\nwide'
     jobmon load folder
-    assert_equal "$(job wide job_id,host,nodes,nodes_seen,cpus,state)" "$JOB,n1,2,2,4,ended"
+    # This kernel gives the script's status only if the monitor is quick.
+    assert_matches "$(job wide job_id,host,nodes,nodes_seen,cpus,state)" "^$JOB,n1,2,2,4,(ended|succeeded)\$"
     assert_between "$(job wide max_rss_bytes)" 80*MiB 95*MiB
     refute_contains "$(jobmon show "$JOB")" cancelled
 }
