@@ -14,6 +14,7 @@ enum {
     FEWER_FAULTS_DIVISOR = 16,
     MORE_FAULTS_BYTES = 16 * MIB,
     MORE_FAULTS_DIVISOR = 32,
+    MOSTLY_HUGE_DIVISOR = 4,
     BLOCK_BYTES = 512,
     PAGE_TABLE_ENTRY_BYTES = 8,
 };
@@ -61,8 +62,9 @@ int64_t rusage_peak_bytes(const struct rusage *usage, const struct page_counts *
     int64_t resident = usage->ru_maxrss * KIB;
     /* Writing to a mapped file also faults page by page, but shows as output. */
     int64_t faulted = usage->ru_minflt * page_bytes - (int64_t)usage->ru_oublock * BLOCK_BYTES;
-    if (!accounts_for(faulted, resident) && meanwhile->huge_faults > 0 &&
-        meanwhile->huge_faults <= usage->ru_minflt)
+    /* Huge faults are counted for the whole machine, and a stranger's few must not close a gap. */
+    if (faulted < resident / MOSTLY_HUGE_DIVISOR && !accounts_for(faulted, resident) &&
+        meanwhile->huge_faults > 0 && meanwhile->huge_faults <= usage->ru_minflt)
         faulted += meanwhile->huge_faults * page_bytes * (page_bytes / PAGE_TABLE_ENTRY_BYTES);
     if (!accounts_for(faulted, resident))
         return UNKNOWN;

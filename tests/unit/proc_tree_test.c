@@ -349,6 +349,7 @@ TEST(ru_maxrss_is_a_peak_only_where_faults_account_for_it)
     assert_int_equal(peak_mib(402, 102500, 400, busy), -1);
     assert_int_equal(peak_mib(402, 102500, 0, (struct page_counts){900, 0}), 3);
     /* A neighbour's huge pages. */
+    assert_int_equal(peak_mib(74, 12400, 0, (struct page_counts){INT32_MAX, 10}), -1);
     assert_int_equal(peak_mib(402, 6500, 0, (struct page_counts){INT32_MAX, 900}), -1);
 }
 
