@@ -67,6 +67,7 @@ test_all_nodes_are_seen_and_the_job_keeps_its_resources() {
         until [[ -e folder/n2/max_rss ]]; do sleep 1; done
         srun --exact bash -c "exec workload hold \$((SLURM_NODEID ? 80 : 10))M burn 1s sleep 2s" &
         wait
+        jobmon stop --dir folder --exit-status 0
         echo end' --job-name=wide --nodes=2 --ntasks-per-node=1 --cpus-per-task=2 --mem=200M
     assert_equal "$(<"slurm-$JOB.out")" end
     assert_matches "$(scontrol --details show job "$JOB")" 'JobState=COMPLETED.*DerivedExitCode=0:0'
@@ -74,8 +75,7 @@ test_all_nodes_are_seen_and_the_job_keeps_its_resources() {
     assert_equal "$(job wide host,cpus,memory_limit_bytes)" "n2,2,$((200 * MiB))"
     assert_equal "$(jobmon report --format csv --tag kept=yes --columns name)" $'name\nwide'
     jobmon load folder
-    # This kernel gives the script's status only if the monitor is quick.
-    assert_matches "$(job wide job_id,host,nodes,nodes_seen,cpus,state)" "^$JOB,n1,2,2,4,(ended|succeeded)\$"
+    assert_equal "$(job wide job_id,host,nodes,nodes_seen,cpus,state)" "$JOB,n1,2,2,4,succeeded"
     assert_between "$(job wide max_rss_bytes)" 80*MiB 95*MiB
     refute_contains "$(jobmon show "$JOB")" cancelled
 }
