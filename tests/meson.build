@@ -8,7 +8,7 @@ if cmocka.found()
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
     'process_spike', 'rows',
-    'sacct', 'scheduler', 'settings', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
+    'sacct', 'scheduler', 'settings', 'slurm', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
     'truth',
   ]
     name = area + '_test'

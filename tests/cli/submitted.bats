@@ -128,3 +128,23 @@ END
     jobmon load
     assert_equal "$(rows job_id,name | xargs)" '7|ALIGN 8|upload 9|ALIGN'
 }
+
+@test "the components of a heterogeneous job are a row each, though their cgroups have no ids" {
+    local step=(SLURM_JOB_ID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_NODES=2)
+    local components=(SLURM_HET_SIZE=2 SLURM_JOB_ID_HET_GROUP_{0=5,1=6}
+        SLURM_JOB_NODELIST_HET_GROUP_{0=n1,'1=n[1-2]'})
+    job sAB12CD34EF500 GiB 1000 SLURM_JOB_ID=5 SLURMD_NODENAME=n1 "${components[@]}"
+    job sAB12CD34EF500 GiB 1000 "${step[@]}" SLURMD_NODENAME=n1 "${components[@]}"
+    job sAB12CD34EF501 2*GiB 3000 "${step[@]}" SLURMD_NODENAME=n2 "${components[@]}"
+    jobmon load
+    assert_equal "$(rows job_id,max_rss_bytes,cpu_time_ms)" "5|$GiB|1000"$'\n'"6|$((2 * GiB))|3000"
+    import 'JobID|JobIDRaw|State' '5+0|5|COMPLETED' '5+1|6|FAILED'
+    assert_equal "$(rows job_id,state,cpu_time_ms)" $'5+0|succeeded|1000\n5+1|failed|3000'
+
+    # Without the components' variables, the names still tell them apart.
+    rm -r "$SPOOL" "$DATABASE"
+    job sAB12CD34EF500 GiB 1000 "${step[@]}"
+    job sAB12CD34EF501 GiB 3000 "${step[@]}"
+    jobmon load
+    assert_equal "$(rows job_id,cpu_time_ms)" $'5|1000\n5|3000'
+}

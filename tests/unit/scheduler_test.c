@@ -71,7 +71,7 @@ TEST(slurm)
         {"/system.slice/n1_slurmstepd.scope/sAB12CD34EF500", "/step_batch/user/task_0", "",
          "job_id=sAB12CD34EF500 scheduler=slurm host=n1"},
         {SLURM_V2 "/sAB12CD34EF500", "/step_batch/user/task_0", "SLURM_JOB_ID=9",
-         "job_id=9 attempt=1 scheduler=slurm"},
+         "job_id=9 attempt=1 scheduler=slurm raw_job_id=sAB12CD34EF500"},
         {"", "/system.slice/slurmd.service", "SLURM_JOB_ID=9;SLURM_MEM_PER_NODE=300",
          "job_id=9 attempt=1 scheduler=slurm memory_limit_bytes=300 MiB"},
         {"", SLURM_V2 "/system", "", ""});
