@@ -186,9 +186,9 @@ Prints a row for each job in the database, oldest first. A table has the latest
 
 Explains one job: use against request, charts of memory and CPU, findings, and
 its threads at a stall. _JOB_ is a job folder, or an id in the database or the
-spool, so it may still be running. Of several rows with one id, *show* takes the
-latest whole job and lists the others. A job on several nodes gets a table with
-a line for each.
+spool, so it may still be running. A task of a Slurm array is also found by its
+own number. Of several rows with one id, *show* takes the latest whole job and
+lists the others. A job on several nodes gets a table with a line for each.
 
 *--node* _HOST_
 	The figures and charts of this one node.

@@ -129,6 +129,15 @@ END
     assert_equal "$(rows job_id,name | xargs)" '7|ALIGN 8|upload 9|ALIGN'
 }
 
+@test "show finds a job by its own number" {
+    task_and_its_job
+    assert_contains "$(jobmon show 200)" ': child'
+    jobmon load
+    rm -r "$SPOOL"
+    assert_contains "$(jobmon show 200)" ': child'
+    assert_contains "$(jobmon show 103)" 'Job 100_3: task'
+}
+
 @test "the components of a heterogeneous job are a row each, though their cgroups have no ids" {
     local step=(SLURM_JOB_ID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_NODES=2)
     local components=(SLURM_HET_SIZE=2 SLURM_JOB_ID_HET_GROUP_{0=5,1=6}

@@ -60,7 +60,8 @@ static void set_up(struct grid *grid)
 
 static bool has_the_id(const struct show_request *request, const struct job *job)
 {
-    return !request->job_id || strcmp(request->job_id, job->job_id) == 0;
+    return !request->job_id || strcmp(request->job_id, job->job_id) == 0 ||
+           (job->raw_job_id[0] && strcmp(request->job_id, job->raw_job_id) == 0);
 }
 
 static bool is_wanted(const struct show_request *request, const struct job *job)
@@ -125,9 +126,16 @@ static int offer_stored(void *context, const struct job *row, struct error *erro
     return offer(search, row, list.records, list.count, UNKNOWN, error);
 }
 
-static struct job_filter filter_by_id(const struct show_request *request)
+static struct job_filter filter_by_id(const struct show_request *request, enum column_id column)
 {
-    return (struct job_filter){{{COLUMN_job_id, .value = request->job_id}}, 1, UNKNOWN, UNKNOWN};
+    return (struct job_filter){{{(int)column, .value = request->job_id}}, 1, UNKNOWN, UNKNOWN};
+}
+
+static int offer_stored_by(struct search *search, enum column_id column, struct error *error)
+{
+    struct job_filter by_id = filter_by_id(search->request, column);
+    struct job_query query = {&by_id, column_set_all(), .with_tags = true};
+    return store_each_job(search->store, &query, &(struct job_sink){offer_stored, search}, error);
 }
 
 static int offer_all(struct search *search, struct error *error)
@@ -148,9 +156,8 @@ static int offer_all(struct search *search, struct error *error)
     }
     if (result < 0 || !search->store)
         return result;
-    struct job_filter by_id = filter_by_id(search->request);
-    struct job_query query = {&by_id, column_set_all(), .with_tags = true};
-    return store_each_job(search->store, &query, &(struct job_sink){offer_stored, search}, error);
+    result = offer_stored_by(search, COLUMN_job_id, error);
+    return result < 0 ? result : offer_stored_by(search, COLUMN_raw_job_id, error);
 }
 
 /* Appends the record that a folder makes. NULL for want of memory. */
@@ -298,7 +305,7 @@ int show_find(const struct settings *settings, const struct show_request *reques
               struct shown_job *shown, struct grid *others, struct error *error)
 {
     struct search search = {request, .candidates = others};
-    struct job_filter by_id = filter_by_id(request);
+    struct job_filter by_id = filter_by_id(request, COLUMN_job_id);
     set_up(others);
     int result = 0;
     if (request->job_id && settings->database)
