@@ -16,7 +16,7 @@ enum {
     LONGEST_GAP_MS = 1000,
     /* For a parent that asks for ended children now and then, which cannot be seen from outside. */
     IDLE_AFTER_CHILDREN_MS = 60000,
-    IDLE_CPU_PERCENT = 1,
+    IDLE_CPU_PERCENT = 5,
 };
 
 bool adoption_is_by_job(int64_t job_start_ticks)
@@ -33,7 +33,7 @@ void adoption_init(struct adoption *adoption, int64_t job_start_ticks, int64_t n
         .began_ms = now_ms,
         .due_ms = is_known(job_start_ticks) ? now_ms + FIRST_LOOK_MS : INT64_MAX,
         .children_faults = UNKNOWN,
-        .collected_ms = UNKNOWN,
+        .idle_since_ms = UNKNOWN,
     };
 }
 
@@ -136,17 +136,19 @@ bool adoption_holds_job_up(struct adoption *adoption, int64_t now_ms)
     bool has_sibling = find_sibling(&family);
     adoption->sibling = family.sibling;
     if (parent.children_minor_faults != adoption->children_faults) {
-        adoption->collected_ms = is_known(adoption->children_faults) ? now_ms : UNKNOWN;
+        adoption->idle_since_ms = is_known(adoption->children_faults) ? now_ms : UNKNOWN;
         adoption->children_faults = parent.children_minor_faults;
         adoption->cpu_ticks = cpu_ticks;
     }
     if (has_sibling)
         return false;
-    int64_t alone_ms = is_known(adoption->collected_ms) ? now_ms - adoption->collected_ms : 0;
-    int64_t busy_ms = process_ticks_to_ms(cpu_ticks - adoption->cpu_ticks);
-    if (busy_ms > IDLE_AFTER_CHILDREN_MS * IDLE_CPU_PERCENT / 100)
-        adoption->collected_ms = UNKNOWN;
-    else if (alone_ms >= IDLE_AFTER_CHILDREN_MS)
+    if (is_known(adoption->idle_since_ms) && process_ticks_to_ms(cpu_ticks - adoption->cpu_ticks) >
+                                                 IDLE_AFTER_CHILDREN_MS * IDLE_CPU_PERCENT / 100) {
+        adoption->idle_since_ms = now_ms;
+        adoption->cpu_ticks = cpu_ticks;
+    }
+    if (is_known(adoption->idle_since_ms) &&
+        now_ms - adoption->idle_since_ms >= IDLE_AFTER_CHILDREN_MS)
         return true;
     return waits_without_sibling(&family);
 }

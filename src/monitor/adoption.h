@@ -11,10 +11,11 @@
 struct adoption {
     int64_t job_start_ticks;
     int64_t began_ms;
-    int64_t due_ms; /* the next look; INT64_MAX if the parent is no part of the job */
-    pid_t sibling;  /* another child of the parent, at the last look */
-    /* The parent's counters when it last collected a child, and when that was seen. */
-    int64_t children_faults, cpu_ticks, collected_ms;
+    int64_t due_ms;          /* the next look; INT64_MAX if the parent is no part of the job */
+    pid_t sibling;           /* another child of the parent, at the last look */
+    int64_t children_faults; /* which rise when the parent collects a child */
+    /* Since when it has been idle, and its CPU time then. UNKNOWN until it has collected one. */
+    int64_t idle_since_ms, cpu_ticks;
 };
 
 /* Whether this process's parent is the one that started at `job_start_ticks`, or came later. */

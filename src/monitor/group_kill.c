@@ -25,8 +25,8 @@ static int kills_as_group(void *unused, int dir_fd)
 
 void group_kill_open(struct group_kill *kill, struct cgroup_dir memory)
 {
-    *kill = (struct group_kill){
-        .is_enabled = memory.version == 2 && cgroup_each_dir(memory.fd, kills_as_group, NULL) > 0};
+    *kill = (struct group_kill){.is_enabled = memory.version == 2 &&
+                                              cgroup_each_dir(memory.fd, kills_as_group, NULL) > 0};
 }
 
 /* At the pace since the last poll. INT64_MAX if it is not growing. */
@@ -36,7 +36,8 @@ static int64_t time_to_limit_ms(const struct group_kill *kill, const struct grou
     int64_t rss_bytes = sample_get(poll->raw, METRIC_RSS);
     if (poll->limit_bytes <= 0 || !is_known(before_bytes) || rss_bytes - before_bytes < MIB)
         return INT64_MAX;
-    double polls_left = (double)MAX(poll->limit_bytes - rss_bytes, 0) / (double)(rss_bytes - before_bytes);
+    double polls_left =
+        (double)MAX(poll->limit_bytes - rss_bytes, 0) / (double)(rss_bytes - before_bytes);
     return (int64_t)MIN(polls_left * (double)(poll->age_ms - kill->polled_ms), (double)DAY_MS);
 }
 

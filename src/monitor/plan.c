@@ -121,6 +121,12 @@ static void find_stderr_file(struct plan *plan)
         plan->stderr_start_bytes = file.st_size;
 }
 
+static void count_child(void *count, const struct process *child)
+{
+    (void)child;
+    ++*(size_t *)count;
+}
+
 static bool add_outer_job(const struct monitor_request *request, const struct process *inner,
                           struct plan *plan)
 {
@@ -137,7 +143,10 @@ static bool add_outer_job(const struct monitor_request *request, const struct pr
     if (target_find(&asked, &outer->target, NULL, &unused) < 0)
         return false;
     process_handle_open(&outer->watched, inner->parent);
+    size_t children = 0;
+    lineage_each_child(inner->pid, count_child, &children);
     outer->wraps_a_subshell = inner->has_not_executed;
+    outer->wraps_a_pipeline = children > 1;
     TEXT_COPY(outer->target.job.source_id, job->source_id);
     TEXT_COPY(outer->target.job.job_id, job->job_id);
     plan->outer_count++;
@@ -152,7 +161,7 @@ static void find_outer_jobs(const struct monitor_request *request, struct plan *
     while (plan->outer_count < MAX_OUTER_JOBS && identity_read_process(inner.parent, &inner) == 0) {
         is_below_script &= inner.pid != plan->batch_script.pid;
         bool may_be_wrapper =
-            is_below_script || inner.has_not_executed || lineage_wraps_this_command(inner.pid);
+            is_below_script || inner.has_not_executed || lineage_only_runs_start(inner.pid);
         if (!may_be_wrapper || inner.parent <= 0 || !add_outer_job(request, &inner, plan))
             return;
     }

@@ -16,6 +16,7 @@ enum {
 struct outer_job {
     struct process_handle watched;
     bool wraps_a_subshell;
+    bool wraps_a_pipeline; /* so the status of the process below is that of another command */
     struct target target;
     char spool_path[PATH_MAX]; /* "" with --dir */
 };

@@ -232,9 +232,10 @@ static void raise_total(struct job *job, enum metric metric, int64_t value)
 }
 
 /* wait4() is exact where /proc counts in ticks, and sees what ended between two polls. */
-static void fold_outcome(struct plan *plan, const struct command_outcome *outcome)
+static void fold_outcome(const struct recorder *recorder, const struct command_outcome *outcome)
 {
-    struct job *job = &plan->target.job;
+    const struct plan *plan = recorder->plan;
+    struct job *job = recorder->job;
     job->exit_status = outcome->exit_status;
     if (job->cpu_source == SOURCE_PROC) {
         raise_total(job, METRIC_CPU, add_known(outcome->user_us, outcome->system_us));
@@ -242,8 +243,14 @@ static void fold_outcome(struct plan *plan, const struct command_outcome *outcom
         raise_total(job, METRIC_CPU_SYSTEM, outcome->system_us);
         raise_total(job, METRIC_MAJOR_FAULTS, outcome->major_faults);
     }
-    if (job->memory_source == SOURCE_PROC)
+    /* A process's mark includes what it has freed lazily, and polls may not have seen all that. */
+    bool frees_lazily = sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE) >= MIB;
+    if (job->memory_source == SOURCE_PROC && !frees_lazily)
         job->max_rss_bytes = MAX(job->max_rss_bytes, outcome->spike_bytes);
+    if (job->memory_source == SOURCE_PROC && frees_lazily)
+        job->possible_rss_bytes =
+            MAX(job->possible_rss_bytes,
+                outcome->spike_bytes - sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE));
     /* With `--source cgroup`, CPU time covers more than the command, and wall time must too. */
     if (is_known(outcome->wall_ms) && (job->cpu_source == SOURCE_PROC || plan->ends_with_cgroup))
         job->wall_ms = outcome->wall_ms;
@@ -254,7 +261,7 @@ int recorder_write_end(struct recorder *recorder, const struct command_outcome *
 {
     struct job *job = recorder->job;
     if (outcome) {
-        fold_outcome(recorder->plan, outcome);
+        fold_outcome(recorder, outcome);
         command_watch_end(&recorder->command, &recorder->plan->target, outcome);
     }
     if (outcome && job->end_reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)

@@ -7,8 +7,9 @@
 #include "monitor/plan.h"
 
 struct wrapper_trial {
-    pid_t awaited;     /* its child that led to the monitor */
-    int64_t free_ms;   /* when that was last seen alive */
+    pid_t awaited; /* its child that led to the monitor */
+    int64_t began_ms;
+    int64_t free_ms;   /* when `awaited` was last seen alive */
     int64_t cpu_ticks; /* its own, until then */
     int64_t due_ms;    /* the next look; INT64_MAX if there is no trial */
     size_t next_outer;

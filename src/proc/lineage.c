@@ -2,6 +2,7 @@
 #include "proc/lineage.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,13 +29,55 @@ static char *read_text(pid_t pid, const char *name)
     return length < 0 ? NULL : text;
 }
 
-bool lineage_wraps_this_command(pid_t pid)
+static bool starts_with(const char *text, const char *start)
 {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Whether shell code goes on to another command. A pipe or a redirection does not. */
+static bool has_later_command(const char *code)
+{
+    for (const char *at = code; *at; at++) {
+        bool is_or = starts_with(at, "||");
+        const char *next = is_or ? at + 2 + strspn(at + 2, " ") : NULL;
+        if (is_or && !starts_with(next, "true") && !starts_with(next, ":"))
+            return true;
+        bool is_redirection = at[0] == '&' && (at[-1] == '>' || at[-1] == '<' || at[1] == '>');
+        if (strchr(";\n&", *at) && !is_redirection && at[strspn(at, "; \n")])
+            return true;
+    }
+    return false;
+}
+
+bool lineage_only_runs_start(pid_t pid)
+{
+    static const char command[] = "jobmon start";
     AUTO_FREE char *ours = read_text(getpid(), "cmdline");
     AUTO_FREE char *theirs = read_text(pid, "cmdline");
-    if (!ours || !theirs || !ours[0] || strlen(theirs) <= strlen(ours))
+    if (!ours || !theirs)
         return false;
-    return strcmp(theirs + strlen(theirs) - strlen(ours), ours) == 0;
+    /* Our own arguments may hold anything, and the program may have another name. */
+    size_t length = strlen(ours);
+    if (length && strlen(theirs) > length && !strcmp(theirs + strlen(theirs) - length, ours))
+        return true;
+    const char *found = strstr(theirs, command);
+    return found && !has_later_command(found + strlen(command));
+}
+
+void lineage_each_child(pid_t pid, void (*visit)(void *context, const struct process *child),
+                        void *context)
+{
+    char name[32];
+    TEXT_FORMAT(name, "task/%d/children", pid);
+    AUTO_FREE char *children = read_text(pid, name);
+    struct span rest = span_of(children ? children : "");
+    for (struct span word; span_split(&rest, ' ', &word);) {
+        int64_t number;
+        struct process child;
+        if (parse_count(word, &number) == 0 && number <= INT_MAX &&
+            identity_read_process((pid_t)number, &child) == 0)
+            visit(context, &child);
+    }
 }
 
 static bool is_ours(pid_t pid)

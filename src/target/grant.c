@@ -43,8 +43,9 @@ static double find_cpus(const struct job *job, const struct survey *survey,
     if (request->cgroup && request_is_for_command(request) && job->cpu_quota < job->cpus)
         return job->cpu_quota;
     const struct scheduler *scheduler = survey->dir.scheduler;
-    if (!isnan(job->cpus) && scheduler && scheduler->understates_cpus)
-        return fmax(job->cpus, cpus_of_job_dir(job, survey));
+    double confined = scheduler && scheduler->misstates_cpus ? cpus_of_job_dir(job, survey) : NAN;
+    if (!isnan(confined))
+        return confined;
     if (!isnan(job->cpus))
         return job->cpus;
     if (!isnan(job->cpu_quota))

@@ -32,5 +32,7 @@ test_workloads() {
             sleep 300ms write /dev/shm/file 200M delete /dev/shm/file
         compare "spike of 200 below a peak ($interval)" $interval \
             write "$DISK/file" 300M delete "$DISK/file" sleep 2s spike 200M 50ms
+        compare "the same, and it lives on ($interval)" $interval \
+            write "$DISK/file" 300M delete "$DISK/file" sleep 2s spike 200M 50ms sleep 2s
     done
 }

@@ -93,7 +93,7 @@ def cpu() -> None:
 def own_cgroup() -> None:
     """In the guest, since this machine's cgroups may be v1, and are not ours to create."""
     tests = Path(__file__).resolve().parent.parent
-    command = [tests / "guest/run", "--verbose", tests / "bench/own_cgroup.sh"]
+    command: list[Word] = [tests / "guest/run", "--verbose", tests / "bench/own_cgroup.sh"]
     output = subprocess.check_output(command, text=True, cwd=tests.parent)
     trials = [list(map(int, line.split())) for line in re.findall(r"\bcost ([\d ]+)", output)]
     ours, bare_loop, prmon, anonymous = sorted(trials, key=lambda t: t[0] / t[1])[len(trials) // 2]

@@ -141,3 +141,14 @@ load helpers
     assert_contains "$(<summary)" 'probably ran out of memory'
     refute_contains "$(<summary)" cancelled
 }
+
+@test "run does not add up pages that were freed lazily" {
+    round=(fill 50 sleep 200 free)
+    jobmon run --quiet --interval 20ms --dir job -- odd-workload "${round[@]}" "${round[@]}" \
+        "${round[@]}" touch freed wait-for go &
+    wait_for test -e freed
+    wait_for file_at_least job/max_rss $((50 * MiB))
+    touch go
+    wait $!
+    assert_between "$(<job/max_rss)" 50*MiB 110*MiB
+}

@@ -8,7 +8,15 @@ WRAPPED=('timeout 60 jobmon start $OPTIONS' '(jobmon start $OPTIONS || true)'
     '{ jobmon start $OPTIONS; } 2>&1 | tee log' 'x=$(jobmon start $OPTIONS; :)'
     '( (timeout 60 env A=1 nice jobmon start $OPTIONS; :); echo started >log)'
     'setup() { jobmon start $OPTIONS; return 0; }; setup | cat'
-    '/usr/bin/time -o log jobmon start $OPTIONS' 'flock lock jobmon start $OPTIONS')
+    '/usr/bin/time -o log jobmon start $OPTIONS' 'flock lock jobmon start $OPTIONS'
+    'sh -c "jobmon start $OPTIONS 2>/dev/null || true"' 'sh shim/jobmon start $OPTIONS'
+    '(jobmon start $OPTIONS 2>&1 | grep warning) || true')
+
+setup() {
+    common_setup
+    mkdir shim
+    printf '%q "$@"\n' "$BUILD/jobmon" >shim/jobmon
+}
 
 # A script that holds 60 MiB until its monitor has seen that.
 write_script() {
@@ -79,13 +87,13 @@ forget_jobs() {
 (jobmon start --source proc --interval 50ms --dir a; workload hold 20M sleep 300ms wait-for go; :) &
 (jobmon start --source proc --interval 50ms --dir b; exec workload hold 40M sleep 300ms wait-for go) &
 wait
-workload hold 80M touch done wait-for end
+workload hold 80M touch held wait-for end
 END
     bash job.sh &
     wait_for file_at_least a/max_rss $((20 * MiB))
     wait_for file_at_least b/max_rss $((40 * MiB))
     touch go
-    wait_for test -e done
+    wait_for test -e held
     wait_for no_monitor_left
     touch end
     assert_between "$(<a/max_rss)" 20*MiB 28*MiB
@@ -101,6 +109,8 @@ END
 
 @test "a script that ends at once does not pass its monitor on, and nor does --pid" {
     bash -c 'jobmon start; :'
+    bash -c 'jobmon start 2>&1 && exit 0'
+    sh -c 'jobmon start || exit'
     (jobmon start --pid "$BASHPID" || true)
     wait_for no_monitor_left
 }

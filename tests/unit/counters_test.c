@@ -194,8 +194,7 @@ int main(void)
         cmocka_unit_test(cache_leaves_shared_memory_out),
         cmocka_unit_test(an_old_v1_kernel_has_its_shared_memory_in_the_cache),
         cmocka_unit_test(only_pages_on_the_file_lists_are_taken_for_lazily_freed),
-        cmocka_unit_test(
-            pages_freed_between_two_polls_count_only_as_the_top_of_a_ramp),
+        cmocka_unit_test(pages_freed_between_two_polls_count_only_as_the_top_of_a_ramp),
         cmocka_unit_test(no_io_on_v1_may_mean_that_the_kernel_counts_none),
         cmocka_unit_test(cpu_time_counts_from_the_first_sample_unless_the_cgroup_is_the_jobs),
         cmocka_unit_test(a_reset_counter_goes_on_but_a_glitch_adds_nothing),

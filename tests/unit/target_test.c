@@ -419,10 +419,11 @@ TEST(cpus_are_the_schedulers_else_the_quota_else_the_cpuset)
     plant("/cg/pbspro/7.s/cpu.max", "206000 100000\n");
     FIND(0);
     assert_float_equal(target.job.cpus, 2, 0);
+    assert_float_equal(target.job.cpu_quota, 2.06, 1e-6);
+    plant("/cg/pbspro/7.s/cpu.max", "max 100000\n");
     set_environment("PBS_JOBID=7.s;NCPUS=3");
     FIND(0);
     assert_float_equal(target.job.cpus, 3, 0);
-    assert_float_equal(target.job.cpu_quota, 2.06, 1e-6);
 
     set_environment("");
     counters("/v1/cpu,cpuacct/p/j1");
@@ -467,6 +468,7 @@ TEST(under_pbs_and_torque_the_jobs_own_cpuset_or_quota_outranks_a_variable)
     plant("/cg/pbspro/7.s/cpuset.cpus", "0-7\n");
     plant("/cg/pbspro/7.s/cpuset.cpus.effective", "0-7\n");
     assert_float_equal(cpus_with("NCPUS=1", "a\n"), 8, 0);
+    assert_float_equal(cpus_with("NCPUS=4", "a\na\na\na\na\na\na\na\n"), 8, 0);
     plant("/cg/pbspro/7.s/cpu.max", "412000 100000\n");
     assert_float_equal(cpus_with("NCPUS=1", "a\n"), 4, 0);
 
