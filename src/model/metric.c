@@ -14,7 +14,7 @@
         .controller = CONTROLLER_##owner, .file = name, .layout = LAYOUT_NESTED, \
         .key = __VA_ARGS__                                                       \
     }
-#define BY_DEVICE(name, word) NUMBER(IO, name, .layout = LAYOUT_BY_DEVICE, .key = word)
+#define BY_DEVICE(name, word) NUMBER(IO, name, .layout = LAYOUT_BY_DEVICE, .key = (word))
 #define PLAIN(owner, name) NUMBER(owner, name, .layout = LAYOUT_NUMBER)
 #define MEMORY_STAT(...) KEYED(MEMORY, "memory.stat", __VA_ARGS__)
 

@@ -19,19 +19,31 @@ enum {
     IDLE_CPU_PERCENT = 5,
 };
 
-bool adoption_is_by_job(int64_t job_start_ticks)
+/* Many processes start in one tick, and then their pids tell the order. */
+static bool is_no_older(const struct process *process, pid_t pid, int64_t start_ticks)
 {
-    struct process parent;
-    return getppid() > 0 && identity_read_process(getppid(), &parent) == 0 &&
-           parent.start_ticks >= job_start_ticks;
+    if (start_ticks == 0) /* it could not be read */
+        return process->pid == pid;
+    return process->start_ticks > start_ticks ||
+           (process->start_ticks == start_ticks && process->pid >= pid);
 }
 
-void adoption_init(struct adoption *adoption, int64_t job_start_ticks, int64_t now_ms)
+bool adoption_is_by_job(pid_t job_pid, int64_t job_start_ticks)
+{
+    struct process parent;
+    return is_known(job_start_ticks) && getppid() > 0 &&
+           identity_read_process(getppid(), &parent) == 0 &&
+           is_no_older(&parent, job_pid, job_start_ticks);
+}
+
+void adoption_init(struct adoption *adoption, pid_t job_pid, int64_t job_start_ticks,
+                   int64_t now_ms)
 {
     *adoption = (struct adoption){
+        .job_pid = job_pid,
         .job_start_ticks = job_start_ticks,
         .began_ms = now_ms,
-        .due_ms = is_known(job_start_ticks) ? now_ms + FIRST_LOOK_MS : INT64_MAX,
+        .due_ms = adoption_is_by_job(job_pid, job_start_ticks) ? now_ms + FIRST_LOOK_MS : INT64_MAX,
         .children_faults = UNKNOWN,
         .idle_since_ms = UNKNOWN,
     };
@@ -128,7 +140,7 @@ bool adoption_holds_job_up(struct adoption *adoption, int64_t now_ms)
     AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct family family = {proc_fd, getppid()};
     if (process_read(proc_fd, family.parent, &parent) < 0 ||
-        parent.start_ticks < adoption->job_start_ticks) {
+        !is_no_older(&parent, adoption->job_pid, adoption->job_start_ticks)) {
         adoption->due_ms = INT64_MAX;
         return false;
     }

@@ -4,11 +4,10 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/number.h"
+#include "proc/process.h"
 
 struct adoption {
+    pid_t job_pid;
     int64_t job_start_ticks;
     int64_t began_ms;
     int64_t due_ms;          /* the next look; INT64_MAX if the parent is no part of the job */
@@ -18,11 +17,12 @@ struct adoption {
     int64_t idle_since_ms, cpu_ticks;
 };
 
-/* Whether this process's parent is the one that started at `job_start_ticks`, or came later. */
-bool adoption_is_by_job(int64_t job_start_ticks);
+/* Whether this process's parent is the job's first process, or came later. */
+bool adoption_is_by_job(pid_t job_pid, int64_t job_start_ticks);
 
 /* With `job_start_ticks` UNKNOWN, it never looks. */
-void adoption_init(struct adoption *adoption, int64_t job_start_ticks, int64_t now_ms);
+void adoption_init(struct adoption *adoption, pid_t job_pid, int64_t job_start_ticks,
+                   int64_t now_ms);
 
 /* Whether the parent is waiting for this process and no other. */
 bool adoption_holds_job_up(struct adoption *adoption, int64_t now_ms);

@@ -81,7 +81,7 @@ static void settle_by_batch_script(struct plan *plan, struct lifetime *lifetime)
 {
     struct job *job = &plan->target.job;
     /* Do not stay where the script may be waiting for this process. */
-    bool may_wait = !adoption_is_by_job(plan->batch_script.start_ticks);
+    bool may_wait = !adoption_is_by_job(plan->batch_script.pid, plan->batch_script.start_ticks);
     lifetime_watch(lifetime, &plan->batch_script);
     if (await_end(lifetime, may_wait ? MIN(job_coverage_slack_ms(job->wall_ms), MINUTE_MS) : 0)) {
         if (is_known(lifetime->exit_status))

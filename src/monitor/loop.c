@@ -205,7 +205,7 @@ static void adopt_outer_job(struct monitor *monitor, struct outer_job *outer, in
     struct plan *plan = monitor->plan;
     struct error error;
     watch_instead(monitor, &outer->watched);
-    adoption_init(&monitor->adoption, plan->watched.start_ticks, now_ms);
+    adoption_init(&monitor->adoption, plan->watched.pid, plan->watched.start_ticks, now_ms);
     if (plan->watched.pid == plan->batch_script.pid)
         process_handle_close(&plan->batch_script);
     if (monitor->lifetime.watched_ended) {
@@ -340,11 +340,13 @@ int monitor_run(struct plan *plan)
     pace_init(&monitor.pace, plan->interval_ms, now_ms,
               hash_bytes(HASH_START, id, strlen(id)) >> 8);
     wrapper_trial_begin(&monitor.trial, plan, now_ms);
-    adoption_init(&monitor.adoption, plan->starter ? plan->job_start_ticks : UNKNOWN, now_ms);
     if (chdir("/") < 0 && monitor.is_foreground)
         write_stderr("warning: ", "cannot leave the working directory");
-    if (begin(&monitor))
+    if (begin(&monitor)) {
+        adoption_init(&monitor.adoption, plan->job_pid,
+                      plan->starter ? plan->job_start_ticks : UNKNOWN, now_ms);
         finish(&monitor, poll_until_end(&monitor, &outcome) ? &outcome : NULL);
+    }
     recorder_close(&monitor.recorder);
     bool failed = monitor.end_reason == END_UNKNOWN || monitor.end_reason == END_FAILED_POLLS;
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -353,7 +355,7 @@ int monitor_run(struct plan *plan)
 int monitor_main(int argc, char **argv)
 {
     static struct plan plan;
-    int64_t fd;
+    int64_t fd = -1;
     bool has_fd = argc == 2 && parse_count(span_of(argv[1]), &fd) == 0 && fd <= INT_MAX;
     ssize_t length = has_fd ? read((int)fd, &plan, sizeof plan) : -1;
     if (plan.layout != plan_layout() || length != (ssize_t)plan_used_bytes(&plan)) {

@@ -181,6 +181,7 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
     plan->starter = request->starter;
     plan->batch_script = NO_PROCESS;
     process_handle_open(&plan->watched, watched);
+    plan->job_pid = first_process(request);
     plan->job_start_ticks =
         watched ? plan->watched.start_ticks : start_ticks_of(request->target.caller);
     /* A `jobmon start &` whose script has already ended is told to watch itself. */

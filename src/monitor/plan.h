@@ -38,6 +38,7 @@ struct plan {
     bool missed_the_job;  /* the watched process was gone before the monitor began */
     struct process_handle watched;
     struct process_handle batch_script; /* if the watched process is only one of its commands */
+    pid_t job_pid;
     int64_t job_start_ticks; /* of the watched process, or else of the caller; or UNKNOWN */
     pid_t starter;
     pid_t tasks_parent; /* of the step's tasks, if the monitor is for them all; else 0 */

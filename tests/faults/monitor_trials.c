@@ -53,7 +53,7 @@ static int check_folder(void *context, const struct job_folder *folder, struct e
         latest = detail.job;
         findings->count++;
         findings->complete_count +=
-            is_known(latest.exit_status) && faccessat(folder->fd, SERIES_FILE, F_OK, 0) == 0;
+            latest.exit_status == JOB_STATUS && faccessat(folder->fd, SERIES_FILE, F_OK, 0) == 0;
         findings->point_count = detail.series.count;
         findings->latest = &latest;
         findings->has_log |= faccessat(folder->fd, LOG_FILE, F_OK, 0) == 0;
@@ -128,7 +128,9 @@ static void check_job(struct folder_findings found, bool has_cgroup)
     EXPECT(job || !is_whole, "the job is missing");
     if (!job)
         return;
-    EXPECT(job->exit_status == JOB_STATUS || (!went_well && !is_known(job->exit_status)),
+    /* A monitor that `stop` did not reach sees the job killed. */
+    bool lacks_stop = !is_known(job->exit_status) || job->exit_status == 128 + SIGKILL;
+    EXPECT(job->exit_status == JOB_STATUS || (!went_well && lacks_stop),
            "the exit status is %" PRId64, job->exit_status);
     EXPECT(!is_whole || found.point_count >= 2, "the series has %zu points", found.point_count);
     if (!has_cgroup)
