@@ -18,13 +18,19 @@ enum {
     COUNTER_FILE_MAX_BYTES = 8192
 };
 
+/* Searching for the key is several times quicker than splitting all the lines before it. */
 static int parse_keyed(struct span text, const char *key, int64_t *value)
 {
     size_t length = strlen(key);
-    struct span line;
-    while (span_split(&text, '\n', &line)) {
-        if (line.length >= length && line.start[0] == key[0] &&
-            (line.length == length || line.start[length] == ' ') && span_skip_prefix(&line, key))
+    for (size_t from = 0; from < text.length;) {
+        const char *found = memmem(text.start + from, text.length - from, key, length);
+        if (!found)
+            break;
+        from = (size_t)(found - text.start) + length;
+        struct span rest = {found + length, text.length - from};
+        struct span line = {rest.start, 0};
+        span_split(&rest, '\n', &line);
+        if ((found == text.start || found[-1] == '\n') && (!line.length || line.start[0] == ' '))
             return parse_count(span_trim(line), value);
     }
     return -ENOENT;
