@@ -64,6 +64,7 @@ static void take_wall(struct run *run, const struct job *job, enum figure_qualit
 
 struct run run_of_job(const struct job *job)
 {
+    const struct scheduler *scheduler = scheduler_named(job->scheduler);
     bool is_step = job->step[0];
     bool misses_nodes = !is_step && job_misses_nodes(job) && job->nodes_seen > 0;
     double to_all_nodes = misses_nodes ? (double)job->nodes / (double)job->nodes_seen : 1;
@@ -79,8 +80,8 @@ struct run run_of_job(const struct job *job)
         .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
         .is_step = is_step,
-        .memory_warning = scheduler_named(job->scheduler)->memory_warning,
-        .uses_select = scheduler_named(job->scheduler)->uses_select,
+        .memory_warning = scheduler->memory_warning,
+        .uses_select = scheduler->uses_select,
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,
         /* sacct's other partial rows are the periods of a resized job, which are `ended`. */

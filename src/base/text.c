@@ -10,6 +10,11 @@ struct span span_of(const char *text)
     return (struct span){text, strlen(text)};
 }
 
+bool span_contains(struct span span, const char *text)
+{
+    return span.length && memmem(span.start, span.length, text, strlen(text));
+}
+
 bool span_equals(struct span span, const char *text)
 {
     return strlen(text) == span.length && (!span.length || !memcmp(span.start, text, span.length));

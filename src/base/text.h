@@ -14,6 +14,7 @@ struct span {
 };
 
 struct span span_of(const char *text);
+bool span_contains(struct span span, const char *text);
 bool span_equals(struct span span, const char *text);
 bool span_equals_ignoring_case(struct span span, const char *text);
 /* Drops `prefix` from the span and returns true, if it is there. */

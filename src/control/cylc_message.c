@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "import/cylc/profile.h"
+#include "proc/process.h"
 #include "spool/reader.h"
 
 enum {
@@ -67,7 +68,7 @@ static int run_cylc(char *const arguments[], struct error *error)
         return error_system(error, result, "cannot wait for 'cylc message'");
     if (status != 0)
         return error_set(error, EIO, "'cylc message' failed with status %d",
-                         WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+                         process_exit_status(status));
     return 0;
 }
 

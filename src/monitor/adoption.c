@@ -2,7 +2,6 @@
 #include "monitor/adoption.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 
@@ -69,20 +68,10 @@ static int note_sibling(void *context, pid_t pid)
     return 1;
 }
 
-static int note_listed_sibling(void *context, struct span text)
-{
-    int64_t pid;
-    return parse_count(span_trim(text), &pid) == 0 && pid <= INT_MAX &&
-           note_sibling(context, (pid_t)pid);
-}
-
 static int search_children_of_thread(void *context, pid_t tid)
 {
     const struct family *family = context;
-    char name[32];
-    TEXT_FORMAT(name, "task/%d/children", tid);
-    return proc_file_each_part(family->proc_fd, family->parent, name, ' ', note_listed_sibling,
-                               context);
+    return proc_each_child(family->proc_fd, family->parent, tid, note_sibling, context);
 }
 
 static bool find_sibling(struct family *family)

@@ -15,6 +15,7 @@
 #include "sched/scheduler.h"
 #include "spool/attempts.h"
 #include "spool/naming.h"
+#include "target/survey.h"
 
 /* The monitor leaves the job's working directory, so as not to keep its file system busy. */
 static int make_absolute(char path[PATH_MAX], const char *given, struct error *error)
@@ -46,11 +47,6 @@ static int64_t start_ticks_of(pid_t pid)
     if (result == -ESRCH)
         return UNKNOWN;
     return result == 0 ? process.start_ticks : 0;
-}
-
-static pid_t first_process(const struct monitor_request *request)
-{
-    return request->target.watched ? request->target.watched : request->target.caller;
 }
 
 /* Grid Engine says only that a job ran before. A workflow engine has a count of its own. */
@@ -89,7 +85,8 @@ static int place_folder(const struct monitor_request *request, struct plan *plan
     int result = 0;
     plan->place.is_in_spool = !request->dir;
     if (!request->dir)
-        result = place_in_spool(request, first_process(request), plan, path, error);
+        result =
+            place_in_spool(request, request_first_process(&request->target), plan, path, error);
     else if (!text_expand(path, sizeof path, request->dir, "jh",
                           (const char *const[]){job->job_id, job->host}))
         result = error_system(error, ENAMETOOLONG, "--dir");
@@ -181,7 +178,7 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
     plan->starter = request->starter;
     plan->batch_script = NO_PROCESS;
     process_handle_open(&plan->watched, watched);
-    plan->job_pid = first_process(request);
+    plan->job_pid = request_first_process(&request->target);
     plan->job_start_ticks =
         watched ? plan->watched.start_ticks : start_ticks_of(request->target.caller);
     /* A `jobmon start &` whose script has already ended is told to watch itself. */

@@ -244,13 +244,11 @@ static void fold_outcome(const struct recorder *recorder, const struct command_o
         raise_total(job, METRIC_MAJOR_FAULTS, outcome->major_faults);
     }
     /* A process's mark includes what it has freed lazily, and polls may not have seen all that. */
-    bool frees_lazily = sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE) >= MIB;
-    if (job->memory_source == SOURCE_PROC && !frees_lazily)
+    int64_t lazy_bytes = sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE);
+    if (job->memory_source == SOURCE_PROC && lazy_bytes < MIB)
         job->max_rss_bytes = MAX(job->max_rss_bytes, outcome->spike_bytes);
-    if (job->memory_source == SOURCE_PROC && frees_lazily)
-        job->possible_rss_bytes =
-            MAX(job->possible_rss_bytes,
-                outcome->spike_bytes - sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE));
+    else if (job->memory_source == SOURCE_PROC)
+        job->possible_rss_bytes = MAX(job->possible_rss_bytes, outcome->spike_bytes - lazy_bytes);
     /* With `--source cgroup`, CPU time covers more than the command, and wall time must too. */
     if (is_known(outcome->wall_ms) && (job->cpu_source == SOURCE_PROC || plan->ends_with_cgroup))
         job->wall_ms = outcome->wall_ms;

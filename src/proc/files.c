@@ -91,6 +91,29 @@ int proc_each_thread(int proc_fd, pid_t pid, int (*visit)(void *context, pid_t t
     return fd < 0 ? fd : each_numbered_entry(fd, visit, context);
 }
 
+struct pid_visitor {
+    int (*visit)(void *context, pid_t pid);
+    void *context;
+};
+
+static int visit_listed_pid(void *context, struct span text)
+{
+    const struct pid_visitor *visitor = context;
+    int64_t pid;
+    if (parse_count(span_trim(text), &pid) < 0 || pid > INT_MAX)
+        return 0;
+    return visitor->visit(visitor->context, (pid_t)pid);
+}
+
+int proc_each_child(int proc_fd, pid_t pid, pid_t tid, int (*visit)(void *context, pid_t child),
+                    void *context)
+{
+    char name[32];
+    TEXT_FORMAT(name, "task/%d/children", tid);
+    return proc_file_each_part(proc_fd, pid, name, ' ', visit_listed_pid,
+                               &(struct pid_visitor){visit, context});
+}
+
 static int parse_field_value(struct span text, int64_t *value)
 {
     text = span_trim(text);

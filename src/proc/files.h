@@ -26,6 +26,10 @@ int proc_file_each_part(int proc_fd, pid_t pid, const char *name, char separator
 int proc_each_process(int proc_fd, int (*visit)(void *context, pid_t pid), void *context);
 int proc_each_thread(int proc_fd, pid_t pid, int (*visit)(void *context, pid_t tid), void *context);
 
+/* The children of one thread. Not every kernel lists them. */
+int proc_each_child(int proc_fd, pid_t pid, pid_t tid, int (*visit)(void *context, pid_t child),
+                    void *context);
+
 /* A line such as "Pss_Anon:  12 kB" or "rchar: 7". */
 struct proc_field {
     const char *key;

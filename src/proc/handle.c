@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
 #include "proc/identity.h"
@@ -119,8 +118,5 @@ int64_t process_handle_exit_status(const struct process_handle *handle)
     int64_t wait_status = wait_status_of_zombie(handle);
     if (!is_known(wait_status) && handle->pidfd >= 0)
         wait_status = wait_status_of_reaped(handle->pidfd);
-    if (!is_known(wait_status))
-        return UNKNOWN;
-    int bits = (int)(wait_status & 0xffff);
-    return WIFSIGNALED(bits) ? 128 + WTERMSIG(bits) : WEXITSTATUS(bits);
+    return is_known(wait_status) ? process_exit_status((int)(wait_status & 0xffff)) : UNKNOWN;
 }

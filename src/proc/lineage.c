@@ -2,11 +2,11 @@
 #include "proc/lineage.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "proc/files.h"
 #include "proc/identity.h"
 
 enum {
@@ -64,20 +64,25 @@ bool lineage_only_runs_start(pid_t pid)
     return found && !has_later_command(found + strlen(command));
 }
 
+struct child_visitor {
+    void (*visit)(void *context, const struct process *child);
+    void *context;
+};
+
+static int visit_if_alive(void *context, pid_t pid)
+{
+    const struct child_visitor *visitor = context;
+    struct process child;
+    if (identity_read_process(pid, &child) == 0)
+        visitor->visit(visitor->context, &child);
+    return 0;
+}
+
 void lineage_each_child(pid_t pid, void (*visit)(void *context, const struct process *child),
                         void *context)
 {
-    char name[32];
-    TEXT_FORMAT(name, "task/%d/children", pid);
-    AUTO_FREE char *children = read_text(pid, name);
-    struct span rest = span_of(children ? children : "");
-    for (struct span word; span_split(&rest, ' ', &word);) {
-        int64_t number;
-        struct process child;
-        if (parse_count(word, &number) == 0 && number <= INT_MAX &&
-            identity_read_process((pid_t)number, &child) == 0)
-            visit(context, &child);
-    }
+    AUTO_CLOSE int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    proc_each_child(proc_fd, pid, pid, visit_if_alive, &(struct child_visitor){visit, context});
 }
 
 static bool is_ours(pid_t pid)

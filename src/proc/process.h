@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/wait.h>
 
 #include "base/number.h"
 
@@ -28,6 +29,12 @@ int process_parse(struct span text, struct process *process);
 int process_read(int proc_fd, pid_t pid, struct process *process);
 
 int64_t process_ticks_to_ms(int64_t ticks);
+
+/* As a shell gives it: 128 + N for death by signal N. */
+static inline int process_exit_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
 
 /* It has exited and waits to be reaped. A main thread that left others running has not. */
 static inline bool process_has_exited(const struct process *process)

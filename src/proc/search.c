@@ -142,21 +142,11 @@ static int probe_new_pids(struct search_pass *pass)
     return result;
 }
 
-static int visit_child(void *context, struct span text)
-{
-    int64_t pid;
-    if (parse_count(span_trim(text), &pid) < 0 || pid > INT_MAX)
-        return 0;
-    return add_listed(context, (pid_t)pid);
-}
-
 static int add_children_of_thread(void *context, pid_t tid)
 {
     const struct search_pass *pass = context;
-    char name[32];
-    TEXT_FORMAT(name, "task/%d/children", tid);
-    int result = proc_file_each_part(pass->table->options.proc_fd, pass->parent, name, ' ',
-                                     visit_child, pass->table);
+    int result =
+        proc_each_child(pass->table->options.proc_fd, pass->parent, tid, add_listed, pass->table);
     return result == -ESRCH ? 0 : result;
 }
 

@@ -7,6 +7,7 @@
 #include "base/detach.h"
 #include "control/launch.h"
 #include "control/stop.h"
+#include "proc/process.h"
 #include "proc/rusage_peak.h"
 #include "run/cgroup.h"
 
@@ -69,7 +70,7 @@ static struct command_outcome outcome_of(const struct child_exit *child, int64_t
 {
     int status = child->wait_status;
     return (struct command_outcome){
-        .exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+        .exit_status = process_exit_status(status),
         .wall_ms = child->wall_ms,
         .user_us = child->has_usage ? microseconds(child->usage.ru_utime) : UNKNOWN,
         .system_us = child->has_usage ? microseconds(child->usage.ru_stime) : UNKNOWN,

@@ -70,11 +70,6 @@ static struct span nextflow_task(struct span header)
     return text_drop_suffix(&name, "'") ? name : line_after(header, "# NEXTFLOW TASK: ");
 }
 
-static bool has_text(struct span text, const char *part)
-{
-    return memmem(text.start, text.length, part, strlen(part)) != NULL;
-}
-
 /* A job that a task submits starts in the task's folder. The wrapper names the task's own job. */
 static bool nextflow_named_another_job(struct span header)
 {
@@ -82,9 +77,9 @@ static bool nextflow_named_another_job(struct span header)
     bool has_name = false;
     for (struct span line; own_name && span_split(&header, '\n', &line);) {
         if (!span_skip_prefix(&line, "#SBATCH") ||
-            !(has_text(line, " -J") || has_text(line, " --job-name")))
+            !(span_contains(line, " -J") || span_contains(line, " --job-name")))
             continue;
-        if (has_text(line, own_name))
+        if (span_contains(line, own_name))
             return false;
         has_name = true;
     }

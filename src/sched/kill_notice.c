@@ -26,11 +26,6 @@ bool kill_notice_is_expected(const struct job *job)
     return notice_of(job) != NULL;
 }
 
-static bool holds(struct span line, const char *words)
-{
-    return line.length && memmem(line.start, line.length, words, strlen(words));
-}
-
 enum end_reason kill_notice_find(const struct job *job, struct span output)
 {
     const struct notice *notice = notice_of(job);
@@ -40,8 +35,8 @@ enum end_reason kill_notice_find(const struct job *job, struct span output)
     TEXT_FORMAT(subject, "%s%s%s", notice->before_id,
                 job->raw_job_id[0] ? job->raw_job_id : job->job_id, notice->after_id);
     for (struct span line; span_split(&output, '\n', &line);) {
-        if (holds(line, subject) && holds(line, notice->cancelled))
-            return holds(line, notice->out_of_time) ? END_TIME_LIMIT : END_CANCELLED;
+        if (span_contains(line, subject) && span_contains(line, notice->cancelled))
+            return span_contains(line, notice->out_of_time) ? END_TIME_LIMIT : END_CANCELLED;
     }
     return END_UNKNOWN;
 }

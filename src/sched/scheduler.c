@@ -19,16 +19,16 @@
     }
 #define HEX2 "[0-9a-f][0-9a-f]"
 
-/* Failing a path and a launcher, the first row with its variables set wins: nested ones first. */
+/* Failing a path and a daemon, the first row with its variables set wins: nested ones first. */
 // clang-format off
 static const struct scheduler schedulers[] = {
     {"flux", "Flux", KIND_BATCH,
      {"shell-[0-9]*-*.service", "imp-shell-[0-9]*-*.service"},
-     flux_read_path, flux_read_environment, .launcher = "flux-shell",
+     flux_read_path, flux_read_environment, .daemon = "flux-shell",
      .remedy = "ask the administrator for service = \"sdexec\" under [exec] in Flux's configuration"},
     {"htcondor", "HTCondor", KIND_SLOT,
      {"htcondor/*"},
-     NULL, htcondor_read_environment, .launcher = "condor_starter",
+     NULL, htcondor_read_environment, .daemon = "condor_starter",
      .remedy = "ask the administrator for BASE_CGROUP = htcondor in HTCondor's configuration"},
     {"slurm", "Slurm", KIND_BATCH,
      {"slurm*/uid_*/job_[0-9]*", "*slurmstepd*.scope/job_[0-9]*",
@@ -36,7 +36,7 @@ static const struct scheduler schedulers[] = {
      slurm_read_path, slurm_read_environment,
      VARIABLES({"SLURM_CLUSTER_NAME", COLUMN_cluster}, {"SLURM_JOB_USER", COLUMN_user}),
      slurm_read_step, "step_extern", .counts_restarts = true, .removes_empty_cgroups = true,
-     .launcher = "slurmstepd",
+     .daemon = "slurmstepd",
      .cylc_runners = {"slurm", "slurm_packjob"}, .on_all_nodes = "use `jobmon start --all-nodes`",
      .remedy = "ask the administrator for ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup "
                "and JobAcctGatherType=jobacct_gather/cgroup in slurm.conf"},
@@ -44,7 +44,7 @@ static const struct scheduler schedulers[] = {
      {"torque/[0-9]*"},
      pbs_read_path, torque_read_environment,
      VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_NP", COLUMN_ntasks}),
-     .launcher = "pbs_mom",
+     .daemon = "pbs_mom",
      .misstates_cpus = true,
      .remedy = "ask the administrator for a Torque built with --enable-cgroups"},
     {"pbs", "PBS", KIND_BATCH,
@@ -53,14 +53,14 @@ static const struct scheduler schedulers[] = {
      pbs_read_path, pbs_read_environment,
      VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_ACCOUNT", COLUMN_account}),
      .quota_per_cpu = 1.03, .cylc_runners = {"pbs", "pbs_multi_cluster"}, .uses_select = true,
-     .launcher = "pbs_mom",
+     .daemon = "pbs_mom",
      .misstates_cpus = true,
      .remedy = "ask the administrator to run: qmgr -c 'set hook pbs_cgroups enabled = true'"},
     {"lsf", "LSF", KIND_BATCH,
      {"lsf/*/job.[0-9]*"},
      lsf_read_path, lsf_read_environment,
      VARIABLES({"LSB_QUEUE", COLUMN_partition}, {"LSB_PROJECT_NAME", COLUMN_account}),
-     .launcher = "sbatchd", .cylc_runners = {"lsf"},
+     .daemon = "sbatchd", .cylc_runners = {"lsf"},
      .remedy = "ask the administrator for LSF_PROCESS_TRACKING=Y and LSF_LINUX_CGROUP_ACCT=Y in "
                "lsf.conf"},
     {"gridengine", "Grid Engine", KIND_BATCH,
@@ -68,7 +68,7 @@ static const struct scheduler schedulers[] = {
      gridengine_read_path, gridengine_read_environment,
      VARIABLES({"JOB_NAME", COLUMN_name}, {"SGE_CLUSTER_NAME", COLUMN_cluster},
                {"QUEUE", COLUMN_partition}, {"SGE_ACCOUNT", COLUMN_account}),
-     .attempt_start_ms = gridengine_attempt_start_ms, .launcher = "sge_shepherd",
+     .attempt_start_ms = gridengine_attempt_start_ms, .daemon = "sge_shepherd",
      .cylc_runners = {"sge"},
      .memory_warning = "Do not set h_vmem from peak memory: it limits address space, which can be "
                        "far larger. `qacct -j` gives that as maxvmem.",
@@ -251,7 +251,7 @@ static const struct scheduler *find_by_environment(bool is_batch, struct job *jo
  * A job inherits the variables of the job that submitted it, which may be another system's. So
  * the system that started the caller comes first.
  */
-static const struct scheduler *find_by_launcher(pid_t caller, struct job *job)
+static const struct scheduler *find_by_daemon(pid_t caller, struct job *job)
 {
     const int max_generations = 64;
     AUTO_CLOSE int proc_fd = caller ? open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -260,8 +260,7 @@ static const struct scheduler *find_by_launcher(pid_t caller, struct job *job)
                              process_read(proc_fd, process.parent, &process) == 0;
          generation++) {
         for (const struct scheduler *row = schedulers; row < schedulers_end; row++) {
-            if (row->launcher && strcmp(row->launcher, process.name) == 0 &&
-                read_environment(row, job))
+            if (row->daemon && strcmp(row->daemon, process.name) == 0 && read_environment(row, job))
                 return row;
         }
     }
@@ -281,7 +280,7 @@ struct job_origin scheduler_describe(const struct job_dir *dir, bool trust_varia
         if ((trust_variables || path_has_id) && read_environment(owner, job))
             trust_variables = true;
     } else if (trust_variables) {
-        origin.scheduler = find_by_launcher(dir->caller, job);
+        origin.scheduler = find_by_daemon(dir->caller, job);
         if (!origin.scheduler)
             origin.scheduler = find_by_environment(true, job);
     }

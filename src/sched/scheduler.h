@@ -48,7 +48,7 @@ struct scheduler {
     const char *extern_step;
     /* Where the variables say only that the job ran before: when this run began, or UNKNOWN. */
     int64_t (*attempt_start_ms)(void);
-    const char *launcher; /* the name of the process below which it runs a job */
+    const char *daemon; /* the name of the process below which it runs a job */
     /* From inside a container the path is "/", and one of these tells whose it is. */
     const char *marker_variable, *marker_file;
     double quota_per_cpu;        /* where it is not 1 */
