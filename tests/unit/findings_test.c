@@ -34,7 +34,7 @@ static void begin(void)
 static const char *kinds(void)
 {
     static char text[200];
-    findings_of_job(&job, &series, &settings, &found);
+    findings_of_job(&job, &series, NULL, &settings, &found);
     text[0] = '\0';
     for (size_t i = 0; i < found.count; i++) {
         const struct finding *finding = &found.items[i];
@@ -69,7 +69,7 @@ TEST(a_healthy_or_unknown_job_has_none)
     EXPECT("");
     job_clear(&job);
     EXPECT("");
-    findings_of_job(&job, NULL, &(struct finding_settings){0}, &found);
+    findings_of_job(&job, NULL, NULL, &(struct finding_settings){0}, &found);
     assert_int_equal(found.count, 0);
 }
 

@@ -130,12 +130,12 @@ TEST(a_stall_reads_as_current_between_looks_and_no_longer)
     pass(301, quiet);
     for (int minute = 0; minute < 40; minute++) {
         pass(1, quiet);
-        findings_of_job(&job, NULL, &(struct finding_settings){0}, &findings);
+        findings_of_job(&job, NULL, NULL, &(struct finding_settings){0}, &findings);
         assert_int_equal(findings.count, 1);
         assert_non_null(strstr(findings.items[0].evidence, "until now"));
     }
     pass(3, busy);
-    findings_of_job(&job, NULL, &(struct finding_settings){0}, &findings);
+    findings_of_job(&job, NULL, NULL, &(struct finding_settings){0}, &findings);
     assert_non_null(strstr(findings.items[0].evidence, "and then went on"));
 }
 

@@ -68,9 +68,11 @@ static bool is_explained(size_t kind, const bool applies[])
 }
 
 void findings_of_job(const struct job *job, const struct series *series,
-                     const struct finding_settings *settings, struct findings *findings)
+                     const struct part_list *parts, const struct finding_settings *settings,
+                     struct findings *findings)
 {
     static const struct series no_series;
+    static const struct part_list no_parts;
     static const struct finding_setting unchanged;
     bool applies[ARRAY_LENGTH(rows)] = {false};
     findings->count = 0;
@@ -83,6 +85,7 @@ void findings_of_job(const struct job *job, const struct series *series,
         struct rule_input input = {
             job,
             series ? series : &no_series,
+            parts ? parts : &no_parts,
             setting->has_threshold ? setting->threshold : row->threshold.by_default,
         };
         struct finding *finding = &findings->items[findings->count];

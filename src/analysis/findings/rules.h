@@ -5,8 +5,9 @@
 
 struct rule_input {
     const struct job *job;
-    const struct series *series; /* never NULL */
-    double threshold;            /* the site's, or else its row's */
+    const struct series *series;   /* never NULL */
+    const struct part_list *parts; /* never NULL */
+    double threshold;              /* the site's, or else its row's */
 };
 
 /*

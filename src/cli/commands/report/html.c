@@ -81,7 +81,7 @@ static int take_job(void *context, const struct job *job, struct error *error)
     if (all->is_full)
         return -EFBIG;
     struct findings findings;
-    findings_of_job(job, NULL, all->finding_settings, &findings);
+    findings_of_job(job, NULL, NULL, all->finding_settings, &findings);
     struct usage cpu = usage_of_cpu(job);
     struct usage memory = usage_of_memory(job);
     struct html_job row = {job, &findings, is_covered_step(all, job), waste_of(cpu, job),
@@ -136,7 +136,8 @@ static int add_series(struct store *store, const struct series_candidate *candid
     int result = store_read_detail(store, candidate->row_id, &detail, error);
     if (result == 0 && detail.series.count) {
         struct findings findings;
-        findings_of_job(&detail.job, &detail.series, all->finding_settings, &findings);
+        findings_of_job(&detail.job, &detail.series, &detail.parts, all->finding_settings,
+                        &findings);
         series_thin(&detail.series, max_points);
         result = html_add_series(all->report, candidate->index, &detail.series, &findings, error);
     }

@@ -108,7 +108,7 @@ static void add_findings(char *text, const struct monitor_summary *summary,
      */
     struct series_point last = {summary->job.wall_ms};
     sample_set(&last.sample, METRIC_RSS, summary->late_rss_bytes);
-    findings_of_job(&summary->job, &(struct series){&last, 1}, settings, &findings);
+    findings_of_job(&summary->job, &(struct series){&last, 1}, NULL, settings, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         add_line(text, "  finding", "%s", findings.items[i].evidence);
         add_line(text, "", "%s", findings.items[i].remedy);

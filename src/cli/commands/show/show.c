@@ -28,7 +28,8 @@ static int print_job(const struct invocation *invocation, const struct shown_job
         judged.state = STATE_UNKNOWN;
         judged.exit_status = UNKNOWN;
     }
-    findings_of_job(&judged, &detail->series, &invocation->settings.findings, &findings);
+    findings_of_job(&judged, &detail->series, &detail->parts, &invocation->settings.findings,
+                    &findings);
     if (row_format_is_for_people(format)) {
         int result = show_print_text(shown, &findings, error);
         return result < 0 ? result : show_print_others(others, error);

@@ -67,7 +67,8 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
     const struct job *job = &detail->job;
     struct findings findings;
     char kinds[FINDINGS_MAX * 24] = "";
-    findings_of_job(job, &detail->series, &scan->invocation->settings.findings, &findings);
+    findings_of_job(job, &detail->series, &detail->parts, &scan->invocation->settings.findings,
+                    &findings);
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.items[i];
         /* An alert on `stalled` must end when the job goes on. */
