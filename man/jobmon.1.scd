@@ -770,6 +770,20 @@ and _shared_runs_, whose figures are left out.
 
 *oom_kills*
 	processes killed for lack of memory
+
+*processes*
+	of a program: the most processes at once
+
+*rss_at_peak_bytes*
+	of a program: what it held when the job's memory on its host peaked
+
+*rss_at_oom_bytes*
+	of a program: what it held when last seen before the first OOM kill on its
+	host
+
+*probable_oom_kills*
+	of a program: OOM kills that were not seen, but came as its largest process
+	vanished
 ; end part columns
 
 ## Group columns

@@ -51,6 +51,26 @@ static void combine_columns(struct job *job, const struct job *other, enum relat
     }
 }
 
+/* Call it before the figures are combined, since those give the span of a part that ran once. */
+static int combine_spans(struct part *part, const struct part *other, enum relation relation)
+{
+    const struct part *sides[] = {part, other};
+    if (relation == SAME_COUNTERS && part->spans.count >= other->spans.count)
+        return 0;
+    AUTO_PART struct part both;
+    part_clear(&both);
+    for (size_t side = relation == SAME_COUNTERS; side < ARRAY_LENGTH(sides); side++) {
+        for (size_t i = 0; i < part_span_count(sides[side]); i++) {
+            if (part_add_span(&both, part_span_at(sides[side], i)) < 0)
+                return -ENOMEM;
+        }
+    }
+    struct part_spans earlier = part->spans;
+    part->spans = both.spans;
+    both.spans = earlier;
+    return 0;
+}
+
 int combine_part(struct part_list *parts, struct part *part, enum relation relation)
 {
     for (size_t i = 0; relation != OTHER_NODE && i < parts->count; i++) {
@@ -58,6 +78,8 @@ int combine_part(struct part_list *parts, struct part *part, enum relation relat
         if (same->kind != part->kind || strcmp(same->name, part->name) != 0 ||
             strcmp(same->host, part->host) != 0)
             continue;
+        if (combine_spans(same, part, relation) < 0)
+            return -ENOMEM;
         for (size_t column = 0; column < PART_COLUMN_COUNT; column++) {
             enum merge_step step = part_columns[column].one_after_other;
             bool saw_the_same = step == ADD_UP && relation == SAME_COUNTERS;
@@ -111,5 +133,10 @@ void delay_detail(struct job_detail *detail, int64_t delay_ms)
         struct part *part = &detail->parts.items[i];
         part->started_offset_ms.integer = delayed(part->started_offset_ms.integer, delay_ms);
         series_delay(&part->series, delay_ms);
+        for (size_t span = 0; span < part->spans.count; span++) {
+            struct part_span *moved = &part->spans.items[span];
+            *moved = (struct part_span){delayed(moved->from_ms, delay_ms),
+                                        delayed(moved->to_ms, delay_ms)};
+        }
     }
 }

@@ -84,7 +84,7 @@ static bool node_falls_short(const struct node *node, const struct timeline *tim
 static int add_node_part(struct job_detail *detail, const struct placement *placement,
                          size_t node_count)
 {
-    struct part part;
+    AUTO_PART struct part part;
     part_clear(&part);
     part.kind = PART_NODE;
     for (size_t i = 0; i < PART_COLUMN_COUNT; i++) {
@@ -95,10 +95,8 @@ static int add_node_part(struct job_detail *detail, const struct placement *plac
     part.started_offset_ms.integer =
         is_known(detail->job.started_ms) ? placement->offset_ms : UNKNOWN;
     for (size_t i = 0; i < detail->series.count; i++) {
-        if (series_append(&part.series, &detail->series.points[i]) < 0) {
-            series_free(&part.series);
+        if (series_append(&part.series, &detail->series.points[i]) < 0)
             return -ENOMEM;
-        }
     }
     series_thin(&part.series, MAX(ALL_NODES_POINTS / node_count, FEWEST_NODE_POINTS));
     series_trim(&part.series);

@@ -6,6 +6,7 @@
 
 #include "merge/combine.h"
 #include "merge/series.h"
+#include "model/part_text.h"
 #include "sched/scheduler.h"
 
 int scope_rank(enum job_scope scope)

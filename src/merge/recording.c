@@ -1,6 +1,8 @@
 /* Packing a recording, and choosing between two from the same monitor. */
 #include "merge/recording.h"
 
+#include "model/part_text.h"
+
 int recording_pack(struct recording *recording, struct job_detail *detail, size_t max_points)
 {
     struct series *series = &detail->series;

@@ -8,6 +8,7 @@ sources += files(
   'job_queue.c',
   'metric.c',
   'part.c',
+  'part_text.c',
   'series.c',
   'source.c',
   'tags.c',

@@ -23,6 +23,19 @@ enum part_column_id {
     PART_COLUMN_COUNT,
 };
 
+/* The name of the part that stands for what was too small to keep, or was not seen. */
+#define PART_OTHER "(other)"
+
+/* On the job's time axis. */
+struct part_span {
+    int64_t from_ms, to_ms;
+};
+
+struct part_spans {
+    struct part_span *items;
+    size_t count, capacity;
+};
+
 struct part {
     enum part_kind kind;
     enum job_scope scope;
@@ -31,7 +44,8 @@ struct part {
 #define KIND(...)
 #define FIGURE(name, ...) union cell name;
 #include "model/parts.def"
-    struct series series; /* on the job's time axis; may be empty */
+    struct series series;    /* on the job's time axis; may be empty */
+    struct part_spans spans; /* of one that ran more than once; perhaps not all of them */
 };
 
 struct part_kind_row {
@@ -53,6 +67,15 @@ extern const struct part_column part_columns[PART_COLUMN_COUNT];
 
 /* Makes everything unknown. */
 void part_clear(struct part *part);
+/* Frees its series and its spans. */
+void part_free(struct part *part);
+#define AUTO_PART __attribute__((cleanup(part_free)))
+
+/* Returns 0 or -ENOMEM. */
+int part_add_span(struct part *part, struct part_span span);
+/* When it ran: its spans, or else the one that its start and wall time give. */
+size_t part_span_count(const struct part *part);
+struct part_span part_span_at(const struct part *part, size_t index);
 
 /* Zeroed, it is empty. */
 struct part_list {
@@ -60,12 +83,6 @@ struct part_list {
     size_t count, capacity;
 };
 
-/* Takes the part's series over, even if it fails. Returns 0 or -ENOMEM. */
+/* Takes the part's series and spans over, even if it fails. Returns 0 or -ENOMEM. */
 int parts_append(struct part_list *parts, struct part *part);
 void parts_free(struct part_list *parts);
-
-/* The text form, in folders and the database. The caller frees it. NULL if out of memory. */
-char *parts_encode(const struct part_list *parts);
-/* Appends the whole parts of the kinds that it knows. The error gives the line. */
-int parts_decode(struct part_list *parts, struct span text, struct read_notes *notes,
-                 struct error *error);

@@ -9,6 +9,7 @@ sources += files(
   'loop.c',
   'next_task.c',
   'pace.c',
+  'part_watch.c',
   'peak_watch.c',
   'plan.c',
   'probe.c',

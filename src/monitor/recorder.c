@@ -19,6 +19,7 @@ static void begin_measuring(struct recorder *recorder)
 {
     struct plan *plan = recorder->plan;
     peak_watch_open(&recorder->peaks, plan);
+    part_watch_open(&recorder->parts, plan);
     recorder->figures_are_dirty = true;
     probe_open(&recorder->probe, &plan->target);
     accumulator_init(&recorder->accumulator, probe_counted_from_zero(&recorder->probe));
@@ -35,6 +36,7 @@ static void end_measuring(struct recorder *recorder)
 {
     stall_watch_close(&recorder->stalls);
     peak_watch_close(&recorder->peaks);
+    part_watch_close(&recorder->parts);
     probe_close(&recorder->probe);
 }
 
@@ -43,6 +45,8 @@ void recorder_open(struct recorder *recorder, struct plan *plan)
     recorder->plan = plan;
     recorder->job = &plan->target.job;
     writer_init(&recorder->writer, &plan->place, MIN(plan->interval_ms, DAY_MS));
+    recorder->writer.parts.put_parts = part_watch_put;
+    recorder->writer.parts.context = &recorder->parts;
     begin_measuring(recorder);
 }
 
@@ -138,6 +142,27 @@ static void mark_changes(struct recorder *recorder, const struct reading *readin
     recorder->figures_are_dirty |= changed;
 }
 
+static void follow_parts(struct recorder *recorder, const struct reading *reading, int64_t now_ms,
+                         int64_t earlier_oom_kills)
+{
+    struct job *job = recorder->job;
+    const struct part_poll poll = {
+        .probe = &recorder->probe,
+        .now_ms = now_ms,
+        .point = &reading->point,
+        .raw = &reading->raw,
+        .new_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0) - earlier_oom_kills,
+        .is_first = !recorder->has_sampled,
+        .is_thorough = reading->cause != POLL_CHEAP,
+        .is_last = reading->cause == POLL_LAST,
+        .is_boundary = reading->cause == POLL_MARK,
+        .is_out_of_memory = reading->peaks.is_oom,
+    };
+    if (poll.new_oom_kills && !earlier_oom_kills && !poll.is_first)
+        job->first_oom_offset_ms = reading->point.offset_ms;
+    recorder->parts_are_dirty |= part_watch_poll(&recorder->parts, &poll);
+}
+
 /* If CPU time counts from the first good sample, wall time must count from there too. */
 static void start_at_first_sample(struct recorder *recorder, int64_t now_ms)
 {
@@ -173,6 +198,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
                                              recorder->plan->interval_ms, &reading.raw);
     accumulator_add(&recorder->accumulator, &reading.raw, reading.peaks.spike_bytes,
                     &reading.point.sample);
+    int64_t earlier_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0);
     accumulator_apply(&recorder->accumulator, job);
     job->wall_ms = reading.point.offset_ms = MAX(now_ms - recorder->origin_ms, 0);
     recorder->plan->status.rss_bytes = sample_get(&reading.raw, METRIC_RSS);
@@ -184,6 +210,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     recorder->stalls.was_suspended |=
         recorder->command.is_launching && !recorder->plan->progress_file[0];
     mark_changes(recorder, &reading);
+    follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;
 
     *again_in_ms = reading.peaks.again_in_ms;
@@ -202,11 +229,14 @@ static int write_folder(struct recorder *recorder, enum write_depth depth, struc
     int result = writer_write(&recorder->writer, recorder->job, status, depth, error);
     recorder->figures_are_dirty = result < 0;
     recorder->series_is_dirty = result < 0 && depth >= WRITE_SERIES;
+    recorder->parts_are_dirty = result < 0 && depth >= WRITE_PARTS;
     return result;
 }
 
 int recorder_write_changes(struct recorder *recorder, struct error *error)
 {
+    if (recorder->parts_are_dirty)
+        return write_folder(recorder, WRITE_PARTS, error);
     if (!recorder->figures_are_dirty && !recorder->series_is_dirty)
         return 0;
     return write_folder(recorder, recorder->series_is_dirty ? WRITE_SERIES : WRITE_FIGURES, error);

@@ -3,6 +3,7 @@
 
 #include "monitor/accumulator.h"
 #include "monitor/command_watch.h"
+#include "monitor/part_watch.h"
 #include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
 #include "spool/writer.h"
@@ -15,6 +16,7 @@ struct recorder {
     struct peak_watch peaks;
     struct stall_watch stalls;
     struct command_watch command;
+    struct part_watch parts;
     struct folder_writer writer;
     bool has_sampled;
     int64_t opened_ms; /* by clock_uptime_ms() */
@@ -23,7 +25,7 @@ struct recorder {
     int64_t rate_at_ms, rate_cpu_us; /* where the current CPU rate is measured from */
     int64_t changed_cpu_us;          /* the job's own CPU time at its last change */
     bool figures_are_dirty;          /* the files lack something that a poll saw */
-    bool series_is_dirty;
+    bool series_is_dirty, parts_are_dirty;
 };
 
 void recorder_open(struct recorder *recorder, struct plan *plan);
@@ -36,6 +38,7 @@ enum poll_cause {
     POLL_CHEAP,
     POLL_THOROUGH,
     POLL_KERNEL_EVENT,
+    POLL_MARK, /* a phase begins */
     POLL_LAST,
 };
 

@@ -21,7 +21,7 @@
 /* With a draft of the series, which is half its size, these keep a folder under 256 KiB. */
 enum {
     RECORD_MAX_BYTES = 48 * 1024,
-    PARTS_MAX_BYTES = 20 * 1024,
+    PARTS_MAX_BYTES = 23 * 1024,
     SERIES_MAX_BYTES = 88 * 1024,
     SNAPSHOT_MAX_BYTES = 48 * 1024,
     LOG_MAX_BYTES = 4 * 1024,

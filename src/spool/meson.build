@@ -5,6 +5,7 @@ sources += files(
   'naming.c',
   'number_file.c',
   'outcome.c',
+  'parts_file.c',
   'reader.c',
   'record.c',
   'removal.c',

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/user.h"
+#include "model/part_text.h"
 #include "proc/identity.h"
 #include "spool/claim.h"
 #include "spool/number_file.h"
@@ -167,16 +168,27 @@ static int read_series(int dir_fd, const struct monitor_status *status, struct j
     return add_latest_point(detail) < 0 ? error_no_memory(error) : 0;
 }
 
+enum {
+    PARTS_READ_TRIES = 3
+};
+
 static int read_parts(int dir_fd, struct job_detail *detail, struct error *error)
 {
-    AUTO_FREE char *content = NULL;
-    ssize_t length = folder_file_get(dir_fd, PARTS_FILE, PARTS_MAX_BYTES, &content, error);
-    if (length < 0)
-        return length == -ENOENT ? 0 : (int)length;
-    struct error cause;
-    int result = parts_decode(&detail->parts, (struct span){content, (size_t)length},
-                              &detail->notes, &cause);
-    return result < 0 ? error_set(error, result, PARTS_FILE ", %s", cause.text) : 0;
+    for (int try = 0; try < PARTS_READ_TRIES; try++) {
+        AUTO_FREE char *content = NULL;
+        ssize_t length = folder_file_get(dir_fd, PARTS_FILE, PARTS_MAX_BYTES, &content, error);
+        if (length < 0)
+            return length == -ENOENT ? 0 : (int)length;
+        struct span text = {content, (size_t)length};
+        if (parts_text_is_torn(text))
+            continue;
+        struct error cause;
+        int result = parts_decode(&detail->parts, text, &detail->notes, &cause);
+        return result < 0 ? error_set(error, result, PARTS_FILE ", %s", cause.text) : 0;
+    }
+    /* A kill in the middle of a write leaves this. The row is still worth having. */
+    detail->notes.is_cut_off = true;
+    return 0;
 }
 
 /* Leaves *text NULL if there is no such file. */

@@ -15,6 +15,7 @@ void writer_init(struct folder_writer *writer, struct folder_place *place, int64
     writer->claim = (struct claim){-1, -1};
     writer->max_rss = (struct number_file){MAX_RSS_FILE, .fd = -1};
     writer->cpu_time = (struct number_file){CPU_TIME_FILE, .fd = -1};
+    writer->parts = (struct parts_file){.fd = -1};
     series_file_init(&writer->series, interval_ms);
 }
 
@@ -22,6 +23,7 @@ static void release_folder(struct folder_writer *writer)
 {
     close_fd(&writer->max_rss.fd);
     close_fd(&writer->cpu_time.fd);
+    close_fd(&writer->parts.fd);
     close_fd(&writer->claim.record_fd);
     close_fd(&writer->claim.dir_fd);
 }
@@ -58,7 +60,7 @@ static bool may_restore(const struct folder_place *place, enum write_depth depth
 
 static int flush_all(const struct folder_writer *writer)
 {
-    const int fds[] = {writer->max_rss.fd, writer->cpu_time.fd, writer->series.fd,
+    const int fds[] = {writer->max_rss.fd, writer->cpu_time.fd, writer->series.fd, writer->parts.fd,
                        writer->claim.record_fd};
     int result = 0;
     for (size_t i = 0; i < ARRAY_LENGTH(fds); i++) {
@@ -97,6 +99,8 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
         keep_first_failure(&result, series_file_recreate(&writer->series, dir_fd));
     if (depth >= WRITE_SERIES)
         keep_first_failure(&result, series_file_write(&writer->series, dir_fd));
+    if (depth >= WRITE_PARTS && writer->parts.put_parts && !is_deleted(writer->claim.record_fd))
+        keep_first_failure(&result, parts_file_write(&writer->parts, dir_fd));
     if (!is_claiming)
         keep_first_failure(&result, record_update(writer->claim.record_fd, job, status));
     if (depth >= WRITE_FLUSHED)

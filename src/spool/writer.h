@@ -3,6 +3,7 @@
 
 #include "spool/claim.h"
 #include "spool/number_file.h"
+#include "spool/parts_file.h"
 #include "spool/series_file.h"
 
 struct folder_writer {
@@ -10,6 +11,7 @@ struct folder_writer {
     struct claim claim; /* -1 until the folder is ours */
     struct number_file max_rss, cpu_time;
     struct series_file series;
+    struct parts_file parts; /* without put_parts, there are none */
 };
 
 void writer_init(struct folder_writer *writer, struct folder_place *place, int64_t interval_ms);
@@ -17,6 +19,7 @@ void writer_init(struct folder_writer *writer, struct folder_place *place, int64
 enum write_depth {
     WRITE_FIGURES,   /* the two files and the record: no open, rename, fsync or allocation */
     WRITE_SERIES,    /* and the points that wait */
+    WRITE_PARTS,     /* and the parts */
     WRITE_FLUSHED,   /* and sends it all to a file server, and restores a deleted spool folder */
     WRITE_HEARTBEAT, /* and syncs the record */
 };

@@ -242,7 +242,7 @@ int column_sql_read_job(sqlite3_stmt *statement, int index, const struct column_
 
 int column_sql_read_part(sqlite3_stmt *statement, struct part *part)
 {
-    part->series = (struct series){0};
+    part_clear(part);
     for (int i = 0; i < PART_COLUMN_COUNT; i++) {
         union cell cell;
         if (read_cell(statement, i, part_columns[i].field.column.type, &cell) < 0)

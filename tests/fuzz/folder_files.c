@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "fuzz.h"
-#include "model/part.h"
+#include "model/part_text.h"
 #include "spool/files.h"
 #include "spool/outcome.h"
 #include "spool/record.h"

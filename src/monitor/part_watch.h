@@ -1,0 +1,19 @@
+/* Passes each poll to the watchers of the job's parts, and gathers what they have seen. */
+#pragma once
+
+#include "model/part_text.h"
+#include "monitor/part_poll.h"
+
+/* Zeroed, it is ready. */
+struct part_watch {
+    struct plan *plan;
+};
+
+void part_watch_open(struct part_watch *watch, struct plan *plan);
+void part_watch_close(struct part_watch *watch);
+
+/* True if the parts should be written now, rather than with the next heartbeat. */
+bool part_watch_poll(struct part_watch *watch, const struct part_poll *poll);
+
+/* The context is the watch. */
+void part_watch_put(void *context, struct parts_text *text);
