@@ -7,6 +7,7 @@ sources += files(
   'line_reader.c',
   'name_index.c',
   'number.c',
+  'pages.c',
   'self.c',
   'stderr.c',
   'text.c',

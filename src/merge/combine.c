@@ -1,6 +1,7 @@
 /* The merge steps of merge_rule.h, for columns and for parts. */
 #include "merge/combine.h"
 
+#include "merge/programs.h"
 #include "merge/series.h"
 
 static union cell cell_sum(enum cell_type type, union cell a, union cell b)
@@ -100,6 +101,8 @@ static void keep_first_text(char **text, char **other)
 
 int combine_details(struct job_detail *detail, struct job_detail *other, enum relation relation)
 {
+    if (relation != OTHER_NODE)
+        programs_keep_higher_peak(detail, other);
     combine_columns(&detail->job, &other->job, relation);
     int result = combine_series(&detail->series, &other->series, relation);
     for (size_t i = 0; result == 0 && i < other->parts.count; i++)

@@ -6,6 +6,7 @@
 #include "merge/monitors.h"
 #include "merge/node.h"
 #include "merge/outcome.h"
+#include "merge/programs.h"
 #include "merge/revise.h"
 #include "merge/series.h"
 
@@ -197,8 +198,9 @@ static int compare_parts(const void *left, const void *right)
     return strverscmp(a->name, b->name);
 }
 
-static void finish_parts(struct job_detail *detail)
+static int finish_parts(struct job_detail *detail)
 {
+    int result = programs_add_other(detail);
     const struct job *row = &detail->job;
     for (size_t i = 0; i < detail->parts.count; i++) {
         struct part *part = &detail->parts.items[i];
@@ -213,6 +215,7 @@ static void finish_parts(struct job_detail *detail)
     }
     if (detail->parts.count)
         qsort(detail->parts.items, detail->parts.count, sizeof(struct part), compare_parts);
+    return result;
 }
 
 static int merge_group(struct group *group, enum merge_depth depth, struct job_detail *detail)
@@ -243,8 +246,7 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
         take_imports(detail, group);
     if (row->state == STATE_LOST && row->scope == SCOPE_JOB)
         row->scope = SCOPE_PARTIAL;
-    finish_parts(detail);
-    return 0;
+    return finish_parts(detail);
 }
 
 int merge_records(struct record *const *records, size_t count, enum merge_depth depth,
@@ -301,6 +303,5 @@ int merge_one_node(struct record *const *records, size_t count, const char *host
         if (detail->parts.items[i].kind == PART_NODE)
             detail->parts.items[i].scope = node->scope;
     }
-    finish_parts(detail);
-    return result;
+    return result < 0 ? result : finish_parts(detail);
 }

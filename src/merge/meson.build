@@ -6,6 +6,7 @@ sources += files(
   'monitors.c',
   'node.c',
   'outcome.c',
+  'programs.c',
   'record.c',
   'recording.c',
   'revise.c',

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/pages.h"
 #include "monitor/adoption.h"
 #include "monitor/ending.h"
 #include "monitor/lifetime.h"
@@ -363,5 +364,6 @@ int monitor_main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     close((int)fd);
+    pages_release_empty(&plan, offsetof(struct plan, outers));
     return monitor_run(&plan);
 }

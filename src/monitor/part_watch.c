@@ -13,12 +13,14 @@ void part_watch_close(struct part_watch *watch)
 
 bool part_watch_poll(struct part_watch *watch, const struct part_poll *poll)
 {
-    (void)watch;
-    return poll->is_out_of_memory;
+    bool is_due = poll->is_out_of_memory;
+    is_due |= program_watch_poll(&watch->programs, poll);
+    return is_due;
 }
 
 void part_watch_put(void *context, struct parts_text *text)
 {
-    (void)context;
-    (void)text;
+    const struct part_watch *watch = context;
+    /* Last, since their histories take what room is left. */
+    program_watch_put(&watch->programs, text);
 }

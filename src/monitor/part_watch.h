@@ -3,10 +3,12 @@
 
 #include "model/part_text.h"
 #include "monitor/part_poll.h"
+#include "monitor/program_watch.h"
 
 /* Zeroed, it is ready. */
 struct part_watch {
     struct plan *plan;
+    struct program_watch programs; /* last, since most of its history is never touched */
 };
 
 void part_watch_open(struct part_watch *watch, struct plan *plan);

@@ -77,6 +77,17 @@ static bool has_changed(const struct look *look, const struct process *process,
            llabs(MAX(process->resident_pages, 0) * page_bytes - resident_bytes) >= SMALL_BYTES;
 }
 
+static void note_spike(struct look *look, pid_t pid)
+{
+    int64_t process_bytes;
+    int64_t spike_bytes = process_spike_estimate(&look->evidence, &process_bytes);
+    if (spike_bytes <= look->spike_bytes)
+        return;
+    look->spike_bytes = spike_bytes;
+    look->marks->spike_pid = pid;
+    look->marks->spike_process_bytes = process_bytes;
+}
+
 static int look_at(void *context, pid_t pid)
 {
     struct look *look = context;
@@ -96,7 +107,7 @@ static int look_at(void *context, pid_t pid)
     /* Without its earlier figures, an old process's mark may be from any time. */
     bool is_new = process_ticks_to_ms(process.start_ticks) + TICK_MS >= marks->looked_ms;
     if (marks->has_looked && (mark || is_new || !marks->has_left_some_out))
-        look->spike_bytes = MAX(look->spike_bytes, process_spike_estimate(evidence));
+        note_spike(look, pid);
     mark = mark ? mark : add_mark(marks);
     if (mark)
         *mark = (struct process_mark){pid, true, process.start_ticks, evidence->process_after};
@@ -130,6 +141,7 @@ static bool is_worth_a_look(const struct process_marks *marks,
 int64_t process_marks_poll(struct process_marks *marks, const struct process_marks_poll *poll)
 {
     int64_t shown_bytes = MAX(sample_get(poll->raw, METRIC_RSS), poll->spike_bytes);
+    marks->spike_pid = 0;
     marks->highest_bytes = MAX(marks->highest_bytes, shown_bytes);
     marks->job_peak_bytes = MAX(marks->job_peak_bytes, shown_bytes);
     if (!sample_has(poll->raw, METRIC_PAGE_FAULTS) ||
@@ -144,7 +156,8 @@ int64_t process_marks_poll(struct process_marks *marks, const struct process_mar
         sample_distance(&marks->looked, poll->raw, METRIC_THP_FAULTS),
         .spike_bytes = UNKNOWN,
     };
-    if (marks->has_looked && !is_worth_a_look(marks, &look.evidence))
+    if (marks->has_looked && !is_known(poll->spike_bytes) &&
+        !is_worth_a_look(marks, &look.evidence))
         return UNKNOWN;
     int64_t now_ms = clock_uptime_ms();
     if (!poll->is_last && !budget_allows(&marks->budget, now_ms))

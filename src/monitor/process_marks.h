@@ -26,6 +26,9 @@ struct process_marks {
     struct process_mark *marks;
     size_t count, capacity;
     bool has_left_some_out;
+    /* Of the latest poll: the process with the highest spike, or 0; and what it held itself. */
+    pid_t spike_pid;
+    int64_t spike_process_bytes;
 };
 
 struct process_marks_poll {

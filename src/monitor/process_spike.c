@@ -80,7 +80,7 @@ static double doubtful_bytes(const struct process_evidence *evidence)
     return mapped_bytes + lazy_bytes;
 }
 
-int64_t process_spike_estimate(const struct process_evidence *evidence)
+int64_t process_spike_estimate(const struct process_evidence *evidence, int64_t *process_bytes)
 {
     const struct process_memory *before = &evidence->process_before;
     const struct process_memory *after = &evidence->process_after;
@@ -99,5 +99,6 @@ int64_t process_spike_estimate(const struct process_evidence *evidence)
             level(evidence->before, METRIC_RSS) + (double)process_spike_faulted_bytes(evidence));
     if (sample_has(evidence->after, METRIC_KERNEL_PEAK))
         estimate = MIN(estimate, level(evidence->after, METRIC_KERNEL_PEAK));
+    *process_bytes = (int64_t)MIN(MIN(at_peak, estimate), 0x1p62);
     return estimate < 0x1p62 ? (int64_t)estimate : UNKNOWN;
 }

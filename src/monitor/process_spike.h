@@ -22,5 +22,8 @@ struct process_evidence {
 /* The most memory that the job's page faults between two samples can have brought in. */
 int64_t process_spike_faulted_bytes(const struct process_evidence *evidence);
 
-/* The job's memory when the process was at its mark, or UNKNOWN if the evidence is unclear. */
-int64_t process_spike_estimate(const struct process_evidence *evidence);
+/*
+ * The job's memory when the process was at its mark, or UNKNOWN if the evidence is unclear.
+ * Otherwise it also gives the process's part of that.
+ */
+int64_t process_spike_estimate(const struct process_evidence *evidence, int64_t *process_bytes);

@@ -140,6 +140,7 @@ static void mark_changes(struct recorder *recorder, const struct reading *readin
         series->unwritten_length && (is_urgent || reading->cause != POLL_CHEAP ||
                                      rss_moved_bytes >= MIB || series_file_is_filling(series));
     recorder->figures_are_dirty |= changed;
+    recorder->writer.parts.is_stale |= changed;
 }
 
 static void follow_parts(struct recorder *recorder, const struct reading *reading, int64_t now_ms,
@@ -152,6 +153,11 @@ static void follow_parts(struct recorder *recorder, const struct reading *readin
         .point = &reading->point,
         .raw = &reading->raw,
         .new_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0) - earlier_oom_kills,
+        .cpu_us = MAX(reading->cpu_us, 0),
+        .spike_pid = recorder->peaks.marks.spike_pid,
+        .spike_process_bytes = recorder->peaks.marks.spike_process_bytes,
+        .counts_from_zero = metric_set_has(&recorder->accumulator.counted_from_zero, METRIC_CPU),
+        .has_changed = recorder->writer.parts.is_stale,
         .is_first = !recorder->has_sampled,
         .is_thorough = reading->cause != POLL_CHEAP,
         .is_last = reading->cause == POLL_LAST,
@@ -161,6 +167,7 @@ static void follow_parts(struct recorder *recorder, const struct reading *readin
     if (poll.new_oom_kills && !earlier_oom_kills && !poll.is_first)
         job->first_oom_offset_ms = reading->point.offset_ms;
     recorder->parts_are_dirty |= part_watch_poll(&recorder->parts, &poll);
+    recorder->writer.parts.is_stale |= recorder->parts_are_dirty;
 }
 
 /* If CPU time counts from the first good sample, wall time must count from there too. */

@@ -2,8 +2,8 @@
 #include "monitor/wrapper.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
+#include "base/pages.h"
 #include "proc/identity.h"
 #include "proc/lineage.h"
 
@@ -41,12 +41,7 @@ static void drop_outer_jobs(struct wrapper_trial *trial, struct plan *plan)
         process_handle_close(&plan->outers[trial->next_outer].watched);
     }
     trial->due_ms = INT64_MAX;
-    /* Give their pages back. */
-    size_t page_bytes = (size_t)getpagesize();
-    size_t skipped = -(uintptr_t)plan->outers % page_bytes;
-    if (skipped < sizeof plan->outers)
-        madvise((char *)plan->outers + skipped,
-                (sizeof plan->outers - skipped) / page_bytes * page_bytes, MADV_DONTNEED);
+    pages_release(plan->outers, sizeof plan->outers);
 }
 
 static void note_large_program(void *is_found, const struct process *child)

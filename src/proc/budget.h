@@ -18,14 +18,27 @@ struct budget {
     int64_t full_at_us; /* the uptime at which the bucket is full again */
 };
 
-static inline bool budget_allows(const struct budget *budget, int64_t now_ms)
+/* How long the bucket takes to be full again. */
+static inline int64_t budget_debt_ms(const struct budget *budget, int64_t now_ms)
 {
-    return budget->full_at_us / 1000 - now_ms <= BUDGET_BURST_MS;
+    return budget->full_at_us / 1000 - now_ms;
 }
 
+static inline bool budget_allows(const struct budget *budget, int64_t now_ms)
+{
+    return budget_debt_ms(budget, now_ms) <= BUDGET_BURST_MS;
+}
+
+/* All of it has to be paid back, however long that takes. */
+static inline void budget_borrow(struct budget *budget, int64_t now_ms, int64_t cpu_us)
+{
+    budget->full_at_us = MAX(budget->full_at_us, now_ms * 1000) + cpu_us * 1000 / BUDGET_US_PER_MS;
+}
+
+/* For work that may not wait longer than BUDGET_LONGEST_WAIT_MS. */
 static inline void budget_spend(struct budget *budget, int64_t now_ms, int64_t cpu_us)
 {
-    int64_t full_at_us = MAX(budget->full_at_us, now_ms * 1000) + cpu_us * 1000 / BUDGET_US_PER_MS;
+    budget_borrow(budget, now_ms, cpu_us);
     budget->full_at_us =
-        MIN(full_at_us, (now_ms + BUDGET_BURST_MS + BUDGET_LONGEST_WAIT_MS) * 1000);
+        MIN(budget->full_at_us, (now_ms + BUDGET_BURST_MS + BUDGET_LONGEST_WAIT_MS) * 1000);
 }

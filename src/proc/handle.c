@@ -19,7 +19,6 @@ struct pidfd_exit_info {
 
 enum {
     PIDFD_HAS_EXIT = 1 << 3,
-    EXIT_CODE_FIELD = 52, /* of /proc/PID/stat, as proc(5) counts */
     REAP_WAIT_MS = 50,
 };
 
@@ -74,15 +73,7 @@ static int64_t read_zombie(const struct process_handle *handle, struct process *
     if (length < 0 || process_parse((struct span){text, (size_t)length}, process) < 0 ||
         !process_has_exited(process))
         return UNKNOWN;
-    const char *name_end = memrchr(text, ')', (size_t)length);
-    struct span rest = span_trim((struct span){name_end, (size_t)(text + length - name_end)});
-    struct span field;
-    int64_t wait_status;
-    for (int number = 2; span_split(&rest, ' ', &field); number++) {
-        if (number == EXIT_CODE_FIELD && parse_count(field, &wait_status) == 0)
-            return wait_status;
-    }
-    return UNKNOWN;
+    return process->has_wait_status ? process->wait_status : UNKNOWN;
 }
 
 static int64_t wait_status_of_zombie(const struct process_handle *handle)

@@ -67,7 +67,7 @@ static int measure(const struct process_table *table, struct member *member)
     const struct process *process = &member->process;
     int proc_fd = table->options.proc_fd;
     member->footprint_is_stale = true;
-    member->has_run_since_footprint = false;
+    member->has_run_since_footprint = member->footprint_is_size = false;
     if (borrows_parents_memory(table, process)) {
         member->footprint = no_footprint;
         return 0;
@@ -85,7 +85,7 @@ static bool anything_changed(const struct process_table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         const struct member *member = &table->members[i];
-        if (member->footprint_is_stale &&
+        if ((member->footprint_is_stale || member->footprint_is_size) &&
             (process_table_is_counted(table, member) || member->footprint.bytes))
             return true;
     }
@@ -147,7 +147,7 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
         int result = 0;
         if (!process_table_is_counted(table, member))
             member->footprint = no_footprint;
-        else if (member->footprint_is_stale ||
+        else if (member->footprint_is_stale || member->footprint_is_size ||
                  member->footprint.uncertain_bytes > tolerance_bytes || !table->is_live)
             result = measure(table, member);
         if (result < 0)
@@ -163,4 +163,25 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
     table->has_lost_members = false;
     sum->highest_resident_pages = MAX(sum->highest_resident_pages, resident_pages(table));
     return 0;
+}
+
+void memory_read_sizes(struct process_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct member *member = &table->members[i];
+        const struct process *process = &member->process;
+        if (member->footprint_is_size && !member->footprint_is_stale && !process->is_exiting)
+            continue;
+        int proc_fd = table->options.proc_fd;
+        bool holds_none =
+            !process_table_is_counted(table, member) || borrows_parents_memory(table, process);
+        /* Once the main thread has exited, its status shows no memory. */
+        if (holds_none ||
+            (process->state == 'Z'
+                 ? footprint_read(proc_fd, process, &member->footprint)
+                 : footprint_read_status(proc_fd, process->pid, &member->footprint)) < 0)
+            member->footprint = no_footprint;
+        member->footprint_is_size = true;
+        member->footprint_is_stale = member->has_footprint = false;
+    }
 }

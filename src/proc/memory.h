@@ -13,5 +13,8 @@ struct memory_sum {
 
 int memory_sum_update(struct memory_sum *sum, struct process_table *table, struct error *error);
 
+/* Sets the members' footprints to their sizes, which is cheap, but counts shared pages in each. */
+void memory_read_sizes(struct process_table *table);
+
 /* Whether the resident pages are well above those at any earlier sum. */
 bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table);

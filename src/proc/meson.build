@@ -7,6 +7,7 @@ sources += files(
   'lineage.c',
   'memory.c',
   'process.c',
+  'program_name.c',
   'rusage_peak.c',
   'search.c',
   'snapshot.c',

@@ -29,6 +29,7 @@ enum stat_field {
     FIELD_IGNORED_SIGNALS = 33,
     FIELD_EXIT_SIGNAL = 38,
     FIELD_COUNT,
+    FIELD_EXIT_CODE = 52, /* read only when it matters */
 };
 
 enum {
@@ -44,20 +45,20 @@ static bool parse_counter(struct span text, int64_t *value)
     return parse_count(text, value) == 0 && *value <= COUNTER_MAX;
 }
 
-static bool parse_pid(struct span text, pid_t *pid)
+static bool parse_int(struct span text, int *number)
 {
     int64_t value;
     if (parse_count(text, &value) < 0 || value > INT_MAX)
         return false;
-    *pid = (pid_t)value;
+    *number = (int)value;
     return true;
 }
 
 static bool parse_fields(const struct span *fields, struct process *process)
 {
-    return parse_pid(fields[FIELD_PARENT], &process->parent) &&
-           parse_pid(fields[FIELD_GROUP], &process->group) &&
-           parse_pid(fields[FIELD_SESSION], &process->session) &&
+    return parse_int(fields[FIELD_PARENT], &process->parent) &&
+           parse_int(fields[FIELD_GROUP], &process->group) &&
+           parse_int(fields[FIELD_SESSION], &process->session) &&
            parse_counter(fields[FIELD_MINOR_FAULTS], &process->minor_faults) &&
            parse_counter(fields[FIELD_CHILDREN_MINOR_FAULTS], &process->children_minor_faults) &&
            parse_counter(fields[FIELD_MAJOR_FAULTS], &process->major_faults) &&
@@ -66,7 +67,7 @@ static bool parse_fields(const struct span *fields, struct process *process)
            parse_counter(fields[FIELD_SYSTEM], &process->system_ticks) &&
            parse_counter(fields[FIELD_CHILDREN_USER], &process->children_user_ticks) &&
            parse_counter(fields[FIELD_CHILDREN_SYSTEM], &process->children_system_ticks) &&
-           parse_counter(fields[FIELD_THREADS], &process->threads) &&
+           parse_int(fields[FIELD_THREADS], &process->threads) &&
            parse_counter(fields[FIELD_START], &process->start_ticks);
 }
 
@@ -74,6 +75,19 @@ static bool has_bits(struct span text, int64_t bits)
 {
     int64_t value;
     return parse_count(text, &value) == 0 && (value & bits);
+}
+
+/* `rest` begins with field number FIELD_COUNT. */
+static void parse_wait_status(struct span rest, struct process *process)
+{
+    struct span field;
+    int wait_status;
+    for (int number = FIELD_COUNT; span_split(&rest, ' ', &field); number++) {
+        if (number == FIELD_EXIT_CODE && parse_int(field, &wait_status)) {
+            process->has_wait_status = true;
+            process->wait_status = (uint16_t)wait_status;
+        }
+    }
 }
 
 int process_parse(struct span text, struct process *process)
@@ -100,11 +114,13 @@ int process_parse(struct span text, struct process *process)
 
     *process = (struct process){.state = fields[FIELD_STATE].start[0]};
     struct span pid = span_trim((struct span){text.start, (size_t)(open - text.start)});
-    if (!parse_pid(pid, &process->pid) || !parse_fields(fields, process))
+    if (!parse_int(pid, &process->pid) || !parse_fields(fields, process))
         return -EINVAL;
     process->is_thread = span_equals(fields[FIELD_EXIT_SIGNAL], "-1");
     process->has_not_executed = has_bits(fields[FIELD_FLAGS], FLAG_FORKED_WITHOUT_EXEC);
     process->is_exiting = has_bits(fields[FIELD_FLAGS], FLAG_EXITING);
+    if (process->is_exiting || process_has_exited(process))
+        parse_wait_status(rest, process);
     process->ignores_children = has_bits(fields[FIELD_IGNORED_SIGNALS], 1 << (SIGCHLD - 1));
     if (!parse_counter(fields[FIELD_RESIDENT], &process->resident_pages))
         process->resident_pages = UNKNOWN;

@@ -1,6 +1,7 @@
 /* One process, as /proc/PID/stat describes it. */
 #pragma once
 
+#include <signal.h>
 #include <sys/types.h>
 #include <sys/wait.h>
 
@@ -10,11 +11,13 @@ struct process {
     pid_t pid, parent, group, session;
     char state;
     char name[16];
-    bool is_thread;        /* not a main thread: /proc does not list it, but can open it */
-    bool has_not_executed; /* forked, and still running its parent's program */
-    bool ignores_children; /* the kernel reaps them, and adds their use to nobody's */
-    bool is_exiting;
-    int64_t threads;
+    bool is_thread : 1;        /* not a main thread: /proc does not list it, but can open it */
+    bool has_not_executed : 1; /* forked, and still running its parent's program */
+    bool ignores_children : 1; /* the kernel reaps them, and adds their use to nobody's */
+    bool is_exiting : 1;
+    bool has_wait_status : 1;
+    uint16_t wait_status; /* once it is exiting; also 0 where we may not see it */
+    int32_t threads;
     int64_t start_ticks; /* since boot; with the pid, it tells a process from a later one */
     int64_t user_ticks, system_ticks;
     int64_t children_user_ticks, children_system_ticks;
@@ -34,6 +37,11 @@ int64_t process_ticks_to_ms(int64_t ticks);
 static inline int process_exit_status(int wait_status)
 {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+static inline bool process_was_killed(const struct process *process)
+{
+    return process->has_wait_status && process->wait_status == SIGKILL;
 }
 
 /* It has exited and waits to be reaped. A main thread that left others running has not. */

@@ -10,6 +10,8 @@
 enum {
     /* A process that does not run can still lose pages to swap, so it is read now and then. */
     SCANS_BETWEEN_IDLE_READS = 32,
+    /* Fewer than a shell's fork takes, let alone an exec. */
+    EXIT_FAULTS_MAX = 24,
     /* malloc() uses mmap at this size, so unused pages cost nothing and growth leaves no holes. */
     FIRST_CAPACITY = 256 * KIB / sizeof(struct member),
 };
@@ -109,6 +111,10 @@ static void update(struct process_table *table, struct member *member, const str
         has_faulted || now->resident_pages != before.process.resident_pages;
     member->is_paging = has_faulted && before.process.state == 'D';
     member->has_footprint &= now->has_not_executed == before.process.has_not_executed;
+    member->is_named &= now->has_not_executed == before.process.has_not_executed &&
+                        strcmp(now->name, before.process.name) == 0;
+    if (!member->belongs_to_monitor)
+        table->reaped_faults += now->children_minor_faults - before.process.children_minor_faults;
     member->process = *now;
     member->process.pid = before.process.pid;
     read_io(table, member);
@@ -121,10 +127,10 @@ static void update(struct process_table *table, struct member *member, const str
 
 int64_t process_table_cpu_clock_ns(const struct process_table *table, pid_t pid)
 {
-    clockid_t clock;
+    /* MAKE_PROCESS_CPUCLOCK() of Linux. clock_getcpuclockid() would add a system call. */
+    clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | 2);
     struct timespec time;
-    if (!table->is_own_namespace || clock_getcpuclockid(pid, &clock) != 0 ||
-        clock_gettime(clock, &time) != 0)
+    if (!table->is_own_namespace || pid <= 0 || clock_gettime(clock, &time) != 0)
         return 0;
     return (int64_t)time.tv_sec * 1000 * 1000 * 1000 + time.tv_nsec;
 }
@@ -184,8 +190,25 @@ static bool may_be_reaped_by_member(const struct process_table *table, const str
     return parent != NULL;
 }
 
+/* Any process faults as it starts. So if the reaped faults are all known, none ran unseen. */
+static int64_t ticks_of_ended(const struct process_table *table)
+{
+    int64_t unknown_faults = table->reaped_faults;
+    int64_t ticks = table->sums[COUNTER_USER_TICKS].reaped_growth +
+                    table->sums[COUNTER_SYSTEM_TICKS].reaped_growth;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct process *process = &table->members[i].process;
+        if (!table->members[i].is_gone)
+            continue;
+        unknown_faults -= process->minor_faults + process->children_minor_faults;
+        ticks -= process->children_user_ticks + process->children_system_ticks;
+    }
+    return unknown_faults >= 0 && unknown_faults <= EXIT_FAULTS_MAX ? ticks : UNKNOWN;
+}
+
 static void drop_ended(struct process_table *table)
 {
+    table->ended_ticks = ticks_of_ended(table);
     for (size_t i = 0; i < table->count; i++) {
         const struct member *member = &table->members[i];
         if (!member->is_gone)
@@ -197,6 +220,8 @@ static void drop_ended(struct process_table *table)
             *entry = add_known(*entry, total_use(table, member, counter));
         }
         unseen_note_end(table, member);
+        if (table->on_end)
+            table->on_end(table->on_end_context, table, member);
         table->has_lost_members = true;
     }
     size_t count = 0;
@@ -214,6 +239,7 @@ int process_table_begin_scan(struct process_table *table, bool with_io, struct e
     table->scanned_at_ms = now_ms;
     table->wants_io = with_io;
     table->scan_count++;
+    table->reaped_faults = 0;
     for (size_t i = 0; i < table->count; i++)
         table->members[i].is_read = false;
     for (size_t i = 0; i < table->count; i++) {

@@ -20,15 +20,21 @@ struct member {
     int64_t faults_at_io; /* its children's minor faults when `io` was read */
     struct footprint footprint;
     int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */
+    int64_t credited_us;  /* its CPU time, as far as it has been passed on to its program */
     unsigned first_scan;
-    bool is_read; /* in this scan */
-    bool is_gone;
-    bool belongs_to_monitor; /* a monitor, or what one started: never counted */
-    bool io_is_current;
-    bool has_footprint; /* from smaps, and since its last exec */
-    bool footprint_is_stale;
-    bool has_run_since_footprint;
-    bool is_paging; /* in state D at the last scan, and has had page faults since */
+    uint8_t program;  /* see monitor/programs.h; 0 until it has one */
+    bool is_read : 1; /* in this scan */
+    bool is_gone : 1;
+    bool belongs_to_monitor : 1; /* a monitor, or what one started: never counted */
+    bool io_is_current : 1;
+    bool has_footprint : 1; /* from smaps, and since its last exec */
+    bool footprint_is_stale : 1;
+    bool footprint_is_size : 1; /* it counts shared pages in full */
+    bool has_run_since_footprint : 1;
+    bool is_paging : 1;             /* in state D at the last scan, and has had page faults since */
+    bool is_named : 1;              /* `program` is that of its last exec */
+    bool is_busy : 1, was_busy : 1; /* at the last look at the programs, and since */
+    bool is_noted_as_dying : 1;
 };
 
 /*
@@ -58,7 +64,13 @@ struct process_table {
     bool has_hidden_member;   /* at any time; this and the next two are from unseen.c */
     int64_t hidden_cpu_ms;    /* the most that one was known to have used */
     int64_t discarded_cpu_ms; /* an estimate */
-    bool wants_io;            /* in this scan */
+    /* The whole own CPU time of the members that ended in this scan, if their parents show it. */
+    int64_t ended_ticks;
+    int64_t reaped_faults; /* growth in this scan */
+    /* Optional. It is told of each member that has ended, and may not change the table. */
+    void (*on_end)(void *context, const struct process_table *table, const struct member *member);
+    void *on_end_context;
+    bool wants_io; /* in this scan */
 };
 
 /* A scan begins, adds each new process, and finishes. */

@@ -187,6 +187,21 @@ void proc_tree_each_process(const struct proc_tree *tree,
     }
 }
 
+struct process_table *proc_tree_table(struct proc_tree *tree)
+{
+    return &tree->table;
+}
+
+int proc_tree_scan(struct proc_tree *tree)
+{
+    return scan(tree, false, NULL);
+}
+
+int proc_tree_read_shares(struct proc_tree *tree)
+{
+    return memory_sum_update(&tree->memory, &tree->table, NULL);
+}
+
 int proc_tree_activity(struct proc_tree *tree, struct proc_activity *activity)
 {
     const struct process_table *table = &tree->table;

@@ -54,6 +54,14 @@ void proc_tree_each_process(const struct proc_tree *tree,
                             int (*visit)(void *context, const struct process *process),
                             void *context);
 
+struct process_table;
+
+/* For a caller that goes by its own budget. The table is as of the last scan, whoever made it. */
+struct process_table *proc_tree_table(struct proc_tree *tree);
+int proc_tree_scan(struct proc_tree *tree);
+/* Sets each member's footprint to its share of the job's memory. */
+int proc_tree_read_shares(struct proc_tree *tree);
+
 struct proc_activity {
     /*
      * A counter that grows with reads and writes, network file systems too; or UNKNOWN. It leaves

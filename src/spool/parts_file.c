@@ -29,6 +29,8 @@ static int write_text(struct parts_file *file, int dir_fd, char *buffer)
 
 int parts_file_write(struct parts_file *file, int dir_fd)
 {
+    if (!file->is_stale)
+        return 0;
     /* Unlike the stack or the heap, a mapping gives its pages back. */
     size_t size = parts_text_buffer_bytes(PARTS_MAX_BYTES);
     char *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -36,5 +38,6 @@ int parts_file_write(struct parts_file *file, int dir_fd)
         return error_result(errno);
     int result = write_text(file, dir_fd, buffer);
     munmap(buffer, size);
+    file->is_stale = result < 0;
     return result;
 }

@@ -5,6 +5,7 @@
 
 struct parts_file {
     int fd;
+    bool is_stale; /* the owner sets it, and while it is false nothing is written */
     uint64_t written_hash;
     /* Puts all the parts that there are. */
     void (*put_parts)(void *context, struct parts_text *text);

@@ -24,6 +24,7 @@ static void release_folder(struct folder_writer *writer)
     close_fd(&writer->max_rss.fd);
     close_fd(&writer->cpu_time.fd);
     close_fd(&writer->parts.fd);
+    writer->parts.is_stale = true;
     close_fd(&writer->claim.record_fd);
     close_fd(&writer->claim.dir_fd);
 }

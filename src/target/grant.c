@@ -18,11 +18,11 @@ static double affinity_size(pid_t pid)
     return CPU_COUNT_S(sizeof sets, sets);
 }
 
-/* NAN without a quota. */
+/* NAN without a quota. round() would make every monitor load the maths library. */
 static double cpus_of_quota(const struct job *job, const struct scheduler *scheduler)
 {
-    if (scheduler && scheduler->quota_per_cpu > 0)
-        return round(job->cpu_quota / scheduler->quota_per_cpu * 100) / 100;
+    if (scheduler && scheduler->quota_per_cpu > 0 && job->cpu_quota > 0)
+        return (double)(int64_t)(job->cpu_quota / scheduler->quota_per_cpu * 100 + 0.5) / 100;
     return job->cpu_quota;
 }
 

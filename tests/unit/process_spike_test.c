@@ -53,7 +53,9 @@ static int64_t estimate(const struct window *window)
         MIB / PAGES_PER_MIB,
         2 * MIB,
     };
-    int64_t bytes = process_spike_estimate(&evidence);
+    int64_t process_bytes = 0;
+    int64_t bytes = process_spike_estimate(&evidence, &process_bytes);
+    assert_true(!is_known(bytes) || (process_bytes > 0 && process_bytes <= bytes));
     return is_known(bytes) ? bytes / MIB : NONE;
 }
 

@@ -1,0 +1,28 @@
+/* What a process's program is called. No argument but a script's name is ever kept. */
+#pragma once
+
+#include "proc/process.h"
+
+enum {
+    PROGRAM_NAME_SIZE = 48
+};
+
+struct program_name {
+    char text[PROGRAM_NAME_SIZE]; /* "" if unknown */
+    bool is_interpreted;          /* so another process of this executable may have another name */
+};
+
+/* Takes a command line a word at a time. Zero all but the first two members. */
+struct command_reader {
+    struct program_name *name; /* begins as the executable's */
+    const char *short_name;    /* the kernel's, from struct process */
+    const struct interpreter *interpreter;
+    bool skips_next;
+};
+
+/* Returns 0 while it wants more. */
+int command_reader_take(void *reader, struct span word);
+
+/* Reading the command line waits for the process's memory lock, so that is optional. */
+void program_name_read(int proc_fd, const struct process *process, bool with_command_line,
+                       struct program_name *name);
