@@ -7,7 +7,7 @@ if cmocka.found()
     'job_files',
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
-    'process_spike', 'rows',
+    'process_spike', 'programs', 'rows',
     'sacct', 'scheduler', 'settings', 'slurm', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
     'truth',
   ]

@@ -78,6 +78,7 @@ static int poll_once(struct monitor *monitor, bool woken_by_kernel, struct error
     int result = recorder_poll(&monitor->recorder, woken_by_kernel ? POLL_KERNEL_EVENT : cause,
                                now_ms, &again_in_ms, error);
     bool goes_on = pace_polled(&monitor->pace, now_ms, result == 0);
+    monitor->pace.hears_every_event = monitor->recorder.peaks.group_kill.is_enabled;
     if (is_known(again_in_ms))
         pace_request_extra(&monitor->pace, now_ms, again_in_ms);
     if (woken_by_kernel)

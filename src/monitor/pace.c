@@ -46,7 +46,7 @@ bool pace_polled(struct pace *pace, int64_t now_ms, bool succeeded)
         int64_t delay_ms = MIN(pace->jitter_left_ms, pace->interval_ms / 8 + 1);
         pace->jitter_left_ms -= delay_ms;
         pace->regular_due_ms = now_ms + pace->interval_ms + delay_ms;
-    } else {
+    } else if (now_ms >= pace->extra_due_ms || !pace->hears_every_event) {
         pace->bucket_full_at_ms = MAX(pace->bucket_full_at_ms, now_ms) + EXTRA_COST_MS;
     }
     pace->extra_due_ms = NEVER;
@@ -68,5 +68,7 @@ void pace_request_extra(struct pace *pace, int64_t now_ms, int64_t delay_ms)
 
 int64_t pace_allows_event_ms(const struct pace *pace)
 {
-    return bucket_refilled_at_ms(pace, EXTRA_BURST / 2);
+    return pace->hears_every_event && !pace->failures
+               ? 0
+               : bucket_refilled_at_ms(pace, EXTRA_BURST / 2);
 }

@@ -16,6 +16,8 @@ struct pace {
     int64_t bucket_full_at_ms;
     int64_t jitter_left_ms;
     int failures; /* in a row */
+    /* Any event may be the last before the monitor is killed, so they are not rationed. */
+    bool hears_every_event;
 };
 
 /* The first poll is due at once. `random` keeps the monitors of a node from polling together. */

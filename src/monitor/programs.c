@@ -98,14 +98,11 @@ static void name_member(struct census *census, struct member *member)
     }
     struct program_name name;
     bool may_block = process->state == 'D' && !member->is_paging;
-    program_name_read(census->table->options.proc_fd, process, !may_block, &name);
+    member->is_named =
+        program_name_read(census->table->options.proc_fd, process, !may_block, &name);
     int64_t age_ms = census->time.uptime_ms - process_ticks_to_ms(process->start_ticks);
     int64_t first_ms = MAX(census->time.offset_ms - age_ms, census->time.earlier_offset_ms);
-    /* The kernel gives a script that was run by its #! line that script's short name. */
-    if (may_block && name.is_interpreted && !strpbrk(process->name, " :="))
-        TEXT_COPY(name.text, process->name);
     member->program = program_named(census, name.text, first_ms);
-    member->is_named = !may_block;
     if (!name.is_interpreted && strcmp(name.text, process->name) == 0 &&
         strlen(name.text) < sizeof process->name - 1)
         census->last_named = member;

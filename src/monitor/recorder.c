@@ -256,6 +256,8 @@ void recorder_expect_kill(struct recorder *recorder)
         return;
     recorder->job->oom_limit = OOM_LIMIT_JOB;
     record_update(recorder->writer.claim.record_fd, recorder->job, &recorder->plan->status);
+    recorder->job->oom_limit = OOM_LIMIT_UNKNOWN;
+    recorder->figures_are_dirty = true;
 }
 
 int recorder_write_heartbeat(struct recorder *recorder, struct error *error)

@@ -129,6 +129,7 @@ static int take_option(struct command_reader *reader, struct span word)
 int command_reader_take(void *context, struct span word)
 {
     struct command_reader *reader = context;
+    reader->has_begun = true;
     if (!reader->interpreter)
         return take_first_word(reader, word);
     if (reader->skips_next) {
@@ -157,11 +158,17 @@ static void read_executable(int proc_fd, const struct process *process, struct p
     name->is_interpreted = interpreter_named(file) != NULL;
 }
 
-void program_name_read(int proc_fd, const struct process *process, bool with_command_line,
+bool program_name_read(int proc_fd, const struct process *process, bool with_command_line,
                        struct program_name *name)
 {
     read_executable(proc_fd, process, name);
     struct command_reader reader = {name, process->name};
     if (with_command_line)
         proc_file_each_part(proc_fd, process->pid, "cmdline", '\0', command_reader_take, &reader);
+    /* The short name is that of the link or the #! script that was run, unless it is a title. */
+    struct span short_name = span_of(process->name);
+    if (!reader.has_begun && up_to_title(short_name).length == short_name.length &&
+        strncmp(name->text, process->name, short_name.length) != 0)
+        TEXT_COPY(name->text, process->name);
+    return reader.has_begun;
 }

@@ -17,12 +17,15 @@ struct command_reader {
     struct program_name *name; /* begins as the executable's */
     const char *short_name;    /* the kernel's, from struct process */
     const struct interpreter *interpreter;
-    bool skips_next;
+    bool has_begun, skips_next;
 };
 
 /* Returns 0 while it wants more. */
 int command_reader_take(void *reader, struct span word);
 
-/* Reading the command line waits for the process's memory lock, so that is optional. */
-void program_name_read(int proc_fd, const struct process *process, bool with_command_line,
+/*
+ * Reading the command line waits for the process's memory lock, so that is optional. Returns false
+ * if the name is only the best so far, as it also is in the middle of an exec.
+ */
+bool program_name_read(int proc_fd, const struct process *process, bool with_command_line,
                        struct program_name *name);

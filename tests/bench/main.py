@@ -11,6 +11,7 @@ from measure import header
 
 PARTS: dict[str, Callable[[], None]] = {
     "cpu": monitors.cpu,
+    "processes": monitors.many_processes,
     "own-cgroup": monitors.own_cgroup,
     "old-age": monitors.old_age,
     "idle": monitors.idle,

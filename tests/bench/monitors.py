@@ -44,8 +44,16 @@ class Cost(NamedTuple):
     prmon: float
     bare_loop: float
     anonymous: float
+    anonymous_by_proc: float
     resident: float
     prmon_resident: float
+
+
+def require_programs(folder: str, processes: int) -> None:
+    """A monitor that had not followed the processes would be cheap for the wrong reason."""
+    counts = re.findall(r"^processes (\d+)$", Path(folder, "jobmon.parts").read_text(), re.M)
+    if max(map(int, counts)) < processes:
+        raise RuntimeError(f"{folder}: no program has {processes} processes")
 
 
 def measure_cost(processes: int, trial: int) -> Cost:
@@ -65,8 +73,10 @@ def measure_cost(processes: int, trial: int) -> Cost:
         time.sleep(SETTLING_S)
         by_cgroup, by_proc, prmon, bare_loop = cpu_us_per_second(pids, MEASURING_S)
         ours, theirs = f"/proc/{pids[0]}/status", f"/proc/{pids[2]}/status"
-        memory = field(ours, "RssAnon"), field(ours, "VmRSS"), field(theirs, "VmRSS")
-    return Cost(by_cgroup, by_proc, prmon, bare_loop, *memory)
+        anonymous = field(ours, "RssAnon"), field(f"/proc/{pids[1]}/status", "RssAnon")
+        resident = field(ours, "VmRSS"), field(theirs, "VmRSS")
+        require_programs(f"cgroup{processes}.{trial}", processes)
+    return Cost(by_cgroup, by_proc, prmon, bare_loop, *anonymous, *resident)
 
 
 def cpu_of_job(processes: int, most_of_prmon: float) -> None:
@@ -79,8 +89,9 @@ def cpu_of_job(processes: int, most_of_prmon: float) -> None:
     row(f"CPU, {size}", cost.by_cgroup, cost.bare_loop, "us/s", "bare loop", most_of_loop)
     most_by_proc = 1 if processes > 1 else None
     row(f"CPU through /proc, {size}", cost.by_proc, cost.prmon, "us/s", "prmon", most_by_proc)
+    row(f"Anonymous memory, {size}", cost.anonymous, 200, "KiB", "limit", 1)
+    row(f"Anonymous memory through /proc, {size}", cost.anonymous_by_proc, 200, "KiB", "limit", 1)
     if processes == 1:
-        row("Anonymous memory", cost.anonymous, 200, "KiB", "limit", 1)
         row("Resident memory", cost.resident, 2048, "KiB", "limit", 1)
         row("Resident memory", cost.resident, cost.prmon_resident, "KiB", "prmon", None)
 
@@ -88,6 +99,26 @@ def cpu_of_job(processes: int, most_of_prmon: float) -> None:
 def cpu() -> None:
     cpu_of_job(1, 1 / 3)
     cpu_of_job(200, 1 / 30)
+
+
+def share_of_cpu(what: str, steps: str, processes: int) -> None:
+    """From before the job's first fork, so that finding its processes counts too."""
+    with ExitStack() as stack:
+        job = stack.enter_context(background("workload", "sleep", "2s", *steps.split()))
+        sources = ("cgroup", "proc")
+        pids = [
+            stack.enter_context(background(*watch(f"{source}{processes}", source, job)))
+            for source in sources
+        ]
+        costs = cpu_us_per_second(pids, SETTLING_S + MEASURING_S)
+        for source, cost in zip(sources, costs, strict=True):
+            require_programs(f"{source}{processes}", processes)
+            row(f"CPU through {source}, {what}", cost, 1e6, "us/s", "one CPU", 0.005)
+
+
+def many_processes() -> None:
+    share_of_cpu("100,000 short processes", "fork-storm 100000 spin 3600s", 1)
+    share_of_cpu("5,000 processes", "children 5000 16K spin 3600s", 5000)
 
 
 def own_cgroup() -> None:

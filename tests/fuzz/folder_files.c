@@ -145,15 +145,19 @@ void fuzz_parts(struct span input)
     struct part_list parts = {0};
     struct part_list again = {0};
     struct error error = {""};
+    (void)parts_text_is_torn(input);
     if (parts_decode(&parts, input, &notes, &error) < 0)
         REQUIRE(strstr(error.text, "line "));
     AUTO_FREE char *text = parts_encode(&parts);
+    REQUIRE(text && !parts_text_is_torn(span_of(text)));
     struct read_notes own = {0};
     REQUIRE(text && parts_decode(&again, span_of(text), &own, &error) == 0);
     REQUIRE(again.count == parts.count && !own.is_cut_off && !own.has_unknown);
     for (size_t i = 0; i < parts.count; i++) {
         REQUIRE(again.items[i].kind == parts.items[i].kind && parts.items[i].kind);
         REQUIRE(!strcmp(again.items[i].name, parts.items[i].name));
+        REQUIRE(again.items[i].series.count == parts.items[i].series.count);
+        REQUIRE(again.items[i].spans.count == parts.items[i].spans.count);
         REQUIRE(again.items[i].cpu_time_ms.integer == parts.items[i].cpu_time_ms.integer);
     }
     parts_free(&parts);

@@ -13,13 +13,21 @@ static const struct {
     const char *name;
     void (*run)(struct span input);
 } targets[] = {
-    {"tables", fuzz_tables},     {"counters", fuzz_counters},
-    {"process", fuzz_process},   {"record", fuzz_record},
-    {"parts", fuzz_parts},       {"series", fuzz_series},
-    {"config", fuzz_config},     {"sacct", fuzz_sacct},
-    {"cylc", fuzz_cylc},         {"quantities", fuzz_quantities},
-    {"text", fuzz_text},         {"job_files", fuzz_job_files},
-    {"hostlist", fuzz_hostlist}, {"kill_notice", fuzz_kill_notice},
+    {"tables", fuzz_tables},
+    {"counters", fuzz_counters},
+    {"process", fuzz_process},
+    {"record", fuzz_record},
+    {"parts", fuzz_parts},
+    {"series", fuzz_series},
+    {"config", fuzz_config},
+    {"sacct", fuzz_sacct},
+    {"cylc", fuzz_cylc},
+    {"quantities", fuzz_quantities},
+    {"text", fuzz_text},
+    {"job_files", fuzz_job_files},
+    {"hostlist", fuzz_hostlist},
+    {"kill_notice", fuzz_kill_notice},
+    {"command_line", fuzz_command_line},
 };
 
 static void (*chosen)(struct span input);

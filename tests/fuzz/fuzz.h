@@ -19,6 +19,7 @@ void require_sound_job(const struct job *job);
 void fuzz_tables(struct span input);
 void fuzz_counters(struct span input);
 void fuzz_process(struct span input);
+void fuzz_command_line(struct span input);
 void fuzz_record(struct span input);
 void fuzz_parts(struct span input);
 void fuzz_series(struct span input);

@@ -5,7 +5,7 @@
 #include "cgroup/tables.h"
 #include "fuzz.h"
 #include "proc/files.h"
-#include "proc/process.h"
+#include "proc/program_name.h"
 
 /* A mount point, escaped as the kernel does it, must come back unchanged. */
 static void check_mount_round_trip(struct span path)
@@ -95,4 +95,18 @@ void fuzz_process(struct span input)
         if (proc_fields_parse_line(fields, ARRAY_LENGTH(fields), line) == 0)
             REQUIRE(value >= 0);
     }
+}
+
+/* The words are on lines here. A name is the executable's or a piece of one word, with no path. */
+void fuzz_command_line(struct span input)
+{
+    struct program_name name = {"executable"};
+    struct command_reader reader = {&name, "short"};
+    struct span rest = input;
+    for (struct span word; span_split(&rest, '\n', &word) && !command_reader_take(&reader, word);)
+        continue;
+    size_t length = strnlen(name.text, sizeof name.text);
+    REQUIRE(length < sizeof name.text && !strchr(name.text, '/') && !strchr(name.text, '\n'));
+    REQUIRE(!length || !strcmp(name.text, "executable") ||
+            memmem(input.start, input.length, name.text, length));
 }

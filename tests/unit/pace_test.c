@@ -63,9 +63,26 @@ TEST(a_job_that_never_rests_gets_few_extra_polls)
     assert_in_range(thorough, 360, 380);
 }
 
+static void events_are_not_rationed_where_any_may_be_the_last(void **state)
+{
+    (void)state;
+    for (int hears = 0; hears <= 1; hears++) {
+        struct pace pace;
+        pace_init(&pace, HOUR_MS, 0, 0);
+        pace.hears_every_event = hears;
+        int64_t now_ms = 0;
+        for (; now_ms < MINUTE_MS && now_ms >= pace_allows_event_ms(&pace); now_ms += 50)
+            pace_polled(&pace, now_ms, true);
+        assert_int_equal(now_ms == MINUTE_MS, hears);
+        pace_request_extra(&pace, now_ms, 10);
+        assert_int_equal(pace_due_ms(&pace), now_ms + 10);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(events_are_not_rationed_where_any_may_be_the_last),
         cmocka_unit_test(three_failures_in_a_row_end_it),
         cmocka_unit_test(only_polls_a_full_interval_apart_count_as_failures),
         cmocka_unit_test(monitors_that_start_together_spread_out_without_shortening_an_interval),
