@@ -784,6 +784,12 @@ and _shared_runs_, whose figures are left out.
 *probable_oom_kills*
 	of a program: OOM kills that were not seen, but came as its largest process
 	vanished
+
+*nodes*
+	of an imported step: the nodes that it ran on
+
+*max_task_rss_bytes*
+	of an imported step: sacct's MaxRSS, which is the peak of its largest task
 ; end part columns
 
 ## Group columns

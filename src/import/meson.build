@@ -13,6 +13,7 @@ sources += files(
   'sacct/line.c',
   'sacct/nodes.c',
   'sacct/sacct.c',
+  'sacct/steps.c',
   'sacct/time.c',
   'sacct/window.c',
 )

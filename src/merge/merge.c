@@ -9,10 +9,12 @@
 #include "merge/programs.h"
 #include "merge/revise.h"
 #include "merge/series.h"
+#include "merge/steps.h"
 
 struct group {
     struct record *const *monitors;
     size_t monitor_count;
+    size_t count;            /* of all the records: the imports follow the monitors */
     const struct job *first; /* the monitor of the script, else the one that began first */
     struct job *imports;     /* one for each history, the batch system's first */
     size_t import_count;
@@ -192,6 +194,8 @@ static int compare_parts(const void *left, const void *right)
     const struct part *a = left;
     const struct part *b = right;
     int order;
+    if (a->kind == PART_STEP && b->kind == PART_STEP)
+        return steps_compare(a, b);
     if ((order = (int)a->kind - (int)b->kind) || (order = strverscmp(a->host, b->host)) ||
         (order = cell_compare(CELL_COUNT, a->started_offset_ms, b->started_offset_ms)))
         return order;
@@ -246,13 +250,15 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
         take_imports(detail, group);
     if (row->state == STATE_LOST && row->scope == SCOPE_JOB)
         row->scope = SCOPE_PARTIAL;
+    if (steps_take_imported(detail, group->monitors, group->count) < 0)
+        return -ENOMEM;
     return finish_parts(detail);
 }
 
 int merge_records(struct record *const *records, size_t count, enum merge_depth depth,
                   struct job_detail *detail)
 {
-    struct group group = {records};
+    struct group group = {records, .count = count};
     int result = gather(&group, records, count);
     if (result == 0)
         result = merge_group(&group, depth, detail);

@@ -11,4 +11,5 @@ sources += files(
   'recording.c',
   'revise.c',
   'series.c',
+  'steps.c',
 )

@@ -1,9 +1,9 @@
-/* What a monitor kept besides its job's columns, in the compact form that the database holds. */
+/* What a record has besides its job's columns, in the compact form that the database holds. */
 #pragma once
 
 #include "model/job_detail.h"
 
-/* Zeroed, it is empty. Each pointer may be NULL. */
+/* Zeroed, it is empty. Each pointer may be NULL. An import has only parts, which are its steps. */
 struct recording {
     char *series;
     size_t series_bytes;

@@ -2,7 +2,9 @@
 #include "store/records.h"
 
 #include "merge/match.h"
+#include "merge/steps.h"
 #include "store/column_sql.h"
+#include "store/store.h"
 
 enum {
     /* The header and two points, with room for a later jobmon's metrics. */
@@ -64,6 +66,19 @@ int records_read_recording(struct store *store, struct record *record, enum merg
     return 0;
 }
 
+/* An import that is stored as a row only has its steps among the row's parts. */
+static int read_steps_of_row(struct store *store, struct record *record, struct error *error)
+{
+    struct part_list steps = {0};
+    int result = store->layout.version == 1
+                     ? 0
+                     : store_read_parts(store, record->job.row_id, PART_STEP, &steps, error);
+    if (result == 0 && steps.count && !(record->recording.parts = steps_pack(&steps)))
+        result = error_no_memory(error);
+    parts_free(&steps);
+    return result;
+}
+
 int records_read_row(struct store *store, int64_t row_id, enum merge_depth depth,
                      struct record_list *list, struct error *error)
 {
@@ -76,8 +91,9 @@ int records_read_row(struct store *store, int64_t row_id, enum merge_depth depth
     while (result >= 0 && (result = sql_step(store, statement, error)) > 0) {
         struct record *record = record_list_add(list);
         result = record ? read_record(statement, record, error) : error_no_memory(error);
-        if (result == 0 && !record->is_import)
-            result = records_read_recording(store, record, depth, error);
+        if (result == 0)
+            result = record->id ? records_read_recording(store, record, depth, error)
+                                : read_steps_of_row(store, record, error);
     }
     return result;
 }
@@ -119,6 +135,13 @@ int records_write(struct store *store, struct record *record, struct error *erro
     if (result == 0 && !record->id)
         record->id = sqlite3_last_insert_rowid(store->db);
     return result;
+}
+
+int records_delete(struct store *store, int64_t id, struct error *error)
+{
+    int result = sql_run(store, NULL, error, "DELETE FROM recordings WHERE record_id = ?", "i", id);
+    return result < 0 ? result
+                      : sql_run(store, NULL, error, "DELETE FROM records WHERE id = ?", "i", id);
 }
 
 int records_write_recording(struct store *store, const struct record *record, struct error *error)

@@ -19,3 +19,6 @@ int records_read_recording(struct store *store, struct record *record, enum merg
 /* Adds the record, and sets its id; or updates the one that has its id. Not its recording. */
 int records_write(struct store *store, struct record *record, struct error *error);
 int records_write_recording(struct store *store, const struct record *record, struct error *error);
+
+/* With its recording. */
+int records_delete(struct store *store, int64_t id, struct error *error);

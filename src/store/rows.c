@@ -3,6 +3,7 @@
 
 #include "merge/match.h"
 #include "merge/merge.h"
+#include "model/part_text.h"
 #include "store/column_sql.h"
 #include "store/later.h"
 
@@ -77,18 +78,43 @@ static int write_job(struct store *store, const struct job *row, struct record *
     return result < 0 ? result : write_tags(store, *row_id, &row->tags, error);
 }
 
+static int write_parts(struct store *store, int64_t row_id, const struct part_list *parts,
+                       struct error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < parts->count; i++)
+        result = write_part(store, row_id, &parts->items[i], error);
+    return result;
+}
+
+/* The row and its parts are all that is stored of it, so they are just what it said. */
+static int write_lone_import(struct store *store, struct record *record, int64_t *row_id,
+                             struct error *error)
+{
+    const char *packed = record->recording.parts;
+    struct part_list steps = {0};
+    int result = write_job(store, &record->job, &record, 1, row_id, error);
+    if (result == 0 && packed &&
+        parts_decode(&steps, span_of(packed), &(struct read_notes){0}, NULL) == -ENOMEM)
+        result = error_no_memory(error);
+    if (result == 0)
+        result = write_parts(store, *row_id, &steps, error);
+    parts_free(&steps);
+    return result;
+}
+
 int row_write(struct store *store, struct record *const *records, size_t count, int64_t *row_id,
               struct error *error)
 {
     if (count == 1 && records[0]->is_import)
-        return write_job(store, &records[0]->job, records, count, row_id, error);
+        return write_lone_import(store, records[0], row_id, error);
     AUTO_DETAIL struct job_detail row;
     job_detail_clear(&row);
     if (merge_records(records, count, MERGE_ROW_AND_PARTS, &row) < 0)
         return error_no_memory(error);
     int result = write_job(store, &row.job, records, count, row_id, error);
-    for (size_t i = 0; result == 0 && i < row.parts.count; i++)
-        result = write_part(store, *row_id, &row.parts.items[i], error);
+    if (result == 0)
+        result = write_parts(store, *row_id, &row.parts, error);
     if (result == 0 && (row.notes.has_unknown || store->layout.has_later_columns))
         result = later_mark_stale(store, *row_id, error);
     return result;

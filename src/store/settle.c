@@ -29,6 +29,8 @@ static int carry_over(struct store *store, const struct record *record, struct s
 static int keep_as_record(struct store *store, struct record *record, struct error *error)
 {
     int result = records_write(store, record, error);
+    if (result == 0 && !recording_is_empty(&record->recording))
+        result = records_write_recording(store, record, error);
     if (result < 0)
         return result;
     return carry_over(store, record, (struct stored_at){"records", record->id},
@@ -47,7 +49,7 @@ static int move_record(struct store *store, struct record *record, int64_t row_i
     if (result < 0)
         return result;
     if (is_dropped)
-        return sql_run(store, NULL, error, "DELETE FROM records WHERE id = ?", "i", record->id);
+        return records_delete(store, record->id, error);
     return sql_run(store, NULL, error, "UPDATE records SET row_id = ? WHERE id = ?", "ii", row_id,
                    record->id);
 }

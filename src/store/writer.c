@@ -5,6 +5,7 @@
 
 #include "merge/match.h"
 #include "merge/revise.h"
+#include "merge/steps.h"
 #include "model/job_queue.h"
 #include "store/later.h"
 #include "store/neighbours.h"
@@ -13,8 +14,9 @@
 
 /* A batch takes a few tenths of a second, and its pages fit SQLite's cache. */
 enum {
-    BATCH_BYTES = 12 * 1024 * 1024,
+    BATCH_BYTES = 10 * 1024 * 1024,
     BATCH_FOLDERS = 2048,
+    STEPS_OVERHEAD_BYTES = 32, /* of the heap, and the pointer */
 };
 
 /* What a folder brings besides its job. */
@@ -29,6 +31,8 @@ struct store_writer {
     struct store *store;
     const struct warner *warner;
     struct job_queue imports, folder_jobs;
+    char **import_steps; /* packed, or NULL, for each of `imports` */
+    size_t import_count, import_capacity;
     struct queued_folder *folders;
     size_t folder_count, folder_capacity;
     size_t recording_bytes;
@@ -48,8 +52,12 @@ int store_writer_new(struct store_writer **writer, struct store *store, const st
     return 0;
 }
 
-static void drop_folders(struct store_writer *writer)
+static void drop_batch(struct store_writer *writer)
 {
+    while (writer->import_count)
+        free(writer->import_steps[--writer->import_count]);
+    /* The next batch may need this room for steps instead. */
+    job_queue_free(&writer->imports);
     for (size_t i = 0; i < writer->folder_count; i++) {
         free(writer->folders[i].path);
         recording_free(&writer->folders[i].recording);
@@ -61,9 +69,9 @@ void store_writer_free(struct store_writer *writer)
 {
     if (!writer)
         return;
-    drop_folders(writer);
+    drop_batch(writer);
+    free(writer->import_steps);
     free(writer->folders);
-    job_queue_free(&writer->imports);
     job_queue_free(&writer->folder_jobs);
     id_list_free(&writer->changed_rows);
     id_list_free(&writer->nearby_rows);
@@ -89,7 +97,7 @@ static int add_record(struct store_writer *writer, struct error *error)
     int result = row_write(store, &record, 1, &record->job.row_id, error);
     if (result == 0 && !record->is_import)
         result = records_write(store, record, error);
-    if (result == 0 && !recording_is_empty(&record->recording))
+    if (result == 0 && record->id && !recording_is_empty(&record->recording))
         result = records_write_recording(store, record, error);
     return result < 0 || !writer->nearby_rows.count
                ? result
@@ -107,7 +115,10 @@ static int revise(struct store_writer *writer, struct record *stored, struct err
 {
     struct store *store = writer->store;
     bool has_new_columns = record_revise(stored, &writer->record);
-    int has_new_recording = recording_revise(&stored->recording, &writer->record.recording);
+    struct recording *incoming = &writer->record.recording;
+    int has_new_recording = stored->is_import
+                                ? steps_revise(&stored->recording.parts, incoming->parts)
+                                : recording_revise(&stored->recording, incoming);
     if (has_new_recording < 0)
         return error_no_memory(error);
     if (!has_new_columns && !has_new_recording) {
@@ -117,7 +128,7 @@ static int revise(struct store_writer *writer, struct record *stored, struct err
     writer->counts.updated++;
     int result = stored->id ? records_write(store, stored, error)
                             : row_write(store, &stored, 1, &stored->job.row_id, error);
-    if (result == 0 && has_new_recording)
+    if (result == 0 && stored->id && has_new_recording)
         result = records_write_recording(store, stored, error);
     return result < 0 ? result : mark_changed(writer, stored->job.row_id, error);
 }
@@ -235,8 +246,10 @@ static int settle_changed(struct store_writer *writer, struct error *error)
 static int write_batch(struct store_writer *writer, struct error *error)
 {
     int result = 0;
-    while (result == 0 && take_record(writer, &writer->imports))
+    for (size_t i = 0; result == 0 && take_record(writer, &writer->imports); i++) {
+        writer->record.recording.parts = writer->import_steps[i];
         result = write_import(writer, error);
+    }
     for (size_t i = 0; result == 0 && take_record(writer, &writer->folder_jobs); i++)
         result = write_folder(writer, &writer->folders[i], error);
     return result < 0 ? result : settle_changed(writer, error);
@@ -251,7 +264,7 @@ int store_flush(struct store_writer *writer, struct error *error)
         result = sql_end(writer->store, write_batch(writer, error), error);
     if (result < 0)
         return result;
-    drop_folders(writer);
+    drop_batch(writer);
     writer->committed = writer->counts;
     return 0;
 }
@@ -284,8 +297,16 @@ static int flush_if_full(struct store_writer *writer, struct error *error)
     return is_full ? store_flush(writer, error) : 0;
 }
 
-int store_put_import(struct store_writer *writer, const struct job *job, struct error *error)
+int store_put_import(struct store_writer *writer, const struct job *job, struct part_list *steps,
+                     struct error *error)
 {
+    char *packed = NULL;
+    if (ARRAY_RESERVE(writer->import_steps, writer->import_capacity, writer->import_count + 1) <
+            0 ||
+        (steps && steps->count && !(packed = steps_pack(steps))))
+        return error_no_memory(error);
+    writer->import_steps[writer->import_count++] = packed;
+    writer->recording_bytes += packed ? strlen(packed) + STEPS_OVERHEAD_BYTES : 0;
     if (job_queue_add(&writer->imports, job) < 0)
         return error_no_memory(error);
     return flush_if_full(writer, error);

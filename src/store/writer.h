@@ -29,7 +29,10 @@ int store_writer_new(struct store_writer **writer, struct store *store, const st
 void store_writer_free(struct store_writer *writer);
 
 /* Either may write a batch. After a failure, the writer is only good for its counts. */
-int store_put_import(struct store_writer *writer, const struct job *job, struct error *error);
+
+/* Sorts `steps`, which may be NULL. */
+int store_put_import(struct store_writer *writer, const struct job *job, struct part_list *steps,
+                     struct error *error);
 /* Thins the series in `detail`. A job without a source_id is known by its path. */
 int store_put_folder(struct store_writer *writer, struct job_detail *detail,
                      const struct folder_origin *origin, struct error *error);

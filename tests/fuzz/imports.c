@@ -4,12 +4,18 @@
 #include "fuzz.h"
 #include "import/cylc/profile.h"
 #include "import/sacct/sacct.h"
+#include "import/sacct/steps.h"
 
 static int take_job(void *context, const struct job *job, struct error *error)
 {
-    (void)context;
+    const struct part_list *steps = context;
     (void)error;
     require_sound_job(job);
+    REQUIRE(steps->count <= SACCT_NAMED_STEPS + 1);
+    for (size_t i = 0; i < steps->count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++)
+            REQUIRE(strcmp(steps->items[i].name, steps->items[earlier].name) != 0);
+    }
     REQUIRE(job->job_id[0]);
     return 0;
 }
@@ -17,7 +23,8 @@ static int take_job(void *context, const struct job *job, struct error *error)
 void fuzz_sacct(struct span input)
 {
     struct error error = {""};
-    const struct job_sink sink = {take_job, NULL};
+    __attribute__((cleanup(parts_free))) struct part_list steps = {0};
+    const struct job_sink sink = {take_job, &steps, &steps};
     if (sacct_read((struct byte_source){-1, input}, "input", &sink, &fuzz_warner, &error) < 0)
         REQUIRE(strncmp(error.text, "input", strlen("input")) == 0);
 }

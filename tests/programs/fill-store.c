@@ -221,7 +221,7 @@ static int put_line(const struct destination *to, char *line, struct job_detail 
             return error_set(error, EINVAL, "cannot set %s to '%s'", word, value);
     }
     if (to->writer && strcmp(from, "import") == 0)
-        return store_put_import(to->writer, &detail->job, error);
+        return store_put_import(to->writer, &detail->job, NULL, error);
     return put_monitor(to, detail, shape, strcmp(from, "foreign") == 0, error);
 }
 
@@ -317,7 +317,7 @@ static int put_made_up(const struct destination *to, const int64_t numbers[3], s
         make_job(&detail.job, number, count, &seed);
         result = points || to->spool
                      ? put_monitor(to, &detail, (struct series_shape){points}, false, error)
-                     : store_put_import(to->writer, &detail.job, error);
+                     : store_put_import(to->writer, &detail.job, NULL, error);
         job_detail_free(&detail);
     }
     return result;

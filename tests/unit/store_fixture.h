@@ -78,7 +78,7 @@ static inline void put(const struct job *job)
     if (job->source_id[0])
         put_detail(&detail, strcmp(job->user, "eve") == 0);
     else
-        MUST(store_put_import(fixture.writer, job, &error));
+        MUST(store_put_import(fixture.writer, job, NULL, &error));
 }
 
 static inline void flush(void)

@@ -242,7 +242,7 @@ static void make_sources(struct source_set *set, const struct truth *truth, uint
 static int put_import(void *context, const struct job *job, struct error *failure)
 {
     (void)context;
-    return store_put_import(fixture.writer, job, failure);
+    return store_put_import(fixture.writer, job, NULL, failure);
 }
 
 static void load_shuffled(struct source_set *set, uint64_t *seed)

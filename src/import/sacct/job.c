@@ -66,18 +66,25 @@ void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other)
     usage->cpu_is_damaged |= other->cpu_is_damaged;
 }
 
+int64_t sacct_step_nodes(const struct sacct_row *step)
+{
+    char first[JOB_TEXT_SIZE];
+    if (step->numbers[SACCT_TASKS] == 1)
+        return 1;
+    if (step->numbers[SACCT_NODES] > 0)
+        return step->numbers[SACCT_NODES];
+    return span_equals(step->step, "batch")
+               ? 1
+               : sacct_read_nodes(step->texts[SACCT_NODE_LIST], first, sizeof first);
+}
+
 static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
 {
     const int64_t *numbers = row->numbers;
     int64_t tasks = numbers[SACCT_TASKS];
     int64_t total_bytes =
         first_positive(numbers[SACCT_STEP_RSS], product(numbers[SACCT_TASK_MEAN_RSS], tasks));
-    int64_t nodes = tasks == 1 ? 1 : numbers[SACCT_NODES];
-    if (nodes <= 0 && span_equals(row->step, "batch"))
-        nodes = 1;
-    if (nodes <= 0)
-        nodes =
-            sacct_read_nodes(row->texts[SACCT_NODE_LIST], (char[JOB_TEXT_SIZE]){0}, JOB_TEXT_SIZE);
+    int64_t nodes = sacct_step_nodes(row);
     /* The busiest node held at least the mean of the nodes, and at least the largest task. */
     usage->node_rss_bytes =
         MAX(positive(numbers[SACCT_TASK_MAX_RSS]), nodes > 0 ? share(total_bytes, nodes) : UNKNOWN);
@@ -125,18 +132,30 @@ static enum job_state state_of(int64_t state, bool step_ran_out_of_memory)
     return is_known(state) ? states[state] : STATE_UNKNOWN;
 }
 
+int64_t sacct_start_ms(const struct sacct_row *row)
+{
+    const int64_t *numbers = row->numbers;
+    return sacct_resolve_start(numbers[SACCT_START], numbers[SACCT_ELAPSED], numbers[SACCT_END]);
+}
+
+int64_t sacct_wall_ms(const struct sacct_row *row)
+{
+    const int64_t *numbers = row->numbers;
+    /* scontrol gives a running job's deadline as its end. */
+    if (is_known(numbers[SACCT_ELAPSED]) || row->unreadable & SACCT_BIT(SACCT_ELAPSED) ||
+        !is_known(numbers[SACCT_START]) || numbers[SACCT_END] < numbers[SACCT_START] ||
+        numbers[SACCT_STATE] == SACCT_RUNNING)
+        return numbers[SACCT_ELAPSED];
+    return numbers[SACCT_END] - numbers[SACCT_START];
+}
+
 static void fill_times(const struct sacct_row *row, struct job *job)
 {
     const int64_t *numbers = row->numbers;
-    int64_t start_ms = numbers[SACCT_START];
-    job->started_ms = sacct_resolve_start(start_ms, numbers[SACCT_ELAPSED], numbers[SACCT_END]);
-    job->wall_ms = numbers[SACCT_ELAPSED];
-    /* scontrol gives a running job's deadline as its end. */
-    if (!is_known(job->wall_ms) && !(row->unreadable & SACCT_BIT(SACCT_ELAPSED)) &&
-        is_known(start_ms) && numbers[SACCT_END] >= start_ms && job->state != STATE_RUNNING) {
-        job->wall_ms = numbers[SACCT_END] - start_ms;
+    job->started_ms = sacct_start_ms(row);
+    job->wall_ms = sacct_wall_ms(row);
+    if (job->wall_ms != numbers[SACCT_ELAPSED])
         job_mark_inferred(job, COLUMN_wall_ms); /* it includes any time spent suspended */
-    }
     job->submitted_ms = numbers[SACCT_SUBMIT];
     if (is_known(job->submitted_ms) && job->started_ms >= job->submitted_ms)
         job->queue_wait_ms = job->started_ms - job->submitted_ms;

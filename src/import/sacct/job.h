@@ -21,6 +21,11 @@ void sacct_usage_clear(struct sacct_usage *usage);
 void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step);
 void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other);
 
+/* Of a job's line or a step's. Each may be UNKNOWN. */
+int64_t sacct_start_ms(const struct sacct_row *row);
+int64_t sacct_wall_ms(const struct sacct_row *row);
+int64_t sacct_step_nodes(const struct sacct_row *step);
+
 /* Whether the job's own line shows that it never started. */
 bool sacct_never_started(const struct sacct_row *row);
 

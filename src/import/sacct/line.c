@@ -99,11 +99,6 @@ struct search {
     struct sacct_row *agreed;
 };
 
-static bool spans_equal(struct span a, struct span b)
-{
-    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
-}
-
 /* Keeps only the values on which all parses of the line agree. */
 static void merge_parse(struct search *search)
 {

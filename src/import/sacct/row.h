@@ -1,6 +1,8 @@
 /* One line of sacct's output, for a job or a step, with its cells understood. */
 #pragma once
 
+#include <string.h>
+
 #include "model/job.h"
 
 enum sacct_text {
@@ -76,3 +78,8 @@ struct sacct_row {
     bool has_only_raw_id; /* so 125 may be the array task 120_3 */
     bool is_rounded;      /* a value has lost digits */
 };
+
+static inline bool spans_equal(struct span a, struct span b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}

@@ -5,10 +5,12 @@
 
 #include "import/sacct/attempts.h"
 #include "import/sacct/job.h"
+#include "import/sacct/steps.h"
 
 enum {
     BUCKET_COUNT = 2 * SACCT_WINDOW_JOBS,
-    MOST_TEXT_BYTES = 8 * 1024 * 1024,
+    /* Of texts and steps. */
+    MOST_HELD_BYTES = 8 * 1024 * 1024,
     LONGEST_TEXT = 16 * 1024,
     /* A job that scrontab repeats has thousands of attempts; only its latest are searched. */
     LONGEST_WALK = 256,
@@ -19,6 +21,7 @@ enum {
 struct entry {
     struct sacct_row row; /* its texts lie in `text` */
     struct sacct_usage usage;
+    struct sacct_steps steps;
     struct sacct_attempt attempt;
     uint64_t id_hash;
     uint64_t steps_seen; /* a bit for each of the first steps */
@@ -34,7 +37,7 @@ struct sacct_window {
     const struct job_sink *sink;
     struct problems *problems;
     uint64_t oldest, next; /* serial numbers, from 1 */
-    size_t text_bytes;
+    size_t held_bytes;
     struct sacct_attempts interrupted;
     struct job job;
     uint64_t buckets[BUCKET_COUNT];
@@ -53,11 +56,6 @@ struct walk {
 static uint64_t hash_span(uint64_t hash, struct span text)
 {
     return hash_bytes(hash, text.start, text.length);
-}
-
-static bool spans_equal(struct span a, struct span b)
-{
-    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
 }
 
 static uint64_t *bucket_of(struct sacct_window *window, uint64_t id_hash)
@@ -97,7 +95,7 @@ static int64_t distance_ms(const struct sacct_attempt *attempt, int64_t instant_
 }
 
 /* Moves into a job the waiting steps that began within `slack_ms` of it. */
-static void adopt_steps(struct sacct_window *window, struct entry *job, int64_t slack_ms)
+static int adopt_steps(struct sacct_window *window, struct entry *job, int64_t slack_ms)
 {
     struct walk walk = walk_begin(window, &job->row);
     for (struct entry *entry; (entry = walk_next(&walk));) {
@@ -105,7 +103,24 @@ static void adopt_steps(struct sacct_window *window, struct entry *job, int64_t 
             continue;
         sacct_usage_add(&job->usage, &entry->usage);
         sacct_usage_clear(&entry->usage);
+        window->held_bytes -= job->steps.bytes + entry->steps.bytes;
+        int result = sacct_steps_move(&job->steps, &entry->steps);
+        window->held_bytes += job->steps.bytes;
+        if (result < 0)
+            return result;
     }
+    return 0;
+}
+
+static int pass_to_sink(struct sacct_window *window, const struct entry *entry, struct error *error)
+{
+    const struct job_sink *sink = window->sink;
+    if (sink->steps) {
+        sink->steps->count = 0;
+        if (sacct_steps_make_parts(&entry->steps, &window->job, sink->steps) < 0)
+            return error_no_memory(error);
+    }
+    return sink->take(sink->context, &window->job, error);
 }
 
 static int deliver(struct sacct_window *window, struct entry *entry, struct error *error)
@@ -119,19 +134,21 @@ static int deliver(struct sacct_window *window, struct entry *entry, struct erro
         return 0;
     }
     /* Local times mislead by an hour when the clocks go back. */
-    adopt_steps(window, entry, 2 * HOUR_MS);
+    if (adopt_steps(window, entry, 2 * HOUR_MS) < 0)
+        return error_no_memory(error);
     if (!sacct_make_job(row, &entry->usage, &window->job))
         return 0;
     int64_t restarts = row->numbers[SACCT_RESTARTS];
     window->job.attempt = MAX(is_known(restarts) ? restarts + 1 : 0, entry->attempt.number);
     if (sacct_attempts_keep(&window->interrupted, &entry->attempt) < 0)
         return error_no_memory(error);
-    return window->sink->take(window->sink->context, &window->job, error);
+    return pass_to_sink(window, entry, error);
 }
 
-static void drop_text(struct sacct_window *window, struct entry *entry)
+static void empty_entry(struct sacct_window *window, struct entry *entry)
 {
-    window->text_bytes -= entry->text_bytes;
+    window->held_bytes -= entry->text_bytes + entry->steps.bytes;
+    sacct_steps_free(&entry->steps);
     free(entry->text);
     entry->text = NULL;
     entry->text_bytes = 0;
@@ -141,7 +158,7 @@ static int deliver_oldest(struct sacct_window *window, struct error *error)
 {
     struct entry *entry = &window->entries[window->oldest % SACCT_WINDOW_JOBS];
     int result = deliver(window, entry, error);
-    drop_text(window, entry);
+    empty_entry(window, entry);
     window->oldest++;
     return result < 0 ? result : 0;
 }
@@ -154,10 +171,10 @@ static int keep_row(struct sacct_window *window, struct entry *entry, const stru
     char *text = malloc(bytes);
     if (!text)
         return -ENOMEM;
-    drop_text(window, entry);
+    empty_entry(window, entry);
     entry->text = text;
     entry->text_bytes = bytes;
-    window->text_bytes += bytes;
+    window->held_bytes += bytes;
     entry->row = *row;
     entry->row.step = span_of("");
     for (size_t i = 0; i < SACCT_TEXT_COUNT; i++) {
@@ -225,9 +242,14 @@ static int add_step(struct sacct_window *window, const struct sacct_row *step, i
     /* A duplicate step changes no maximum, but its CPU time must not be added again. */
     int64_t cpu_ms = owner->usage.cpu_ms;
     sacct_usage_add_step(&owner->usage, step);
-    if (note_step(owner, step->step))
+    bool is_duplicate = note_step(owner, step->step);
+    if (is_duplicate)
         owner->usage.cpu_ms = cpu_ms;
-    return 0;
+    window->held_bytes -= owner->steps.bytes;
+    int result =
+        sacct_steps_add(&owner->steps, step, owner->is_job ? &owner->row : NULL, is_duplicate);
+    window->held_bytes += owner->steps.bytes;
+    return result;
 }
 
 static struct sacct_attempt attempt_of(const struct sacct_row *row, uint64_t id_hash)
@@ -318,8 +340,7 @@ static int add_job(struct sacct_window *window, const struct sacct_row *row, int
         return -ENOMEM;
     entry->is_job = true;
     entry->attempt = attempt;
-    adopt_steps(window, entry, 0);
-    return 0;
+    return adopt_steps(window, entry, 0);
 }
 
 struct sacct_window *sacct_window_new(const struct job_sink *sink, struct problems *problems)
@@ -338,7 +359,7 @@ int sacct_window_add(struct sacct_window *window, const struct sacct_row *row, i
 {
     int result = 0;
     while (result == 0 && (window->next - window->oldest == SACCT_WINDOW_JOBS ||
-                           window->text_bytes > MOST_TEXT_BYTES))
+                           window->held_bytes > MOST_HELD_BYTES))
         result = deliver_oldest(window, error);
     if (result < 0 || sacct_never_started(row))
         return result;
@@ -359,7 +380,7 @@ void sacct_window_free(struct sacct_window *window)
     if (!window)
         return;
     for (; window->oldest < window->next; window->oldest++)
-        free(window->entries[window->oldest % SACCT_WINDOW_JOBS].text);
+        empty_entry(window, &window->entries[window->oldest % SACCT_WINDOW_JOBS]);
     sacct_attempts_free(&window->interrupted);
     free(window);
 }

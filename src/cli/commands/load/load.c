@@ -11,13 +11,14 @@
 struct import {
     struct load *load;
     bool store_failed;
+    struct part_list steps;
 };
 
 static int take_import(void *context, const struct job *job, struct error *error)
 {
     struct import *import = context;
     progress_count(&import->load->progress);
-    int result = store_put_import(import->load->writer, job, error);
+    int result = store_put_import(import->load->writer, job, &import->steps, error);
     import->store_failed = result < 0;
     return result;
 }
@@ -26,8 +27,9 @@ static int load_history(struct load *load, const struct importer *source, const 
                         struct error *error)
 {
     struct import import = {load, false};
-    struct job_sink sink = {take_import, &import};
+    struct job_sink sink = {take_import, &import, &import.steps};
     int problems = source->read(path, &sink, &load->progress.problems, error);
+    parts_free(&import.steps);
     if (import.store_failed)
         return problems;
     if (problems < 0)
