@@ -177,8 +177,9 @@ Prints a row for each job in the database, oldest first. A table has the latest
 *--plot* max_rss_bytes|cpu_time_ms|wall_ms
 	The figure that the box plots show. Default: memory.
 
-*--parts* node
-	Print a row for each part of this kind, or with *--by name* for each name.
+*--parts* node|program|phase|step
+	Print a row for each part of this kind on each host. With *--by name*, print
+	a row for each name, the one with the most CPU time first.
 
 ## show
 
@@ -188,7 +189,12 @@ Explains one job: use against request, charts of memory and CPU, findings, and
 its threads at a stall. _JOB_ is a job folder, or an id in the database or the
 spool, so it may still be running. A task of a Slurm array is also found by its
 own number. Of several rows with one id, *show* takes the latest whole job and
-lists the others. A job on several nodes gets a table with a line for each.
+lists the others.
+
+Nodes, programs, phases and steps each get a table, unless it would only repeat
+the job's figures. What ran on several nodes has one line, with the sum of their
+CPU times and the highest node's memory. Lines under the charts show when each
+phase and step ran, and which program was the largest or the busiest.
 
 *--node* _HOST_
 	The figures and charts of this one node.
@@ -198,7 +204,8 @@ lists the others. A job on several nodes gets a table with a line for each.
 
 *--format* table|csv|json
 	CSV is the series. JSON is one object: the job's columns, _tags_,
-	_findings_, _snapshot_, _series_, _parts_ (each with its _series_) and _log_.
+	_findings_, _snapshot_, _series_, _parts_ (each with its _series_ and
+	_spans_) and _log_.
 
 ## top
 
@@ -723,10 +730,14 @@ A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 
 ## Part columns
 
-A row of *report --parts* is something inside a job that has figures of its own.
-Today each node that had a monitor is one. With *--by name*, a row has _name_,
-_runs_, the sums of _wall_ms_ and _cpu_time_ms_, the highest _max_rss_bytes_,
-and _shared_runs_, whose figures are left out.
+A row of *report --parts* is something inside a job that has figures of its own:
+a node, a program, a phase or a step.
+
+With *--by name*, a row has _name_; _runs_, the jobs that had such a part; the
+sums of _wall_ms_, _cpu_time_ms_ (also as _cpu_hours_), _oom_kills_ and
+_probable_oom_kills_; the highest _max_rss_bytes_; _cpu_share_, its share of the
+CPU time of all the jobs that have parts of this kind; _shared_runs_, whose
+figures are left out; and _partial_runs_, which may have used more.
 
 ; begin part columns: tools/column-reference writes them
 *job_id*

@@ -6,8 +6,7 @@
 #include "render/rows.h"
 
 enum {
-    LABEL_WIDTH = 8, /* "1023 MiB" */
-    MARGIN = LABEL_WIDTH + 2,
+    LABEL_WIDTH = CHART_MARGIN - 2,
     EIGHTHS = 8,
 };
 
@@ -40,8 +39,7 @@ static bool is_inside_gap(const struct series *series, size_t index, enum metric
                sample_get(&series->points[index + 1].sample, metric);
 }
 
-static double slot_value(const struct series *series, enum metric metric, double from_ms,
-                         double to_ms)
+double chart_value(const struct series *series, enum metric metric, double from_ms, double to_ms)
 {
     bool is_level = metrics[metric].fold == FOLD_PEAK;
     double peak = NAN;
@@ -78,8 +76,8 @@ void chart_resample(const struct series *series, enum metric metric, double valu
 {
     double end_ms = (double)series_end_ms(series);
     for (size_t i = 0; i < count; i++)
-        values[i] = slot_value(series, metric, end_ms * (double)i / (double)count,
-                               end_ms * (double)(i + 1) / (double)count);
+        values[i] = chart_value(series, metric, end_ms * (double)i / (double)count,
+                                end_ms * (double)(i + 1) / (double)count);
 }
 
 /* Returns whether there are any. */
@@ -177,7 +175,7 @@ static void print_time_axis(const struct canvas *canvas, int64_t end_ms)
     if (canvas->width < 24)
         half.text[0] = '\0';
     int half_end = (int)(middle + (strlen(half.text) + 1) / 2);
-    fprintf(canvas->out, "\n%*s%*s%*s\n", MARGIN, "0", half_end, half.text,
+    fprintf(canvas->out, "\n%*s%*s%*s\n", CHART_MARGIN, "0", half_end, half.text,
             (int)canvas->width - half_end, format_duration(end_ms).text);
 }
 
@@ -195,11 +193,16 @@ static bool choose_top(struct canvas *canvas, double peak)
     return true;
 }
 
+size_t chart_width(const struct terminal *terminal)
+{
+    return MIN(terminal->width - CHART_MARGIN, CHART_MAX_WIDTH);
+}
+
 bool chart_print(const struct terminal *terminal, const struct chart *chart,
                  const struct series *series, FILE *out)
 {
     struct canvas canvas = {terminal, chart, .out = out};
-    canvas.width = MIN(terminal->width - MARGIN, CHART_MAX_WIDTH);
+    canvas.width = chart_width(terminal);
     chart_resample(series, chart->metric, canvas.values, canvas.width);
     double peak = NAN;
     for (size_t i = 0; i < canvas.width; i++)

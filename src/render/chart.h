@@ -5,7 +5,8 @@
 #include "render/terminal.h"
 
 enum {
-    CHART_MAX_WIDTH = 110
+    CHART_MAX_WIDTH = 110,
+    CHART_MARGIN = 10, /* "1023 MiB", a space and the axis */
 };
 
 struct chart {
@@ -17,10 +18,16 @@ struct chart {
 };
 
 /*
- * Divides the series' time into `count` equal slots. A level gives each slot's peak, and a total
- * its mean growth a millisecond, in the unit of its column. A slot without data is NAN.
+ * A level's peak in a span of time, or a total's mean growth a millisecond, in the unit of its
+ * column. NAN without data.
  */
+double chart_value(const struct series *series, enum metric metric, double from_ms, double to_ms);
+
+/* The same for each of `count` equal slots of the series' time. */
 void chart_resample(const struct series *series, enum metric metric, double values[], size_t count);
+
+/* The columns right of the margin. */
+size_t chart_width(const struct terminal *terminal);
 
 /* Prints a blank line and the chart. Returns false, and prints nothing, without data to draw. */
 bool chart_print(const struct terminal *terminal, const struct chart *chart,

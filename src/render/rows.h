@@ -11,6 +11,9 @@ struct row_writer;
 /* For an option's choices. Keep it in step with the table in rows.c. */
 #define ROW_FORMAT_NAMES "table|csv|json"
 
+/* In a table, a row that has text in the column of this name stands out. */
+#define KILLED_COLUMN "killed"
+
 /* NULL for any other name. */
 const struct row_format *row_format_find(const char *name);
 /* True for a table: it may round, shorten and leave rows out, and notes may go around it. */
@@ -44,3 +47,5 @@ int rows_end(struct row_writer *writer, int result, struct error *error);
 
 /* A cell that is not text, as a table shows it. */
 struct label format_cell(enum cell_type type, union cell cell);
+/* A header as running text. Its words of three letters are abbreviations. */
+struct label format_header(const char *header);

@@ -1,4 +1,5 @@
 /* Rows as a table for people: human units, fitted to the screen, aligned by libsmartcols. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <libsmartcols.h>
 #include <string.h>
@@ -65,6 +66,21 @@ struct label format_cell(enum cell_type type, union cell cell)
         TEXT_FORMAT(label.text, "%" PRId64, cell.integer);
         return label;
     }
+}
+
+struct label format_header(const char *header)
+{
+    struct label words;
+    struct span word;
+    TEXT_COPY(words.text, header);
+    for (struct span rest = span_of(words.text); span_split(&rest, ' ', &word);) {
+        char *letters = words.text + (word.start - words.text);
+        bool is_short = word.length <= 3 && !span_equals(word, "AT");
+        size_t kept = is_short || strncmp(word.start, "CPU", 3) == 0 ? 3 : 0;
+        for (size_t i = kept; i < word.length; i++)
+            letters[i] = (char)tolower((unsigned char)letters[i]);
+    }
+    return words;
 }
 
 int table_rows_add(struct row_writer *writer, const union cell cells[], struct error *error)
@@ -266,10 +282,12 @@ static int align(struct libscols_table *table, const struct table_plan *plan, FI
     return result < 0 ? result : scols_print_table(table);
 }
 
-/* A row that needs attention is coloured by its state. */
+/* A row that needs attention is coloured by its state, or by an OOM kill. */
 static const char *row_style(const struct row_writer *writer, size_t row)
 {
     for (size_t i = 0; i < writer->column_count; i++) {
+        if (strcmp(writer->columns[i]->name, KILLED_COLUMN) == 0 && *text_at(writer, row, i))
+            return STYLE_RED;
         if (strcmp(writer->columns[i]->name, "state") != 0)
             continue;
         if (is_listed("failed oom timeout", text_at(writer, row, i)))

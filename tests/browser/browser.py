@@ -21,6 +21,14 @@ CHROMIUM_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --dis
     --lang=en-US"""
 
 
+def expect(actual, expected):
+    assert actual == expected, f"expected {expected!r}, got {actual!r}"
+
+
+def expect_in(part, text):
+    assert part in text, f"{part!r} is not in {text!r}"
+
+
 class Database:
     """Filled from fill-store's lines, or with a count of made-up jobs."""
 
@@ -48,6 +56,7 @@ class Database:
 
 class Browser:
     def __init__(self, folder):
+        self.folder = Path(folder)
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium") or ""
         for flag in [*CHROMIUM_FLAGS.split(), f"--user-data-dir={folder}/profile"]:
@@ -102,6 +111,13 @@ class Browser:
 
     def text(self, selector):
         return " ".join(self.texts(selector))
+
+    def overflow(self) -> int:
+        """By how many pixels the widest part of the page needs scrolling sideways."""
+        return self.script(
+            """return Math.max(...[...document.querySelectorAll("html, #job, .scroller")]
+            .map((e) => e.scrollWidth - e.clientWidth))"""
+        )
 
     def press_button(self, label):
         self.driver.find_element(By.XPATH, f"//button[.='{label}']").click()

@@ -8,7 +8,8 @@ import traceback
 from operator import itemgetter
 from pathlib import Path
 
-from browser import BUILD, NARROW, Browser, Database
+import parts_test
+from browser import BUILD, NARROW, Browser, Database, expect, expect_in
 from demo import demo_lines
 from selenium.webdriver.common.keys import Keys
 
@@ -52,14 +53,6 @@ def demo():
 @functools.cache
 def mixed_page():
     return Database(folder / "mixed.db", MIXED_JOBS).page()
-
-
-def expect(actual, expected):
-    assert actual == expected, f"expected {expected!r}, got {actual!r}"
-
-
-def expect_in(part, text):
-    assert part in text, f"{part!r} is not in {text!r}"
 
 
 def number(text):
@@ -360,13 +353,11 @@ def test_a_narrow_window_needs_no_sideways_scrolling(page):
     page.open(Database(folder / "narrow.db", lines).page(), "view=time")
     page.resize(NARROW)
     page.wait_for(lambda: page.script("return document.querySelector('canvas').width") < NARROW[0])
-    overflow = """return Math.max(...[...document.querySelectorAll("html, #job, .scroller")]
-        .map((e) => e.scrollWidth - e.clientWidth))"""
     for view in VIEWS[::-1]:
         page.press_button(view)
-        expect((view, page.script(overflow)), (view, 0))
+        expect((view, page.overflow()), (view, 0))
     page.find("#failures .ranked").click()
-    expect(page.script(overflow), 0)
+    expect(page.overflow(), 0)
 
 
 def test_the_theme_follows_the_system_and_the_button(page):
@@ -403,7 +394,7 @@ def main():
     words = sys.argv[1:] or [""]
     tests = {
         name.removeprefix("test_"): test
-        for name, test in globals().items()
+        for name, test in {**globals(), **vars(parts_test)}.items()
         if name.startswith("test_") and any(word in name for word in words)
     }
     print(f"1..{len(tests)}", flush=True)

@@ -103,7 +103,7 @@ node n2 n2 2000 98000 40000 $((6 * GiB)) $((6 * GiB)) 40000"
 7,model,n1,400000
 7,model,n2,40000
 8,plot,n2,2000"
-    assert_equal "$(jobmon report --parts node --by name --format csv)" \
+    assert_equal "$(jobmon report --parts node --by name --format csv | cut -d, -f1-7)" \
         "name,runs,wall_ms,cpu_time_ms,max_rss_bytes,oom_kills,shared_runs
 n1,1,100000,400000,$GiB,,0
 n2,3,103000,42000,$((7 * GiB)),1,1"

@@ -10,6 +10,7 @@
 #include "render/html/column.h"
 #include "render/html/detail.h"
 #include "render/html/page.h"
+#include "render/html/parts.h"
 
 /* Those of a job's columns that the page uses. */
 static const enum column_id shown_columns[] = {
@@ -133,7 +134,7 @@ int html_add_job(struct html_report *report, const struct html_job *job, struct 
     return 0;
 }
 
-int html_add_series(struct html_report *report, size_t index, const struct series *series,
+int html_add_series(struct html_report *report, size_t index, const struct job_detail *detail,
                     const struct findings *findings, struct error *error)
 {
     struct html_json *json = &report->details;
@@ -145,9 +146,11 @@ int html_add_series(struct html_report *report, size_t index, const struct serie
     html_json_raw(json, ",\"figures\":");
     html_json_text(json, unless_empty(report->packed.figures));
     html_json_raw(json, ",\"series\":");
-    html_json_series(json, series);
+    html_json_series(json, &detail->series);
+    html_json_raw(json, ",\"parts\":");
+    int result = html_json_parts(json, detail, error);
     html_json_raw(json, "}");
-    return json->is_out_of_memory ? error_no_memory(error) : 0;
+    return json->is_out_of_memory ? error_no_memory(error) : result;
 }
 
 /* Such as "name=model, tag:version=2, since 2026-01-31T00:00:00Z". Empty for no filter. */

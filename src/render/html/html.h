@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/job_detail.h"
 #include "model/job_filter.h"
-#include "model/series.h"
 
 /* Together they keep the file under 18 MB, which is 25 MB as a mail's attachment. */
 enum {
@@ -47,7 +47,7 @@ bool html_has_room_for_series(const struct html_report *report);
 /* Add the latest job first. */
 int html_add_job(struct html_report *report, const struct html_job *job, struct error *error);
 /* For the job that was added at `index`, from 0. These findings replace the earlier ones. */
-int html_add_series(struct html_report *report, size_t index, const struct series *series,
+int html_add_series(struct html_report *report, size_t index, const struct job_detail *detail,
                     const struct findings *findings, struct error *error);
 
 int html_write(const struct html_report *report, const struct html_summary *summary, FILE *out,

@@ -139,7 +139,7 @@ static int add_series(struct store *store, const struct series_candidate *candid
         findings_of_job(&detail.job, &detail.series, &detail.parts, all->finding_settings,
                         &findings);
         series_thin(&detail.series, max_points);
-        result = html_add_series(all->report, candidate->index, &detail.series, &findings, error);
+        result = html_add_series(all->report, candidate->index, &detail, &findings, error);
     }
     job_detail_free(&detail);
     /* A row that was merged or pruned meanwhile merely goes without its series. */

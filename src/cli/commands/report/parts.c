@@ -1,5 +1,5 @@
 /* jobmon report --parts: a row for each part of one kind, or for each name among them. */
-#include "base/name_index.h"
+#include "cli/commands/report/part_totals.h"
 #include "cli/commands/report/report.h"
 #include "cli/listing.h"
 #include "cli/message.h"
@@ -10,35 +10,14 @@ static const struct column job_names[] = {
     {"job_name", "JOB NAME", CELL_TEXT, "the name of its job"},
 };
 
-enum total {
-    TOTAL_NAME,
-    TOTAL_PARTS,
-    TOTAL_WALL,
-    TOTAL_CPU,
-    TOTAL_MEMORY,
-    TOTAL_OOM_KILLS,
-    TOTAL_SHARED,
-    TOTAL_COUNT,
-};
-
-static const struct column totals[TOTAL_COUNT] = {
-    {"name", "NAME", CELL_TEXT, "the name of the parts"},
-    {"runs", "RUNS", CELL_COUNT, "parts of this name"},
-    {"wall_ms", "WALL", CELL_DURATION_MS, "the sum of their wall times"},
-    {"cpu_time_ms", "CPU TIME", CELL_DURATION_MS, "the sum of their CPU times"},
-    {"max_rss_bytes", "MEMORY", CELL_BYTES, "the highest of their peaks"},
-    {"oom_kills", "OOM KILLS", CELL_COUNT, "the sum of their processes killed for lack of memory"},
-    {"shared_runs", "SHARED", CELL_COUNT,
-     "those whose figures include others' use, and are left out"},
-};
-
 struct part_report {
     struct store *store;
     const struct job_filter *filter;
     enum part_kind kind;
     bool is_by_name;
     struct grid grid;
-    struct name_index names; /* numbers the grid's rows, by name */
+    struct part_totals totals; /* fills the grid, by name */
+    bool has_many_nodes;       /* some job has */
     struct listing listing;
 };
 
@@ -50,28 +29,6 @@ static int add_part(struct part_report *report, const struct job *job, const str
     for (size_t i = 0; i < PART_COLUMN_COUNT; i++)
         cells[ARRAY_LENGTH(job_names) + i] = field_get(&part_columns[i].field, part);
     return grid_add(&report->grid, cells, error);
-}
-
-static int add_to_total(struct part_report *report, const struct part *part, struct error *error)
-{
-    const union cell nothing[TOTAL_COUNT] = {
-        {part->name},         {.integer = 0},       {.integer = UNKNOWN}, {.integer = UNKNOWN},
-        {.integer = UNKNOWN}, {.integer = UNKNOWN}, {.integer = 0}};
-    ssize_t row = name_index_number(&report->names, span_of(part->name));
-    if (row < 0 ||
-        ((size_t)row == report->grid.count && grid_add(&report->grid, nothing, error) < 0))
-        return error_no_memory(error);
-    union cell *total = report->grid.rows[row];
-    total[TOTAL_PARTS].integer++;
-    total[TOTAL_SHARED].integer += part->scope == SCOPE_SHARED;
-    if (part->scope == SCOPE_SHARED)
-        return 0;
-    total[TOTAL_WALL].integer = add_known(total[TOTAL_WALL].integer, part->wall_ms.integer);
-    total[TOTAL_CPU].integer = add_known(total[TOTAL_CPU].integer, part->cpu_time_ms.integer);
-    total[TOTAL_MEMORY].integer = MAX(total[TOTAL_MEMORY].integer, part->max_rss_bytes.integer);
-    total[TOTAL_OOM_KILLS].integer =
-        add_known(total[TOTAL_OOM_KILLS].integer, part->oom_kills.integer);
-    return 0;
 }
 
 /* --host chooses parts, since a job's own host is only its first. */
@@ -99,16 +56,71 @@ static bool is_on_wanted_host(const struct job_filter *filter, const struct part
     return !names_hosts;
 }
 
+static int read_wanted(const struct part_report *report, const struct job *job, enum part_kind kind,
+                       struct part_list *parts, struct error *error)
+{
+    int result = store_read_parts(report->store, job->row_id, kind, parts, error);
+    size_t kept = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (is_on_wanted_host(report->filter, &parts->items[i]))
+            parts->items[kept++] = parts->items[i];
+        else
+            part_free(&parts->items[i]);
+    }
+    parts->count = kept;
+    return result;
+}
+
+static bool names_hosts(const struct job_filter *filter)
+{
+    return without_hosts(filter).term_count < filter->term_count;
+}
+
+/* With --host, shares are of what the job used on those hosts. */
+static int add_to_totals(struct part_report *report, const struct job *job,
+                         const struct part_list *parts, struct error *error)
+{
+    struct part_whole whole = {job->totals[METRIC_CPU], MAX(job->nodes, job->nodes_seen),
+                               job->scope};
+    struct part_list nodes = {0};
+    int result = 0;
+    if (names_hosts(report->filter) || report->kind == PART_NODE) {
+        result = read_wanted(report, job, PART_NODE, &nodes, error);
+        whole = (struct part_whole){UNKNOWN, (int64_t)nodes.count,
+                                    report->kind == PART_NODE ? SCOPE_JOB : job->scope};
+    }
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (nodes.items[i].scope != SCOPE_SHARED)
+            whole.cpu_ms = add_known(whole.cpu_ms, nodes.items[i].cpu_time_ms.integer);
+    }
+    parts_free(&nodes);
+    return result < 0 ? result
+                      : part_totals_add(&report->totals, parts, report->kind, &whole, error);
+}
+
+/* The largest first, and `(other)` last. */
+static int compare_programs(const void *left, const void *right)
+{
+    const struct part *a = left;
+    const struct part *b = right;
+    int order = (strcmp(a->name, PART_OTHER) == 0) - (strcmp(b->name, PART_OTHER) == 0);
+    order = order ? order : compare_numbers(b->max_rss_bytes.integer, a->max_rss_bytes.integer);
+    order = order ? order : strverscmp(a->name, b->name);
+    return order ? order : strverscmp(a->host, b->host);
+}
+
 static int take_job(void *context, const struct job *job, struct error *error)
 {
     struct part_report *report = context;
     struct part_list parts = {0};
-    int result = store_read_parts(report->store, job->row_id, report->kind, &parts, error);
-    for (size_t i = 0; result == 0 && i < parts.count; i++) {
-        if (is_on_wanted_host(report->filter, &parts.items[i]))
-            result = report->is_by_name ? add_to_total(report, &parts.items[i], error)
-                                        : add_part(report, job, &parts.items[i], error);
-    }
+    int result = read_wanted(report, job, report->kind, &parts, error);
+    report->has_many_nodes |= parts.count && MAX(job->nodes, job->nodes_seen) > 1;
+    if (result == 0 && parts.count && report->is_by_name)
+        result = add_to_totals(report, job, &parts, error);
+    else if (parts.count && report->kind == PART_PROGRAM)
+        qsort(parts.items, parts.count, sizeof *parts.items, compare_programs);
+    for (size_t i = 0; result == 0 && !report->is_by_name && i < parts.count; i++)
+        result = add_part(report, job, &parts.items[i], error);
     parts_free(&parts);
     return result;
 }
@@ -128,10 +140,47 @@ static int read_options(const struct invocation *invocation, struct part_report 
         return say_usage(invocation, "--parts: '%.80s' is no kind of part; see --help",
                          option_text(invocation, "parts", ""));
     for (size_t i = 0; i < (by ? TOTAL_COUNT : ARRAY_LENGTH(job_names)); i++)
-        grid->columns[grid->column_count++] = by ? &totals[i] : &job_names[i];
+        grid->columns[grid->column_count++] = by ? &part_total_columns[i] : &job_names[i];
     for (size_t i = 0; !by && i < PART_COLUMN_COUNT; i++)
         grid->columns[grid->column_count++] = &part_columns[i].field.column;
     return listing_from_options(invocation, grid, &report->listing);
+}
+
+/* Adds a column of counts if any row has some. */
+static void choose_if_any(struct column_choice *choice, const struct grid *grid, const char *name)
+{
+    int column = grid_find(grid, span_of(name));
+    for (size_t i = 0; column >= 0 && i < grid->count; i++) {
+        if (grid->rows[i][column].integer > 0)
+            column_choice_add(choice, (size_t)column);
+    }
+}
+
+static struct column_choice table_columns(const struct part_report *report)
+{
+    static const char *const rare[] = {"oom_kills", "probable_oom_kills", "shared_runs",
+                                       "partial_runs"};
+    const struct grid *grid = &report->grid;
+    struct column_choice choice = {0};
+    if (report->is_by_name) {
+        /* A program's processes come and go, so its wall time says little. */
+        column_choice_add_named(&choice, grid,
+                                report->kind == PART_PROGRAM ? "name runs" : "name runs wall_ms");
+        column_choice_add_named(&choice, grid, "cpu_time_ms cpu_hours cpu_share max_rss_bytes");
+    } else {
+        column_choice_add_named(&choice, grid, "job_id job_name name");
+        if (report->has_many_nodes && report->kind != PART_NODE)
+            column_choice_add_named(&choice, grid, "host");
+        column_choice_add_named(&choice, grid, part_kinds[report->kind].table_columns);
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(rare); i++)
+        choose_if_any(&choice, grid, rare[i]);
+    for (size_t i = 0; !report->is_by_name && i < grid->count; i++) {
+        const char *scope = grid->rows[i][ARRAY_LENGTH(job_names) + PART_COLUMN_scope].text;
+        if (scope && strcmp(scope, job_scope_names[SCOPE_JOB]) != 0)
+            column_choice_add_named(&choice, grid, "scope");
+    }
+    return choice;
 }
 
 static int print_parts(struct part_report *report, const struct row_format *format,
@@ -153,17 +202,13 @@ static int print_parts(struct part_report *report, const struct row_format *form
     if (keeps_latest)
         grid_reverse(grid);
 
-    struct column_choice defaults = {0};
-    if (is_table && !report->is_by_name) {
-        column_choice_add_named(&defaults, grid, "job_id job_name");
-        column_choice_add_named(&defaults, grid, part_kinds[report->kind].table_columns);
-        column_choice_add_named(&defaults, grid, "scope");
-    } else {
-        for (size_t i = 0; i < grid->column_count; i++)
-            column_choice_add(&defaults, i);
-    }
+    struct column_choice defaults = is_table ? table_columns(report) : (struct column_choice){0};
+    for (size_t i = 0; !is_table && i < grid->column_count; i++)
+        column_choice_add(&defaults, i);
     struct column_choice choice = listing_columns(listing, &defaults);
-    static const char optional_columns[] = "started_offset_ms memory_limit_bytes cpus job_name";
+    static const char optional_columns[] =
+        "started_offset_ms memory_limit_bytes cpus "
+        "rss_at_oom_bytes rss_at_peak_bytes processes job_name cpu_hours wall_ms";
     char optional[sizeof optional_columns + 1];
     struct table_layout layout = {
         listing_optional(listing, grid, optional_columns, optional, sizeof optional)};
@@ -178,7 +223,7 @@ static int print_parts(struct part_report *report, const struct row_format *form
 
 int report_parts(const struct invocation *invocation, const struct job_filter *filter)
 {
-    struct part_report report = {.filter = filter};
+    struct part_report report = {.filter = filter, .totals.grid = &report.grid};
     const struct row_format *format = format_from_options(invocation);
     int status = read_options(invocation, &report);
     if (status == 0 && option_given(invocation, "list-columns"))
@@ -189,7 +234,8 @@ int report_parts(const struct invocation *invocation, const struct job_filter *f
     struct error error;
     struct job_filter of_jobs = without_hosts(filter);
     struct job_query query = {&of_jobs,
-                              COLUMN_SET(COLUMN_job_id, COLUMN_name),
+                              COLUMN_SET(COLUMN_job_id, COLUMN_name, COLUMN_cpu_time_ms,
+                                         COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope),
                               .without_covered_steps = true,
                               .having_parts = report.kind,
                               .order = {{COLUMN_started}},
@@ -197,12 +243,13 @@ int report_parts(const struct invocation *invocation, const struct job_filter *f
     int result = report.store ? store_each_job(report.store, &query,
                                                &(struct job_sink){take_job, &report}, &error)
                               : 0;
+    if (report.is_by_name)
+        part_totals_finish(&report.totals);
     if (result == 0)
         result = print_parts(&report, format, &error);
     if (result == 0 && !report.grid.count)
         say("no job that matches has such a part; parts come from monitors, through 'jobmon load'");
     grid_clear(&report.grid);
-    name_index_free(&report.names);
     store_close(report.store);
     return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
 }

@@ -92,6 +92,17 @@ static json_t *json_of_series(const struct series *series)
     return points;
 }
 
+static json_t *json_of_spans(const struct part *part)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < part_span_count(part); i++) {
+        struct part_span span = part_span_at(part, i);
+        json_t *item = with_member(json_object(), "from_offset_ms", json_integer(span.from_ms));
+        list = with_item(list, with_member(item, "to_offset_ms", json_integer(span.to_ms)));
+    }
+    return list;
+}
+
 static json_t *json_of_parts(const struct part_list *parts)
 {
     json_t *list = json_array();
@@ -103,7 +114,8 @@ static json_t *json_of_parts(const struct part_list *parts)
             item = with_member(item, field->column.name,
                                json_of_cell(field->column.type, field_get(field, part)));
         }
-        list = with_item(list, with_member(item, "series", json_of_series(&part->series)));
+        item = with_member(item, "series", json_of_series(&part->series));
+        list = with_item(list, with_member(item, "spans", json_of_spans(part)));
     }
     return list;
 }

@@ -99,8 +99,9 @@ const struct command show_command = {
     .description =
         "Shows what a job used against what it asked for, charts of its memory and CPU, what went "
         "wrong and what to do, and its threads at a stall. JOB is a job folder, or an id from the "
-        "database or the spool. The job may still be running. A job on several nodes gets a line "
-        "for each.\n"
+        "database or the spool. The job may still be running. Its programs, phases, steps and "
+        "nodes "
+        "each get a table, unless that would only repeat the job's figures.\n"
         "Of several rows with one id it shows the latest whole job, and lists the rest. --attempt, "
         "--step and the filters choose another.\n"
         "CSV gives the series. JSON gives one object with the job's columns, tags, findings, "

@@ -5,7 +5,7 @@
 #include "model/finding.h"
 #include "model/job_detail.h"
 #include "model/job_filter.h"
-#include "render/grid.h"
+#include "render/parts/table.h"
 
 /* Which row is wanted. */
 struct show_request {
@@ -37,9 +37,23 @@ int show_take_folder(const struct show_request *request, struct job_detail *fold
 /* Prints the latest of the rows that show_find() passed over, if any, and how to choose one. */
 int show_print_others(struct grid *others, struct error *error);
 
-/* A table for each kind of part that the job has enough of. */
-int show_print_parts(const struct terminal *terminal, const struct part_list *parts,
+/* Zeroed, it is empty. */
+struct shown_parts {
+    struct part_table tables[PART_KIND_COUNT];
+};
+
+int shown_parts_make(struct shown_parts *parts, const struct job_detail *detail,
                      struct error *error);
+void shown_parts_free(struct shown_parts *parts);
+
+#define AUTO_SHOWN_PARTS __attribute__((cleanup(shown_parts_free)))
+
+/* The tables that have rows. */
+int show_print_parts(const struct terminal *terminal, const struct shown_parts *parts,
+                     struct error *error);
+/* Memory and CPU over time, each above the programs, phases and steps of the same time. */
+int show_print_charts(const struct terminal *terminal, const struct job_detail *detail,
+                      const struct shown_parts *parts, struct error *error);
 
 int show_print_text(const struct shown_job *shown, const struct findings *findings,
                     struct error *error);

@@ -1,12 +1,10 @@
 /* jobmon show: a job explained for people. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "analysis/findings/findings.h"
 #include "base/clock.h"
 #include "cli/commands/show/show.h"
-#include "render/chart.h"
 #include "render/plot.h"
 
 enum {
@@ -174,20 +172,6 @@ static void append_figure(char *line, const char *words, enum cell_type type, in
                format_cell(type, (union cell){.integer = value}).text);
 }
 
-/* A header as running text. Its words of three letters are abbreviations. */
-static struct label words_of(const char *header)
-{
-    struct label words;
-    struct span word;
-    TEXT_COPY(words.text, header);
-    for (struct span rest = span_of(words.text); span_split(&rest, ' ', &word);) {
-        char *letters = words.text + (word.start - words.text);
-        for (size_t i = 0; word.length > 3 && i < word.length; i++)
-            letters[i] = (char)tolower((unsigned char)letters[i]);
-    }
-    return words;
-}
-
 /* The recorded peaks or totals that have no line of their own, and are not zero. */
 static void describe_other_figures(const struct job *job, enum metric_fold fold, char *line)
 {
@@ -195,7 +179,8 @@ static void describe_other_figures(const struct job *job, enum metric_fold fold,
         const struct column *column = job_column(column_of_metric(metric));
         if (metrics[metric].fold == fold && metric != METRIC_RSS && metric != METRIC_CPU &&
             metric != METRIC_CPU_USER && metric != METRIC_CPU_SYSTEM)
-            append_figure(line, words_of(column->header).text, column->type, job->totals[metric]);
+            append_figure(line, format_header(column->header).text, column->type,
+                          job->totals[metric]);
     }
 }
 
@@ -278,16 +263,6 @@ static void print_caveats(const struct terminal *terminal, const struct shown_jo
     print_field(terminal, "Note", line);
 }
 
-static void print_charts(const struct terminal *terminal, const struct job_detail *detail)
-{
-    const struct job *job = &detail->job;
-    double limit_bytes = job->memory_limit_bytes > 0 ? (double)job->memory_limit_bytes : NAN;
-    struct chart memory = {"Memory", METRIC_RSS, limit_bytes, "limit", 6};
-    struct chart cpu = {"CPUs in use", METRIC_CPU, job->cpus, "granted", 4};
-    chart_print(terminal, &memory, &detail->series, stdout);
-    chart_print(terminal, &cpu, &detail->series, stdout);
-}
-
 static void print_findings(const struct terminal *terminal, const struct job *job,
                            const struct findings *findings)
 {
@@ -342,14 +317,18 @@ int show_print_text(const struct shown_job *shown, const struct findings *findin
 {
     const struct job_detail *detail = &shown->detail;
     struct terminal terminal = terminal_of(stdout);
-    print_title(&terminal, &detail->job);
-    print_facts(&terminal, shown);
-    print_use(&terminal, detail);
-    print_caveats(&terminal, shown);
-    int result = show_print_parts(&terminal, &detail->parts, error);
+    AUTO_SHOWN_PARTS struct shown_parts parts = {0};
+    int result = shown_parts_make(&parts, detail, error);
     if (result < 0)
         return result;
-    print_charts(&terminal, detail);
+    print_title(&terminal, &detail->job);
+    print_facts(&terminal, shown);
+    print_field(&terminal, "Program", parts.tables[PART_PROGRAM].only_program);
+    print_use(&terminal, detail);
+    print_caveats(&terminal, shown);
+    if ((result = show_print_parts(&terminal, &parts, error)) < 0 ||
+        (result = show_print_charts(&terminal, detail, &parts, error)) < 0)
+        return result;
     print_findings(&terminal, &detail->job, findings);
     print_lines(&terminal, "At the latest stall", detail->snapshot);
     print_lines(&terminal, "The monitor's messages", detail->log);

@@ -10,7 +10,8 @@ import {
   formatPercent,
 } from "./format.js";
 import { showJobCharts } from "./job_charts.js";
-import { allJobs, findingsOf, hasFailed, hasSeries, jobLabel, report } from "./jobs.js";
+import { partTables } from "./job_parts.js";
+import { allJobs, findingsOf, hasFailed, hasSeries, jobLabel, partsOf, report } from "./jobs.js";
 import {
   CAVEATS,
   cpuEfficiency,
@@ -102,11 +103,13 @@ function shellWord(text) {
   return /^\w[\w./:@-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-function seriesCaption(job) {
+function seriesCaption(job, kinds) {
   if (hasSeries(job)) {
     return [
       `At most ${formatCount(report.series_points)} steps are drawn.`,
       "Each shows the highest memory and the mean rate in its span.",
+      kinds.program?.curves.length > 0 &&
+        "Programs are looked at less often than the job. What they do not explain is (other).",
       job.nodes_seen > 1 && "Memory is the highest node's, and the rates are summed over nodes.",
     ];
   }
@@ -114,14 +117,15 @@ function seriesCaption(job) {
   if (!isMonitored || report.has_every_series) return "No series was recorded for this job.";
   return [
     `To stay small, this file holds the series of ${counted(report.details.length, "job")}, and not this one's.`,
-    "Findings that need it are missing too. The command below shows both.",
+    "Its programs, phases and steps, and findings that need them, are missing too. The command below shows all.",
   ];
 }
 
-function particulars(job) {
+function particulars(job, onlyProgram) {
   const known = Object.entries(PARTICULARS).filter(([column]) => job[column] !== null);
   const used = cpusUsed(job);
   return factList([
+    onlyProgram !== null && ["Program", onlyProgram],
     ...known.map(([column, label]) => [label, String(job[column])]),
     used !== null && ["Mean CPUs", formatAmount(used)],
   ]);
@@ -150,6 +154,7 @@ export function showJobPanel() {
     fill(panel);
     return;
   }
+  const { onlyProgram, kinds } = partsOf(job);
   const charts = el("div", { id: "job-charts" });
   const showRuns = () => update({ ...NO_FILTERS, view: "time", name: job.name, job: null });
   const content = el(
@@ -160,8 +165,9 @@ export function showJobPanel() {
     captions(CAVEATS[MEASURES.memory.caveat(job)], estimateCaption(job)),
     findingList(job),
     charts,
-    captions(seriesCaption(job)),
-    particulars(job),
+    captions(seriesCaption(job, kinds)),
+    partTables(kinds),
+    particulars(job, onlyProgram),
     el(
       "footer",
       {},
@@ -171,5 +177,5 @@ export function showJobPanel() {
   );
   fill(panel, content);
   if (!panel.open) panel.showModal();
-  if (hasSeries(job)) showJobCharts(charts, job);
+  if (hasSeries(job)) showJobCharts(charts, job, kinds);
 }

@@ -8,10 +8,12 @@ import {
   NUMBER_AXIS,
   tickLabel,
 } from "./axis.js";
-import { el } from "./dom.js";
+import { el, nameLabel } from "./dom.js";
 import { formatAmount, formatBytes, formatDuration, SECOND_MS } from "./format.js";
+import { drawMarks, markLanes, marksAt, nodeLines, programLayers } from "./job_parts.js";
 import { seriesOf } from "./jobs.js";
 import { mountPlot, plotAxis, stepWithKeys, themeColour, valueAxis } from "./plot.js";
+import { areaSwatch, lineSwatch, patternOf, STYLE_COUNT } from "./textures.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 // CPU time comes in ticks of up to 10 ms, so its rate over a very short span is noise.
@@ -37,38 +39,67 @@ function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs) {
   return rates;
 }
 
-// The first line of each is filled. The others show only if they rise above zero.
-function jobCharts(job, series) {
+const hasRise = (values) => values?.some((value) => value > 0);
+
+// `layers` are stacked under the first line, which is filled if there are none. The other lines
+// show only if they rise above zero. Lines that `arePeers` all show, and none is filled.
+function jobCharts(job, series, kinds) {
   const rates = (name, perMs) => ratesOf(series[name], series, perMs);
+  const cpus = rates("cpu_time_ms", 1);
+  const labelled = (curves, valuesOf) =>
+    curves.map((curve) => ({ ...curve, label: curve.name, values: valuesOf(curve) }));
+  const layers = (valuesOf) =>
+    labelled(programLayers(kinds), valuesOf).filter(({ values }) => hasRise(values));
+  const shareOfCpus = (layer) =>
+    heldBack(layer.cpu).map((share, at) => cpus[at] && share * cpus[at]);
+  const isStacked = programLayers(kinds).length > 0;
+  const whole = (label, colour) =>
+    isStacked ? { label: "job", colour: "text" } : { label, colour };
+  const memory = { axis: BYTE_AXIS, format: formatBytes, limitLabel: "limit" };
+  const cpu = { axis: NUMBER_AXIS, format: formatAmount, limitLabel: "granted", height: 150 };
   return [
     {
+      ...memory,
       title: "Memory",
-      axis: BYTE_AXIS,
-      format: formatBytes,
       limit: job.memory_limit_bytes,
-      limitLabel: "limit",
       height: 210,
+      layers: layers((layer) => layer.memory),
       lines: [
-        { label: "memory", colour: "series-0", values: series.rss_bytes },
-        { label: "page cache", colour: "other", values: series.cache_bytes },
-        { label: "swap", colour: "series-1", values: series.swap_bytes },
+        { ...whole("memory", "series-0"), values: series.rss_bytes },
+        {
+          label: "page cache",
+          colour: "other",
+          values: series.cache_bytes,
+          dash: isStacked ? [2, 2] : [],
+        },
+        { label: "swap", colour: isStacked ? "bad" : "series-1", values: series.swap_bytes },
       ],
     },
     {
+      ...cpu,
       title: "CPUs in use",
-      axis: NUMBER_AXIS,
-      format: formatAmount,
       limit: job.cpus,
-      limitLabel: "granted",
+      layers: layers(shareOfCpus),
+      lines: [{ ...whole("CPUs", "series-2"), values: cpus }],
+    },
+    {
+      ...memory,
+      title: "Memory by node",
       height: 150,
-      lines: [{ label: "CPUs", colour: "series-2", values: rates("cpu_time_ms", 1) }],
+      arePeers: true,
+      lines: labelled(nodeLines(kinds), (node) => node.memory),
+    },
+    {
+      ...cpu,
+      title: "CPUs in use by node",
+      arePeers: true,
+      lines: labelled(nodeLines(kinds), (node) => node.cpu),
     },
     {
       title: "Disk I/O",
       axis: BYTE_AXIS,
       format: (rate) => (rate === null ? "–" : `${formatBytes(rate)}/s`),
       suffix: "/s",
-      limit: null,
       height: 130,
       isOptional: true,
       lines: [
@@ -92,17 +123,32 @@ function drawLimit(plot, limit) {
   context.restore();
 }
 
-function describeCursor(plot, { lines, format }) {
-  const { idx: at, left, top } = plot.cursor;
-  if (at === null || left < 0) return hideTooltip();
+// A point's span lies before it, so the pointer may be over the one after the nearest.
+function pointUnder(plot, nearest) {
+  const [times] = plot.data;
+  const isPast = plot.cursor.left > plot.valToPos(times[nearest], "x") + 1;
+  return isPast ? Math.min(nearest + 1, times.length - 1) : nearest;
+}
+
+function describeCursor(plot, { lines, layers, format, arePeers }, { rows, kinds }) {
+  const { idx: nearest, left, top } = plot.cursor;
+  if (nearest === null || left < 0) return hideTooltip();
+  const at = pointUnder(plot, nearest);
   const box = plot.over.getBoundingClientRect();
-  const facts = lines.map(({ label }, line) => [label, format(plot.data[line + 1][at])]);
-  return showTooltip(
-    box.left + left,
-    box.top + top,
-    `After ${formatDuration(plot.data[0][at])}`,
-    facts,
-  );
+  const [times, ...columns] = rows;
+  const curves = [...lines, ...layers].map(({ label }, column) => [label, columns[column][at]]);
+  // As they lie in the stack, with the top one first.
+  const stacked = curves.splice(lines.length).filter(([, value]) => value > 0);
+  curves.splice(1, 0, ...stacked.reverse());
+  let facts = curves.map(([label, value]) => [label, format(value)]);
+  if (arePeers && lines.length > STYLE_COUNT) {
+    const ranked = curves.filter(([, value]) => value !== null).sort((a, b) => b[1] - a[1]);
+    ranked.splice(STYLE_COUNT / 2, Math.max(ranked.length - STYLE_COUNT, 0));
+    facts = ranked.map(([label, value]) => [label, format(value)]);
+  }
+  const marks = marksAt(kinds, (times[at] + times[Math.max(at - 1, 0)]) / 2);
+  const title = `After ${formatDuration(times[at])}`;
+  return showTooltip(box.left + left, box.top + top, title, [...marks, ...facts]);
 }
 
 // A point stands for the span before it, and for those of any points that skipped its metric.
@@ -142,64 +188,99 @@ function drawGaps(plot, { offset_ms: offsets, is_gap: gaps }) {
   context.restore();
 }
 
-function mountJobChart(holder, chart, series) {
+// The top of each layer. Rounding must not lift one above the job's own curve.
+function stackTops(layers, whole) {
+  let below = whole.map(() => 0);
+  return layers.map((values, layer) => {
+    const isLast = layer === layers.length - 1;
+    below = below.map((sum, at) => sum + values[at]);
+    return whole.map((most, at) => (most === null || isLast ? most : Math.min(below[at], most)));
+  });
+}
+
+function mountJobChart(holder, chart, series, kinds) {
   const offsets = series.offset_ms;
-  const { lines, limit, axis } = chart;
-  const highest = Math.max(limit, ...lines.flatMap((line) => line.values));
+  const { lines, layers, limit, axis, arePeers } = chart;
+  const highest = Math.max(limit, ...lines.map((line) => Math.max(...line.values)));
   const scale = linearScale(axis, highest, Math.floor(chart.height / 30));
   const elapsed = plotAxis({
     size: 28,
     splits: (plot, _, low, high) => linearTicks(DURATION_AXIS, low, high, plot.width / 85),
     values: (_, ticks) => ticks.map((tick) => tickLabel(DURATION_AXIS, tick)),
   });
-  const drawn = lines.map(({ colour }, at) => ({
+  const stepped = { paths: uPlot.paths.stepped({ align: -1 }), points: { show: false } };
+  const isFilled = (at) => at === 0 && !arePeers && !layers.length;
+  const drawnLines = lines.map(({ colour, dash = [] }, at) => ({
+    ...stepped,
     stroke: themeColour(colour),
-    fill: at === 0 ? `${themeColour(colour)}26` : undefined,
-    width: at === 0 ? 2 : 1.25,
-    paths: uPlot.paths.stepped({ align: -1 }),
-    points: { show: false },
+    fill: isFilled(at) ? `${themeColour(colour)}26` : undefined,
+    dash: dash.map((length) => length * uPlot.pxRatio),
+    width: isFilled(at) || (arePeers && lines.length <= STYLE_COUNT) ? 2 : 1.25,
   }));
+  // Each layer is filled from its top down to zero, and the lower ones are painted over it.
+  const drawnLayers = layers.map((layer) => ({ ...stepped, fill: patternOf(layer), width: 0 }));
+  const rows = plotData([...lines, ...layers], series);
+  const [times, ...columns] = rows;
+  const tops = stackTops(columns.splice(lines.length), columns[0]);
   const options = {
     height: chart.height,
-    scales: { x: { time: false, range: () => [0, Math.max(offsets.at(-1), 1)] } },
+    scales: { x: { time: false, range: () => [0, endOf(series)] } },
     axes: [elapsed, { ...valueAxis(axis, scale, chart.suffix), size: 78 }],
-    series: [{}, ...drawn],
-    cursor: { y: false, drag: { x: false } },
+    series: [{}, ...drawnLayers.reverse(), ...drawnLines],
+    cursor: {
+      y: false,
+      drag: { x: false },
+      dataIdx: (plot, _, nearest) => pointUnder(plot, nearest),
+      ...(layers.length && { points: { show: false } }),
+    },
     hooks: {
-      drawAxes: series.is_gap ? [(plot) => drawGaps(plot, series)] : [],
+      drawAxes: [
+        (plot) => drawMarks(plot, kinds),
+        (plot) => series.is_gap && drawGaps(plot, series),
+      ],
       draw: limit > 0 ? [(plot) => drawLimit(plot, limit)] : [],
-      setCursor: [(plot) => describeCursor(plot, chart)],
+      setCursor: [(plot) => describeCursor(plot, chart, { rows, kinds })],
     },
   };
-  const plot = mountPlot(holder, scale, options, plotData(lines, series));
+  const plot = mountPlot(holder, scale, options, [times, ...tops.reverse(), ...columns]);
   stepWithKeys(holder, offsets.length, (at) =>
     plot.setCursor({ left: plot.valToPos(offsets[at], "x"), top: 10 }),
   );
 }
 
-function jobChartLegend({ title, lines, limit, limitLabel, format }, hasGaps) {
-  const swatch = (colour) => el("span.swatch", { style: { background: `var(--${colour})` } });
+const endOf = (series) => Math.max(series.offset_ms.at(-1), 1);
+
+function jobChartLegend({ title, lines, layers, limit, limitLabel, format, arePeers }, hasGaps) {
+  const dot = ({ colour }) => el("span.swatch", { style: { background: `var(--${colour})` } });
+  const swatch = arePeers || layers.length ? lineSwatch : dot;
+  const named = lines.length > STYLE_COUNT ? [{ ...lines[0], label: "a node" }] : lines;
   return el(
     "figcaption.legend",
     {},
     el("h3", {}, title),
-    lines.map(({ label, colour }) => el("span.sample", {}, swatch(colour), label)),
+    layers.map((layer) => el("span.sample", {}, areaSwatch(layer), nameLabel(layer.label))),
+    named.map((line) => el("span.sample", {}, swatch(line), nameLabel(line.label))),
     hasGaps && el("span.sample", {}, el("span.swatch.gap"), "no samples"),
     limit > 0 && el("span.sample", {}, el("span.dashes"), `${format(limit)} ${limitLabel}`),
   );
 }
 
 // `container` must be in the page already.
-export function showJobCharts(container, job) {
+export function showJobCharts(container, job, kinds) {
   const series = seriesOf(job);
-  for (const chart of jobCharts(job, series)) {
-    chart.lines = chart.lines.filter(({ values }, at) =>
-      values?.some((value) => value > 0 || (value === 0 && at === 0 && !chart.isOptional)),
+  for (const asked of jobCharts(job, series, kinds)) {
+    const chart = { limit: null, layers: [], ...asked };
+    const showsZeros = (at) => chart.arePeers || (at === 0 && !chart.isOptional);
+    chart.lines = chart.lines.filter(
+      ({ values }, at) => hasRise(values) || (showsZeros(at) && values?.includes(0)),
     );
     if (!chart.lines.length) continue;
     const label = `${chart.title} since the job's start. The arrow keys step through it.`;
     const holder = el("div.plot", { role: "application", "aria-label": label });
-    container.append(el("figure", {}, jobChartLegend(chart, "is_gap" in series), holder));
-    mountJobChart(holder, chart, series);
+    const legend = jobChartLegend(chart, "is_gap" in series);
+    // The bands on the later charts are those that the first one names.
+    const lanes = !container.firstChild && markLanes(kinds, endOf(series));
+    container.append(el("figure", {}, legend, lanes, holder));
+    mountJobChart(holder, chart, series, kinds);
   }
 }

@@ -83,6 +83,34 @@ export function seriesOf(job) {
   );
 }
 
+// A negative number repeats the last value so many times more.
+function unpackRuns(runs, unit) {
+  const values = [];
+  for (const run of runs) {
+    if (run < 0) values.push(...Array(-run).fill(values.at(-1)));
+    else values.push(run === null ? null : run * unit);
+  }
+  return values;
+}
+
+// Has a member for each kind of part that is worth a table. render/html/parts.c lays it out.
+export function partsOf(job) {
+  const packed = detailsByIndex.get(job.index)?.parts ?? {};
+  const { memory_unit: memoryUnit, only_program: onlyProgram = null, ...kinds } = packed;
+  const unpackKind = ({ columns, curves = [], marks = [], ...words }) => ({
+    ...words,
+    columns: columns.map(([name, header, isText, ...cells]) => ({ name, header, isText, cells })),
+    marks: marks.map(([name, from, to, lane]) => ({ name, from, to, lane })),
+    curves: curves.map(({ name, memory, cpu }) => ({
+      name,
+      memory: unpackRuns(memory, memoryUnit),
+      cpu: unpackRuns(cpu, 1 / 1000),
+    })),
+  });
+  const entries = Object.entries(kinds).map(([kind, part]) => [kind, unpackKind(part)]);
+  return { onlyProgram, kinds: Object.fromEntries(entries) };
+}
+
 export const hasFailed = (job) => job.has_failed === 1;
 
 export function jobLabel(job) {
