@@ -10,6 +10,10 @@ setup() {
     common_setup
     PACKAGES=$BUILD/packages
     PATH=${PATH#"$BUILD":}
+    # These builds prove the packaging, and the other suites run optimised code. Optimisation and
+    # debug information would double the time of each.
+    export CFLAGS=-O0 DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_STRIP=-g
+    echo '%optflags -O0' >~/.rpmmacros
 }
 
 # unpack_dist FOLDER
@@ -70,7 +74,7 @@ check_main_job() {
 }
 
 @test "lintian finds no error in the .deb" {
-    "$ROOT/tools/package" --out "$PACKAGES" deb
+    env -u CFLAGS "$ROOT/tools/package" --out "$PACKAGES" deb
     lintian --fail-on error "$PACKAGES"/jobmon_*.deb
     assert_equal "$(dpkg-deb --info "$PACKAGES"/jobmon_*.deb conffiles)" /etc/jobmon.conf
     contents=$(dpkg-deb --contents "$PACKAGES"/jobmon_*.deb)
