@@ -55,6 +55,12 @@ exit status: always from Linux 6.15, and before that when it is quick enough.
 Its messages go to _jobmon.log_ in the job folder. It needs room for 4 processes
 under _pids.max_ and *ulimit -u*, and keeps 1.
 
+With *--summary*, the job ends with a few lines on stderr: use against request,
+the largest programs, and findings. *stop* prints them. Without a *stop*, they
+are appended just after the script's end, but only if stderr is a file, is still
+in its place, and no other process could write over them. Slurm kills the
+monitor too soon for that, so end the script with *stop* there.
+
 *--pid* _PID_
 	End when this process does. 0: none. The default is the parent. If that is a
 	subshell, or a wrapper such as *timeout*(1), and ends straight after
@@ -91,6 +97,9 @@ job's id.
 
 End the script with it in a container, and under Slurm before Linux 5.3. There
 the monitor is killed before it can take a last sample by itself.
+
+With *--summary*, here or on *start*, it prints the job's summary on stderr.
+Each attempt of a job prints it once.
 
 *--exit-status* _N_
 	Record the job's exit status, from 0 to 255, even if the monitor is dead. An
@@ -410,6 +419,10 @@ The flag beats the variable, which beats the files.
 *--stall-command-lines* _BOOLEAN_
 	Put command lines, which may hold secrets, in a stall's snapshot. Default:
 	false.
+
+*--summary*
+	End a job's stderr with a summary; see *start*. *--summary=false* turns it
+	off, which is the default.
 
 *--cgroup-root* _DIR_
 	Stands for _/sys/fs/cgroup_. Default: from the mount table.
@@ -986,6 +999,9 @@ The rest are jobmon's own. For what they hold, use *show --format json*:
 *jobmon.log*
 	The monitor's messages, if it had any.
 
+*jobmon.summary*
+	With *--summary*: empty until the summary has been printed.
+
 *jobmon.attempt-*_N_
 	An earlier attempt that used the same folder.
 
@@ -1015,7 +1031,7 @@ it cannot be executed.
 *JOBMON_INTERVAL*, *JOBMON_SPOOL_DIR*, *JOBMON_DATABASE*
 	Settings. See *jobmon.conf*(5).
 
-*JOBMON_STALL_AFTER*, *JOBMON_STALL_COMMAND_LINES*
+*JOBMON_STALL_AFTER*, *JOBMON_STALL_COMMAND_LINES*, *JOBMON_SUMMARY*
 	The same.
 
 *JOBMON_ON_STALL*, *JOBMON_ON_STALL_TIMEOUT*

@@ -64,6 +64,11 @@ Its output is a valid config file.
 	Whether a stall's snapshot shows command lines, which can hold secrets.
 	Default: false.
 
+*summary* = _BOOLEAN_
+	Whether a job that has *jobmon start* ends with a few lines on stderr that
+	say what it used. *jobmon*(1) says when they can be printed. Its flag needs
+	no value, and *--summary=false* turns it off. Default: false.
+
 *cgroup_root* = _DIR_
 	Stands for _/sys/fs/cgroup_: a v2 tree, or the folder that holds v1's
 	hierarchies. Default: as _/proc/self/mountinfo_ says.

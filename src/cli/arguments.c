@@ -29,7 +29,9 @@ static bool find_in(const struct option_spec *list, struct span name, struct opt
     return false;
 }
 
-static bool find_option(const struct command *command, struct span name, struct option_spec *found)
+/* A setting whose flag takes no value may still be given one, after "=". */
+static bool find_option(const struct command *command, struct span name, struct option_spec *found,
+                        const char **implied_value)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(command->options); i++) {
         if (find_in(command->options[i], name, found))
@@ -39,6 +41,7 @@ static bool find_option(const struct command *command, struct span name, struct 
         const struct setting_key *key = setting_key(setting);
         if (span_equals(name, key->flag)) {
             *found = (struct option_spec){key->flag, "VALUE", key->help};
+            *implied_value = key->value_name ? NULL : "true";
             return true;
         }
     }
@@ -62,10 +65,11 @@ static int take_option(struct invocation *invocation, char ***cursor)
     struct span rest = span_of(word);
     struct span name;
     struct option_spec spec;
+    const char *implied_value = NULL;
     if (!span_skip_prefix(&rest, "--") || !span_split(&rest, '=', &name) ||
-        !find_option(invocation->command, name, &spec))
+        !find_option(invocation->command, name, &spec, &implied_value))
         return say_usage(invocation, "unknown option '%.80s'", word);
-    const char *value = rest.start;
+    const char *value = rest.start ? rest.start : implied_value;
     if (!spec.value_name && value)
         return say_usage(invocation, "--%s takes no value", spec.name);
     if (spec.value_name && !value && !(value = *++*cursor))

@@ -4,6 +4,7 @@
 #include "build_config.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/late_summary.h"
 #include "cli/message.h"
 #include "config/settings_apart.h"
 #include "control/bounded.h"
@@ -154,6 +155,8 @@ int main(int argc, char **argv)
     if (argc > 0 && strcmp(argv[0], MONITOR_PROCESS_NAME) == 0)
         return monitor_main(argc, argv);
 #endif
+    if (argc > 0 && strcmp(argv[0], SUMMARY_PROCESS_NAME) == 0)
+        return late_summary_main(argc, argv);
     int status = dispatch(argc > 0 ? argv + 1 : argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILURE) {
         say("cannot write the output: %s", strerror(errno));

@@ -61,6 +61,9 @@ static const struct setting table[] = {
     {{"stall_command_lines", "stall-command-lines", "JOBMON_STALL_COMMAND_LINES", "BOOLEAN",
       "put command lines, which may hold secrets, in a stall's snapshot (default: false)"},
      TYPE_SWITCH, AT(stall_command_lines), "false"},
+    {{"summary", "summary", "JOBMON_SUMMARY", NULL,
+      "at the job's end, print on stderr what it used; --summary=false turns that off"},
+     TYPE_SWITCH, AT(summary), "false"},
 };
 
 static const struct config_section sections[] = {

@@ -7,7 +7,7 @@
 #include "model/finding.h"
 
 enum {
-    SETTING_COUNT = 9
+    SETTING_COUNT = 10
 };
 
 /* Text is NULL where it is unset. */
@@ -21,6 +21,7 @@ struct settings {
     char *on_stall;         /* a command for /bin/sh */
     int64_t on_stall_timeout_ms;
     bool stall_command_lines; /* put command lines in a stall's snapshot */
+    bool summary;             /* print one at the end of a job that `start` monitors */
     struct finding_settings findings;
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
@@ -31,7 +32,7 @@ struct setting_key {
     const char *key;        /* cgroup_root */
     const char *flag;       /* cgroup-root */
     const char *variable;   /* JOBMON_CGROUP_ROOT */
-    const char *value_name; /* DIR */
+    const char *value_name; /* DIR; NULL for a flag that alone means true */
     const char *help;
 };
 

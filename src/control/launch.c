@@ -51,31 +51,39 @@ static void keep_plan_across_exec(const struct plan *plan)
     keep_handle_across_exec(&plan->watched);
     keep_handle_across_exec(&plan->batch_script);
     keep_across_exec(plan->link_fd);
+    keep_across_exec(plan->summary.program_fd);
+    keep_across_exec(plan->summary.order_fd);
     for (size_t i = 0; i < plan->outer_count; i++) {
         keep_target_across_exec(&plan->outers[i].target);
         keep_handle_across_exec(&plan->outers[i].watched);
     }
 }
 
-/* A socket's buffer holds the whole plan. A pipe's shrinks once a user has thousands of pipes. */
-static int store_plan(const struct plan *plan)
+/* A socket's buffer holds a whole plan. A pipe's shrinks once a user has thousands of pipes. */
+static int store_bytes(const void *bytes, size_t length)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) < 0)
         return -1;
     AUTO_CLOSE int reader = ends[0];
     AUTO_CLOSE int writer = ends[1];
-    return file_write_all(writer, plan, plan_used_bytes(plan)) == 0 ? take_fd(&reader) : -1;
+    return file_write_all(writer, bytes, length) == 0 ? take_fd(&reader) : -1;
 }
 
 /* Drops a large environment, which can outweigh the whole monitor, unless on_stall needs it. */
 static char **environment_for(const struct plan *plan)
 {
-    static char *none[] = {NULL};
+    static const char library_path[] = "LD_LIBRARY_PATH=";
+    static char *least[2];
     size_t bytes = 0;
-    for (char **variable = environ; variable && *variable; variable++)
+    for (char **variable = environ; variable && *variable; variable++) {
         bytes += strlen(*variable) + 1 + sizeof(char *);
-    return plan->on_stall[0] || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : none;
+        /* For a summary, `jobmon` must find its libraries again. */
+        if (plan->summary.program_fd >= 0 &&
+            strncmp(*variable, library_path, strlen(library_path)) == 0)
+            least[0] = *variable;
+    }
+    return plan->on_stall[0] || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : least;
 }
 
 /* Execs the polling program. If that fails this process polls, which only takes more memory. */
@@ -83,7 +91,8 @@ static _Noreturn void exec_monitor(struct plan *plan)
 {
     char path[PATH_MAX];
     char plan_fd_text[16];
-    int plan_fd = self_monitor_executable(path, sizeof path) ? store_plan(plan) : -1;
+    int plan_fd =
+        self_monitor_executable(path, sizeof path) ? store_bytes(plan, plan_used_bytes(plan)) : -1;
     if (plan_fd >= 0) {
         keep_plan_across_exec(plan);
         TEXT_FORMAT(plan_fd_text, "%d", plan_fd);
@@ -98,6 +107,15 @@ static void warn_through_link(void *link_fd, const char *message)
     link_send_warning(*(int *)link_fd, message);
 }
 
+static void prepare_summary(struct span order, struct summary_handover *handover)
+{
+    if (!order.length)
+        return;
+    handover->order_fd = store_bytes(order.start, order.length);
+    if (handover->order_fd >= 0)
+        handover->program_fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+}
+
 static _Noreturn void be_detached_monitor(const struct monitor_request *request, int link_fd)
 {
     static struct plan plan;
@@ -109,6 +127,7 @@ static _Noreturn void be_detached_monitor(const struct monitor_request *request,
         _exit(EXIT_FAILURE);
     }
     plan.link_fd = link_fd;
+    prepare_summary(request->summary_order, &plan.summary);
     exec_monitor(&plan);
 }
 

@@ -350,6 +350,10 @@ int monitor_run(struct plan *plan)
         finish(&monitor, poll_until_end(&monitor, &outcome) ? &outcome : NULL);
     }
     recorder_close(&monitor.recorder);
+    /* If the job is still there, a `stop` has the summary to print, or may yet come. */
+    if ((monitor.lifetime.watched_ended && monitor.end_reason != END_STOP) ||
+        monitor.end_reason == END_CGROUP_REMOVED)
+        summary_hand_over(&plan->summary, plan->place.path, plan->target.job.source_id);
     bool failed = monitor.end_reason == END_UNKNOWN || monitor.end_reason == END_FAILED_POLLS;
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

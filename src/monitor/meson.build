@@ -25,5 +25,6 @@ sources += files(
   'stall.c',
   'stall_report.c',
   'stall_watch.c',
+  'summary_handover.c',
   'wrapper.c',
 )

@@ -186,6 +186,7 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
                            (watched == request->starter || !is_known(plan->watched.start_ticks));
     plan->ends_with_cgroup = request->target.cgroup != NULL;
     plan->link_fd = -1;
+    plan->summary = (struct summary_handover){-1, -1};
     if (request->on_stall && !TEXT_COPY(plan->on_stall, request->on_stall)) {
         warner_say(warner, "on_stall is longer than %d bytes, and will not run",
                    ON_STALL_MAX_BYTES - 1);

@@ -4,6 +4,7 @@
 #include "build_config.h"
 #include "monitor/link.h"
 #include "monitor/request.h"
+#include "monitor/summary_handover.h"
 #include "proc/handle.h"
 #include "spool/claim.h"
 
@@ -43,6 +44,7 @@ struct plan {
     pid_t starter;
     pid_t tasks_parent; /* of the step's tasks, if the monitor is for them all; else 0 */
     int link_fd;        /* to the command that started it; -1 for `watch` */
+    struct summary_handover summary;
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
     /* The file in which the scheduler will say why it kills the job, and its size at the start. */

@@ -15,4 +15,5 @@ struct monitor_request {
     const char *on_stall;
     int64_t on_stall_timeout_ms;
     bool stall_command_lines;
+    struct span summary_order; /* see summary_handover.h; empty if the monitor is to print none */
 };

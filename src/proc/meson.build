@@ -6,6 +6,7 @@ sources += files(
   'io.c',
   'lineage.c',
   'memory.c',
+  'overwriters.c',
   'process.c',
   'program_name.c',
   'rusage_peak.c',

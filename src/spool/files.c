@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 
-const char *const folder_files[] = {SNAPSHOT_FILE, LOG_FILE,      SERIES_FILE,
-                                    PARTS_FILE,    CPU_TIME_FILE, MAX_RSS_FILE,
-                                    OUTCOME_FILE,  RECORD_FILE,   NULL};
+const char *const folder_files[] = {SNAPSHOT_FILE, LOG_FILE,     SERIES_FILE,  PARTS_FILE,
+                                    CPU_TIME_FILE, MAX_RSS_FILE, OUTCOME_FILE, SUMMARY_FILE,
+                                    RECORD_FILE,   NULL};
 
 static struct label draft_name(const char *name)
 {

@@ -14,6 +14,7 @@
 #define PARTS_FILE "jobmon.parts"
 #define OUTCOME_FILE "jobmon.outcome"
 #define SNAPSHOT_FILE "jobmon.snapshot"
+#define SUMMARY_FILE "jobmon.summary"
 #define LOG_FILE "jobmon.log"
 #define DRAFT_SUFFIX ".new"
 #define EARLIER_ATTEMPT_PREFIX "jobmon.attempt-"

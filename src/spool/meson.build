@@ -10,6 +10,7 @@ sources += files(
   'record.c',
   'removal.c',
   'series_file.c',
+  'summary_mark.c',
   'walk.c',
   'writer.c',
 )

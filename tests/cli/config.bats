@@ -23,7 +23,8 @@ database = $DATABASE
 stall_after = 10m
 on_stall = ''
 on_stall_timeout = 30s
-stall_command_lines = false"
+stall_command_lines = false
+summary = false"
     assert_equal "$(XDG_STATE_HOME=relative setting database)" "$HOME/.local/state/jobmon/jobmon.db"
 }
 
@@ -52,10 +53,10 @@ stall_command_lines = false"
     while read -r key _; do
         case $key in
         interval | stall_after | on_stall_timeout) value=77s ;;
-        stall_command_lines) value=true ;;
+        stall_command_lines | summary) value=true ;;
         *) value=/somewhere ;;
         esac
-        assert_contains "$(setting "$key" "--${key//_/-}" "$value")" "$value"
+        assert_contains "$(setting "$key" "--${key//_/-}=$value")" "$value"
         assert_contains "$(env "JOBMON_${key^^}=$value" jobmon config | grep "^$key ")" "$value"
         grep -q "^\*$key\* = " "$ROOT/man/jobmon.conf.5.scd"
         grep -q "^#$key = " "$ROOT/etc/jobmon.conf"

@@ -206,7 +206,7 @@ check_values() {
     assert_same_set "$(entries "$PAGE" environment | grep ^JOBMON_)" \
         "$({ settings && echo config; } | sed 's/.*/JOBMON_\U&/')" variables
     assert_same_set "$(entries "$ROOT/man/jobmon.conf.5.scd" keys)" \
-        "$(sed 's/^--//; s/-/_/g; s/ / = /' <<<"$flags")" keys
+        "$(sed 's/^--//; s/-/_/g; / /!s/$/ BOOLEAN/; s/ / = /' <<<"$flags")" keys
     assert_same_set "$(sed -n 's/^# *\([a-z_]*\) =.*/\1/p' "$ROOT/etc/jobmon.conf")" "$(settings)" \
         "keys of the sample file"
 }

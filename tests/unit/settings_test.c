@@ -208,7 +208,7 @@ TEST(any_text_survives_being_printed_and_read)
 static void assert_sections(const char *expected)
 {
     AUTO_FREE char *text = printed(false);
-    assert_string_equal(strchr(strstr(text, "stall_command_lines"), '\n') + 1, expected);
+    assert_string_equal(strchr(strstr(text, "summary"), '\n') + 1, expected);
 }
 
 #define IDLE_CPUS "finding idle-cpus {\n    enabled = false\n    threshold = 0.5\n}\n"

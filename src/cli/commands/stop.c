@@ -2,9 +2,11 @@
 #include "control/stop.h"
 
 #include "base/clock.h"
+#include "cli/job_summary.h"
 #include "cli/message.h"
 #include "control/bounded.h"
 #include "control/cylc_message.h"
+#include "spool/summary_mark.h"
 
 /* Leaves time to say that the monitor did not answer, before the command as a whole is cut off. */
 enum {
@@ -26,6 +28,20 @@ static bool warn_of(int result, const struct error *error)
     if (result < 0)
         say_warning("%s", error->text);
     return result < 0;
+}
+
+static int print_summary(const struct invocation *invocation, const char *dir, struct error *error)
+{
+    const struct settings *settings = &invocation->settings;
+    char text[SUMMARY_TEXT_SIZE];
+    if (!settings->summary && (option_given(invocation, "summary") || !summary_is_due(dir)))
+        return 0;
+    int result = job_summary_format(dir, NULL, &settings->findings, text, error);
+    if (result < 0)
+        return error_wrap(error, result, "no summary");
+    if (summary_take_turn(dir))
+        say_text(text);
+    return 0;
 }
 
 static int stop(const struct invocation *invocation)
@@ -50,6 +66,8 @@ static int stop(const struct invocation *invocation)
     bool failed = warn_of(stop_find_folders(&request, &folders, &error), &error);
     for (size_t i = 0; i < folders.count; i++)
         failed |= warn_of(stop_folder(&request, folders.paths[i], &error), &error);
+    for (size_t i = 0; i < folders.count; i++)
+        failed |= warn_of(print_summary(invocation, folders.paths[i], &error), &error);
     if (folders.count && option_given(invocation, "cylc-message"))
         failed |= warn_of(cylc_message_send(folders.paths[0], &error), &error);
     folder_list_free(&folders);
@@ -71,6 +89,7 @@ const struct command stop_command = {
         "that can fail, which leaves the state 'ended'.\n"
         "Report success from the script's last line, not from a trap: a shell that is cancelled "
         "runs its EXIT trap with $? still 0.\n"
+        "With --summary, here or on start, it prints on stderr what the job used, once.\n"
         "It never fails a job: on any failure but wrong usage it warns and exits with 0.",
     .example = "set -e\n"
                "jobmon start\n"
@@ -78,7 +97,7 @@ const struct command stop_command = {
                "./model\n"
                "jobmon stop --exit-status 0",
     .options = {stop_options, strict_option},
-    .settings = "spool_dir",
+    .settings = "spool_dir summary",
     .serves_a_job = true,
     .limit_ms = stop_limit_ms,
     .run = stop,

@@ -1,8 +1,16 @@
 /* Takes the parts of one name together over a job's nodes. */
 #include "render/parts/sum.h"
 
+#include <math.h>
+
 #include "base/array.h"
 #include "base/name_index.h"
+
+/* A shell or a sleep stays below both, however small the job. */
+enum {
+    TRIVIAL_BYTES = 8 * MIB,
+    TRIVIAL_CPU_MS = 50,
+};
 
 /* A scheduler starts and ends its steps a little apart from the monitor. */
 static const double THROUGHOUT_SHARE = 0.95;
@@ -109,4 +117,45 @@ bool part_runs_throughout(const struct part *part, const struct job *job)
 {
     return is_known(job->wall_ms) &&
            (double)part->wall_ms.integer >= THROUGHOUT_SHARE * (double)job->wall_ms;
+}
+
+bool part_is_other(const struct part *part)
+{
+    return strcmp(part->name, PART_OTHER) == 0;
+}
+
+bool part_was_killed(const struct part *part)
+{
+    return part->oom_kills.integer > 0 || part->probable_oom_kills.integer > 0;
+}
+
+static double share_of(int64_t part, int64_t least, int64_t whole)
+{
+    return part < least ? 0 : (double)part / (double)MAX(whole, part);
+}
+
+double part_weight(const struct part *part, const struct job *job)
+{
+    int64_t bytes = MAX(part->max_rss_bytes.integer, part->rss_at_peak_bytes.integer);
+    return fmax(share_of(bytes, TRIVIAL_BYTES, job->max_rss_bytes),
+                share_of(part->cpu_time_ms.integer, TRIVIAL_CPU_MS, job->totals[METRIC_CPU])) +
+           part_was_killed(part);
+}
+
+static int compare_weights(const void *left, const void *right, void *job)
+{
+    const struct part *a = &((const struct part_sum *)left)->part;
+    const struct part *b = &((const struct part_sum *)right)->part;
+    if (part_is_other(a) != part_is_other(b))
+        return part_is_other(a) - part_is_other(b);
+    double difference = part_weight(b, job) - part_weight(a, job);
+    int order = (difference > 0) - (difference < 0);
+    order = order ? order : compare_numbers(b->max_rss_bytes.integer, a->max_rss_bytes.integer);
+    return order ? order : strverscmp(a->name, b->name);
+}
+
+void part_sums_sort(struct part_sums *sums, const struct job *job)
+{
+    if (sums->count)
+        qsort_r(sums->items, sums->count, sizeof *sums->items, compare_weights, (void *)job);
 }

@@ -28,3 +28,12 @@ size_t parts_count_of(const struct part_list *parts, enum part_kind kind);
 
 /* Whether it began with the job and ended with it, near enough. */
 bool part_runs_throughout(const struct part *part, const struct job *job);
+
+bool part_is_other(const struct part *part);
+bool part_was_killed(const struct part *part);
+
+/* The greater of its shares of the job's memory and CPU time. A victim outweighs all others. */
+double part_weight(const struct part *part, const struct job *job);
+
+/* The weightiest first, and `(other)` last. */
+void part_sums_sort(struct part_sums *sums, const struct job *job);

@@ -9,9 +9,6 @@ enum {
     MOST_ROWS = 32,
     MOST_PROGRAMS = 12,
     MOST_FOLDED_NAMES = 6,
-    /* A shell or a sleep stays below both, however small the job. */
-    TRIVIAL_BYTES = 8 * MIB,
-    TRIVIAL_CPU_MS = 50,
 };
 
 /* Of the job's peak, and of its CPU time. */
@@ -31,37 +28,16 @@ static double ratio_of(int64_t part, int64_t whole)
     return is_known(part) && whole > 0 ? (double)part / (double)whole : NAN;
 }
 
-static bool is_other(const struct part *part)
-{
-    return strcmp(part->name, PART_OTHER) == 0;
-}
-
-static bool was_killed(const struct part *part)
-{
-    return part->oom_kills.integer > 0 || part->probable_oom_kills.integer > 0;
-}
-
-/* The greater of its shares of the job's memory and CPU time. A victim outweighs all others. */
-static double weight_of(const struct part *part, const struct job *job)
-{
-    int64_t bytes = MAX(part->max_rss_bytes.integer, part->rss_at_peak_bytes.integer);
-    int64_t cpu_ms = part->cpu_time_ms.integer;
-    double memory = bytes < TRIVIAL_BYTES ? 0 : ratio_of(bytes, MAX(job->max_rss_bytes, bytes));
-    double cpu =
-        cpu_ms < TRIVIAL_CPU_MS ? 0 : ratio_of(cpu_ms, MAX(job->totals[METRIC_CPU], cpu_ms));
-    return fmax(memory, cpu) + was_killed(part);
-}
-
 static bool is_trivial(const struct part *part, const struct job *job)
 {
-    return weight_of(part, job) < TRIVIAL_SHARE;
+    return part_weight(part, job) < TRIVIAL_SHARE;
 }
 
 static struct label describe_kills(const struct part *part)
 {
     struct label label = {""};
     int64_t kills = add_known(part->oom_kills.integer, part->probable_oom_kills.integer);
-    if (was_killed(part))
+    if (part_was_killed(part))
         TEXT_FORMAT(label.text, "%s%" PRId64,
                     part->probable_oom_kills.integer > 0 ? "probably " : "", kills);
     return label;
@@ -81,7 +57,7 @@ static int add_row(struct part_table *table, const struct part_sum *sum, const s
     cells[PART_TABLE_CPU_SHARE].real = ratio_of(cpu_ms, job->totals[METRIC_CPU]);
     cells[PART_TABLE_MEAN_CPUS].real = ratio_of(cpu_ms, part->wall_ms.integer);
     cells[PART_TABLE_WHERE].text = sum->nodes > 1 ? nodes.text : cells[PART_COLUMN_host].text;
-    if (is_other(part))
+    if (part_is_other(part))
         cells[PART_TABLE_WHERE].text = NULL;
     cells[PART_TABLE_KILLED].text = kills.text;
     return grid_add(&table->grid, cells, error);
@@ -119,19 +95,6 @@ static int add_folded(struct part_table *table, const struct part_sum sums[], si
     return add_row(table, &folded, job, error);
 }
 
-/* `(other)` goes last. */
-static int compare_weights(const void *left, const void *right, void *job)
-{
-    const struct part *a = &((const struct part_sum *)left)->part;
-    const struct part *b = &((const struct part_sum *)right)->part;
-    if (is_other(a) != is_other(b))
-        return is_other(a) - is_other(b);
-    double difference = weight_of(b, job) - weight_of(a, job);
-    int order = (difference > 0) - (difference < 0);
-    order = order ? order : compare_numbers(b->max_rss_bytes.integer, a->max_rss_bytes.integer);
-    return order ? order : strverscmp(a->name, b->name);
-}
-
 static void describe_only_program(struct part_table *table, const struct part *part)
 {
     TEXT_COPY(table->only_program, part->name);
@@ -144,13 +107,13 @@ static int list_programs(struct part_table *table, struct part_sums *sums, const
                          struct error *error)
 {
     struct part_sum *items = sums->items;
-    qsort_r(items, sums->count, sizeof *items, compare_weights, (void *)job);
-    size_t named = sums->count - is_other(&items[sums->count - 1].part);
+    part_sums_sort(sums, job);
+    size_t named = sums->count - part_is_other(&items[sums->count - 1].part);
     bool other_counts = named < sums->count && !is_trivial(&items[named].part, job);
     size_t listed = 0;
     while (listed < MIN(named, MOST_PROGRAMS) && !is_trivial(&items[listed].part, job))
         listed++;
-    if (listed == 1 && !other_counts && !was_killed(&items[0].part)) {
+    if (listed == 1 && !other_counts && !part_was_killed(&items[0].part)) {
         describe_only_program(table, &items[0].part);
         return 0;
     }
@@ -212,15 +175,15 @@ static int list_in_time_order(struct part_table *table, const struct part_sums *
     bool ends_with_other = false;
     int result = 0;
     for (size_t i = 0; result == 0 && i < sums->count; i++) {
-        ends_with_other |= is_other(&sums->items[i].part);
-        if (!is_other(&sums->items[i].part))
+        ends_with_other |= part_is_other(&sums->items[i].part);
+        if (!part_is_other(&sums->items[i].part))
             result = add_row(table, &sums->items[i], job, error);
     }
     if (result == 0 && table->grid.count > MOST_ROWS)
         keep_extremes(table);
     grid_sort(&table->grid, &(struct grid_order){{{PART_COLUMN_started_offset_ms}}, 1});
     for (size_t i = 0; result == 0 && ends_with_other && i < sums->count; i++) {
-        if (is_other(&sums->items[i].part))
+        if (part_is_other(&sums->items[i].part))
             result = add_row(table, &sums->items[i], job, error);
     }
     return result;
@@ -257,7 +220,7 @@ static bool any_on_many_nodes(const struct part_sums *sums)
 {
     bool is_any = false;
     for (size_t i = 0; i < sums->count; i++)
-        is_any |= sums->items[i].nodes > 1 && !is_other(&sums->items[i].part);
+        is_any |= sums->items[i].nodes > 1 && !part_is_other(&sums->items[i].part);
     return is_any;
 }
 

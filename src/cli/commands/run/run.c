@@ -1,14 +1,21 @@
 /* `jobmon run`: runs a command under a monitor. */
+#include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "cli/commands/run/summary.h"
+#include "base/detach.h"
 #include "cli/message.h"
 #include "cli/monitor_options.h"
+#include "cli/summary.h"
 #include "run/run.h"
+#include "spool/reader.h"
 
 /* The shortest quota is 1 ms in 100: the kernel's Documentation/scheduler/sched-bwc.rst. */
 #define CPU_LIMIT_MIN 0.01
 #define CPU_LIMIT_MAX 100000.0
+
+enum {
+    FOLDER_WAIT_MS = 1000
+};
 
 static const struct option_spec limit_options[] = {
     {"memory-limit", "SIZE", "limit the command's memory, such as 2G; needs cgroup_parent"},
@@ -40,6 +47,50 @@ static int read_limits(const struct invocation *invocation, struct cgroup_limits
                      CPU_LIMIT_MIN, CPU_LIMIT_MAX);
 }
 
+struct summary_call {
+    struct summary summary;
+    const struct finding_settings *settings;
+    char *text; /* shared with the parent */
+};
+
+static void format_with_folder(void *context)
+{
+    struct summary_call *call = context;
+    struct error error;
+    AUTO_DETAIL struct job_detail folder;
+    job_detail_clear(&folder);
+    if (spool_read_path(call->summary.show_operand, SPOOL_EVERYTHING, &folder, &error) < 0)
+        return;
+    call->summary.parts = &folder.parts;
+    if (folder.series.count)
+        call->summary.series = &folder.series;
+    summary_format(&call->summary, call->settings, call->text);
+}
+
+/* The programs are in the folder, whose file system may hang. So a child reads it. */
+static void print_summary(struct run_result *result, const struct finding_settings *settings)
+{
+    struct monitor_summary *told = &result->summary;
+    /* Where the kernel counts no OOM kills, the last memory is the evidence. */
+    struct series_point last = {told->job.wall_ms};
+    sample_set(&last.sample, METRIC_RSS, told->late_rss_bytes);
+    struct summary_call call = {
+        {&told->job, &(struct series){&last, 1}, NULL, &result->child, told->dir},
+        settings,
+        told->dir[0] ? shared_memory_new(SUMMARY_TEXT_SIZE) : NULL,
+    };
+    struct child_call reading = {format_with_folder, &call, FOLDER_WAIT_MS,
+                                 .is_killed_if_late = true};
+    char text[SUMMARY_TEXT_SIZE];
+    if (call.text && call_in_child(&reading) == 0 && call.text[0])
+        TEXT_COPY(text, call.text);
+    else
+        summary_format(&call.summary, settings, text);
+    if (call.text)
+        munmap(call.text, SUMMARY_TEXT_SIZE);
+    say_text(text);
+}
+
 static int run(const struct invocation *invocation)
 {
     struct tags tags;
@@ -60,7 +111,7 @@ static int run(const struct invocation *invocation)
     if (run_monitored(&request, &result, &stderr_warnings, &error) < 0)
         return say_failure(&error);
     if (result.child.was_executed && !option_given(invocation, "quiet"))
-        run_summary_print(&result, &invocation->settings.findings);
+        print_summary(&result, &invocation->settings.findings);
     if (WIFSIGNALED(result.child.wait_status))
         die_by_signal(WTERMSIG(result.child.wait_status));
     return WEXITSTATUS(result.child.wait_status);

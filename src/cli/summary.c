@@ -1,21 +1,24 @@
-/* The summary of `run`. */
-#include "cli/commands/run/summary.h"
+/* The text of a summary, a function for each of its lines. */
+#include "cli/summary.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "analysis/findings/findings.h"
-#include "cli/message.h"
+#include "render/parts/sum.h"
 
 enum {
-    TEXT_SIZE = 16384,
     LINE_SIZE = 1024,
     /* A smaller difference between two peaks may be just the program's code. */
     NOTABLE_GAP_BYTES = 16 * MIB,
+    MOST_PROGRAMS = 3,
 };
+
+#define LEAST_PROGRAM_SHARE 0.05
 
 PRINTF_LIKE(3) static void add_line(char *text, const char *label, const char *format, ...)
 {
@@ -24,11 +27,11 @@ PRINTF_LIKE(3) static void add_line(char *text, const char *label, const char *f
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    text_append(text, TEXT_SIZE, "%-10s%s\n", label,
+    text_append(text, SUMMARY_TEXT_SIZE, "%-10s%s\n", label,
                 text_printable(printable, sizeof printable, line));
 }
 
-static void add_ending(char *text, const struct job *job, const struct child_exit *child)
+static void add_command_ending(char *text, const struct job *job, const struct child_exit *child)
 {
     char ending[LINE_SIZE] = "succeeded";
     int status = child->wait_status;
@@ -39,6 +42,43 @@ static void add_ending(char *text, const struct job *job, const struct child_exi
         TEXT_FORMAT(ending, "failed with status %d", WEXITSTATUS(status));
     add_line(text, "jobmon:", "%.200s %s after %s", job->name, ending,
              format_duration(child->wall_ms).text);
+}
+
+static const char *ending_of(enum job_state state)
+{
+    switch (state) {
+    case STATE_SUCCEEDED:
+        return "succeeded after";
+    case STATE_FAILED:
+        return "failed after";
+    case STATE_OOM:
+        return "ran out of memory after";
+    case STATE_TIMEOUT:
+        return "timed out after";
+    case STATE_CANCELLED:
+        return "was cancelled after";
+    case STATE_ENDED:
+        return "ended after";
+    default:
+        return "ran for at least";
+    }
+}
+
+static void add_job_ending(char *text, const struct job *job)
+{
+    char line[LINE_SIZE];
+    TEXT_FORMAT(line, "%.200s ", job->name[0] ? job->name : job->job_id);
+    if (job->state == STATE_FAILED && job->exit_status > 0)
+        text_append(line, sizeof line, "failed with status %" PRId64 " after", job->exit_status);
+    else
+        text_append(line, sizeof line, "%s", ending_of(job->state));
+    text_append(line, sizeof line, " %s",
+                is_known(job->wall_ms) ? format_duration(job->wall_ms).text : "an unknown time");
+    if (is_known(job->wall_ms) && job->time_limit_ms > 0)
+        text_append(line, sizeof line, ", %s of the limit of %s",
+                    format_percent((double)job->wall_ms / (double)job->time_limit_ms).text,
+                    format_duration(job->time_limit_ms).text);
+    add_line(text, "jobmon:", "%s", line);
 }
 
 static bool is_well_above(int64_t bytes, int64_t other_bytes)
@@ -52,7 +92,8 @@ static void add_memory(char *text, const struct job *job, const struct child_exi
     int64_t peak_bytes = job->max_rss_bytes;
     if (is_known(peak_bytes))
         TEXT_FORMAT(line, "%s at the peak", format_bytes(peak_bytes).text);
-    if (is_well_above(peak_bytes, job->totals[METRIC_RSS]))
+    int64_t polled_bytes = job->totals[METRIC_RSS];
+    if ((child || is_known(polled_bytes)) && is_well_above(peak_bytes, polled_bytes))
         text_append(line, sizeof line, " (an estimate: it fell between two polls)");
     if (!isnan(job_memory_efficiency(job)))
         text_append(line, sizeof line, ", %s of the limit of %s",
@@ -62,8 +103,10 @@ static void add_memory(char *text, const struct job *job, const struct child_exi
         text_append(line, sizeof line, ", %s in swap", format_bytes(job->totals[METRIC_SWAP]).text);
     add_line(text, "  memory", "%s", line);
 
+    if (!child || !child->has_usage)
+        return;
     int64_t largest_bytes = child->largest.ru_maxrss * KIB;
-    if (child->has_usage && (!is_known(peak_bytes) || is_well_above(largest_bytes, peak_bytes)))
+    if (!is_known(peak_bytes) || is_well_above(largest_bytes, peak_bytes))
         add_line(text, "", "the largest process reached %s, mapped files included",
                  format_bytes(largest_bytes).text);
 }
@@ -100,15 +143,49 @@ static void add_disk(char *text, const struct job *job)
              format_bytes(totals[METRIC_IO_WRITE]).text, faults);
 }
 
-static void add_findings(char *text, const struct monitor_summary *summary,
+static void add_programs(char *text, const struct summary *summary)
+{
+    AUTO_PART_SUMS struct part_sums sums = {0};
+    if (!summary->parts || parts_sum(summary->parts, PART_PROGRAM, &sums) < 0 || !sums.count)
+        return;
+    part_sums_sort(&sums, summary->job);
+    /* If what no look caught outweighs them all, the largest is not known. */
+    if (part_weight(&sums.items[sums.count - 1].part, summary->job) >
+        part_weight(&sums.items[0].part, summary->job))
+        return;
+    for (size_t i = 0; i < MIN(sums.count, (size_t)MOST_PROGRAMS); i++) {
+        const struct part *program = &sums.items[i].part;
+        if (part_is_other(program) || part_weight(program, summary->job) < LEAST_PROGRAM_SHARE)
+            return;
+        char figures[LINE_SIZE] = "";
+        if (is_known(program->max_rss_bytes.integer))
+            TEXT_COPY(figures, format_bytes(program->max_rss_bytes.integer).text);
+        if (is_known(program->cpu_time_ms.integer))
+            text_append(figures, sizeof figures, "%s%s of CPU time", figures[0] ? ", " : "",
+                        format_duration(program->cpu_time_ms.integer).text);
+        add_line(text, i ? "" : "  largest", "%.100s: %s", program->name, figures);
+    }
+}
+
+static void add_scope(char *text, const struct summary *summary)
+{
+    const struct job *job = summary->job;
+    if (job->scope == SCOPE_SHARED)
+        add_line(text, "  scope", "a shared cgroup: these figures include other processes");
+    else if (job->scope == SCOPE_PARTIAL && !summary->child && job_misses_nodes(job))
+        add_line(text, "  scope",
+                 "partial: these figures are from %" PRId64 " of %" PRId64 " nodes",
+                 job->nodes_seen, job->nodes);
+    else if (job->scope == SCOPE_PARTIAL)
+        add_line(text, "  scope", "partial: the %s may have used more than this",
+                 summary->child ? "command" : "job");
+}
+
+static void add_findings(char *text, const struct summary *summary,
                          const struct finding_settings *settings)
 {
     struct findings findings;
-    /* Where the kernel counts no OOM kills, the last memory is the evidence, as it is for `show`.
-     */
-    struct series_point last = {summary->job.wall_ms};
-    sample_set(&last.sample, METRIC_RSS, summary->late_rss_bytes);
-    findings_of_job(&summary->job, &(struct series){&last, 1}, NULL, settings, &findings);
+    findings_of_job(summary->job, summary->series, summary->parts, settings, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         add_line(text, "  finding", "%s", findings.items[i].evidence);
         add_line(text, "", "%s", findings.items[i].remedy);
@@ -128,20 +205,21 @@ static void add_show_hint(char *text, const char *dir)
     add_line(text, "  more", "jobmon show %s%s%s", quote, word, quote);
 }
 
-void run_summary_print(const struct run_result *result, const struct finding_settings *settings)
+void summary_format(const struct summary *summary, const struct finding_settings *settings,
+                    char text[SUMMARY_TEXT_SIZE])
 {
-    const struct job *job = &result->summary.job;
-    char text[TEXT_SIZE] = "";
-    add_ending(text, job, &result->child);
-    add_memory(text, job, &result->child);
+    const struct job *job = summary->job;
+    text[0] = '\0';
+    if (summary->child)
+        add_command_ending(text, job, summary->child);
+    else
+        add_job_ending(text, job);
+    add_memory(text, job, summary->child);
     add_cpu(text, job);
     add_disk(text, job);
-    if (job->scope == SCOPE_SHARED)
-        add_line(text, "  scope", "a shared cgroup: these figures include other processes");
-    if (job->scope == SCOPE_PARTIAL)
-        add_line(text, "  scope", "partial: the command may have used more than this");
-    add_findings(text, &result->summary, settings);
-    if (result->summary.dir[0])
-        add_show_hint(text, result->summary.dir);
-    say_text(text);
+    add_programs(text, summary);
+    add_scope(text, summary);
+    add_findings(text, summary, settings);
+    if (summary->show_operand[0])
+        add_show_hint(text, summary->show_operand);
 }
