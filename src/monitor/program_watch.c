@@ -19,6 +19,10 @@ enum {
     LONGEST_GAP_MS = 120000,
     /* Two polls this close saw the same processes. */
     MOMENT_MS = 300,
+    /* A few times what a look takes: in all, for each thread, and for each MiB. */
+    LOOK_US = 200,
+    LOOK_THREAD_US = 50,
+    LOOK_MIB_US = 6,
     GLANCE_US = 2,       /* for each busy process */
     FIGURES_BYTES = 400, /* of one program's lines, with room to spare */
 };
@@ -197,6 +201,18 @@ static bool look(struct program_watch *watch, const struct part_poll *poll, bool
     return has_scan;
 }
 
+/* A virtual machine's CPU clock runs on while its host is busy. That must not cost it its looks. */
+static int64_t cost_of_look_us(const struct part_poll *poll, int64_t measured_us)
+{
+    if (!poll->probe->tree)
+        return measured_us;
+    const struct process_table *table = proc_tree_table(poll->probe->tree);
+    int64_t most_us = LOOK_US + rss_of(poll->raw) / MIB * LOOK_MIB_US;
+    for (size_t i = 0; i < table->count; i++)
+        most_us += MAX(table->members[i].process.threads, 1) * (int64_t)LOOK_THREAD_US;
+    return MIN(measured_us, most_us);
+}
+
 /* Returns whether the programs' figures are those of this poll. */
 static bool glance_or_look(struct program_watch *watch, const struct part_poll *poll)
 {
@@ -214,7 +230,8 @@ static bool glance_or_look(struct program_watch *watch, const struct part_poll *
     watch->forced_looks += urge == FORCED_LOOK && is_in_debt;
     int64_t began_us = clock_own_cpu_us();
     bool has_looked = look(watch, poll, true);
-    budget_borrow(&watch->budget, poll->now_ms, (clock_own_cpu_us() - began_us) * COST_FACTOR);
+    budget_borrow(&watch->budget, poll->now_ms,
+                  cost_of_look_us(poll, clock_own_cpu_us() - began_us) * COST_FACTOR);
     return has_looked;
 }
 
