@@ -86,6 +86,26 @@ process, at *jobmon stop*, or at SIGTERM, SIGINT or SIGHUP. After *jobmon watch
 *--pid* _PID_
 	As for *start*.
 
+## mark
+
+*jobmon mark* [_OPTION_...] _NAME_
+
+Begins the phase _NAME_, which lasts until the next mark or the job's end. It
+asks this job's monitor for a sample, and waits 5 seconds at most. Repeats of a
+name add up to one phase. The time before the first mark is in no phase.
+
+It finds the monitor as *stop* does. Inside the command of *run*, it marks both
+the run and the job around it. Only the monitor's own user can mark.
+
+A name of over 63 bytes is shortened. An empty one draws a warning, and counts
+as _(other)_.
+
+*--dir* _DIR_, *--job-id* _ID_, *--sysroot* _DIR_
+	As given to *start*.
+
+*--strict*
+	As for *start*.
+
 ## stop
 
 *jobmon stop* [_OPTION_...]
@@ -1010,8 +1030,9 @@ A second monitor on a live folder warns and leaves.
 # EXIT STATUS
 
 *0*
-	Success. So that monitoring never fails a job, *start* and *stop* also exit
-	with 0 after any failure but wrong usage, unless they have *--strict*.
+	Success. So that monitoring never fails a job, *start*, *mark* and *stop*
+	also exit with 0 after any failure but wrong usage, unless they have
+	*--strict*.
 
 *1*
 	Failure. For *load*, that includes input that it skipped.

@@ -207,8 +207,8 @@ static int describe_bad_text(const struct metric_source *source, int result, str
                      result == -ERANGE ? "too large" : "not a whole number");
 }
 
-static int read_metrics(struct counters *counters, struct counter_file *file, struct sample *sample,
-                        struct error *error)
+static int read_metrics(const struct cgroup_set *cgroups, struct device_stack *devices,
+                        struct counter_file *file, struct sample *sample, struct error *error)
 {
     char text[COUNTER_FILE_MAX_BYTES];
     ssize_t length = read_file(file, text, sizeof text);
@@ -219,10 +219,9 @@ static int read_metrics(struct counters *counters, struct counter_file *file, st
     if (length < 0)
         return error_system(error, (int)length, "%s", file->name);
     FOR_EACH_METRIC (metric, file->metrics) {
-        const struct metric_source *source = source_of(&counters->cgroups, metric);
+        const struct metric_source *source = source_of(cgroups, metric);
         int64_t value;
-        int result =
-            parse_counter(source, (struct span){text, (size_t)length}, &counters->devices, &value);
+        int result = parse_counter(source, (struct span){text, (size_t)length}, devices, &value);
         if (result == 0)
             sample_set(sample, metric, add_known(sample_get(sample, metric), value));
         else if (is_essential(metric))
@@ -237,11 +236,41 @@ int counters_read(struct counters *counters, bool thorough, struct sample *sampl
     int result = 0;
     for (size_t i = 0; i < counters->file_count && result == 0; i++) {
         if (thorough || counters->files[i].every_poll)
-            result = read_metrics(counters, &counters->files[i], sample, error);
+            result = read_metrics(&counters->cgroups, &counters->devices, &counters->files[i],
+                                  sample, error);
     }
     if (result == 0)
         memory_parts_settle(&counters->memory_parts, counters->cgroups.hugetlb_pool_bytes, sample);
     return result;
+}
+
+static const struct metric_source *cheap_source_of(const struct cgroup_set *cgroups,
+                                                   enum metric metric)
+{
+    const struct metric_source *source = source_of(cgroups, metric);
+    return source && metrics[metric].every_poll && source->layout != LAYOUT_BY_DEVICE ? source
+                                                                                      : NULL;
+}
+
+void counters_read_once(const struct cgroup_set *cgroups, struct sample *sample)
+{
+    struct metric_set done = {0};
+    for (enum metric first = 0; first < METRIC_COUNT; first++) {
+        const struct metric_source *source = cheap_source_of(cgroups, first);
+        if (!source || metric_set_has(&done, first))
+            continue;
+        struct counter_file file = {source->file, cgroups->dirs[source->controller].fd, .fd = -1};
+        for (enum metric metric = first; metric < METRIC_COUNT; metric++) {
+            const struct metric_source *other = cheap_source_of(cgroups, metric);
+            if (other && strcmp(other->file, file.name) == 0) {
+                metric_set_put(&file.metrics, metric, true);
+                metric_set_put(&done, metric, true);
+            }
+        }
+        read_metrics(cgroups, NULL, &file, sample, NULL);
+        close_fd(&file.fd);
+    }
+    memory_parts_settle(&(struct memory_parts){0}, cgroups->hugetlb_pool_bytes, sample);
 }
 
 int counters_kernel_fd(const struct counters *counters, enum metric metric)

@@ -40,6 +40,9 @@ void counters_close(struct counters *counters);
 int counters_read(struct counters *counters, bool thorough, struct sample *sample,
                   struct error *error);
 
+/* The metrics of a cheap poll, without holding a file. What cannot be read is left out. */
+void counters_read_once(const struct cgroup_set *cgroups, struct sample *sample);
+
 /* The held descriptor of a metric's file, for poll(); or -1. */
 int counters_kernel_fd(const struct counters *counters, enum metric metric);
 

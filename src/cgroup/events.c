@@ -21,7 +21,7 @@ enum {
 
 static int64_t read_counter(int dir_fd, const char *file, const struct metric_source *source)
 {
-    char text[512];
+    char text[1024];
     int64_t value;
     ssize_t length = file_read_at(dir_fd, file, text, sizeof text);
     if (length < 0 || counter_parse(source, (struct span){text, (size_t)length}, &value) < 0)

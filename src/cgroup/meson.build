@@ -8,5 +8,6 @@ sources += files(
   'locate.c',
   'members.c',
   'memory_parts.c',
+  'notices.c',
   'tables.c',
 )

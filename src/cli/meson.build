@@ -9,6 +9,7 @@ sources += files(
   'commands/doctor/sheet.c',
   'commands/load/folders.c',
   'commands/load/load.c',
+  'commands/mark.c',
   'commands/prune.c',
   'commands/report/group_rows.c',
   'commands/report/groups.c',

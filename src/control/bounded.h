@@ -3,9 +3,11 @@
 
 #include <stdint.h>
 
-/* How long a job waits for `start` or `stop`. */
+/* How long a job waits for `start`, `mark` or `stop`. */
 enum {
-    JOB_WAIT_MS = 5000
+    JOB_WAIT_MS = 5000,
+    /* Leaves time to say that the monitor did not answer, before the command is cut off. */
+    MONITOR_WAIT_MS = JOB_WAIT_MS - 300,
 };
 
 /*

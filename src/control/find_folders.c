@@ -14,8 +14,7 @@
 #include "target/target.h"
 
 enum {
-    MAX_ANCESTORS = 64,
-    STARTING_STEP_MS = 20,
+    STARTING_STEP_MS = 20
 };
 
 struct search {
@@ -148,7 +147,7 @@ static int search_by_id(struct search *search)
 /* Wait if no folder was found, or only one that has its status: `jobmon start &` may be slow. */
 static bool is_worth_waiting(const struct search *search)
 {
-    return !search->running->count &&
+    return !search->running->count && !search->request->never_waits &&
            (!search->ended[0] ||
             (search->ended_has_status && is_known(search->request->exit_status)));
 }

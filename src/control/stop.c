@@ -31,16 +31,20 @@ struct folder_state {
     struct outcome outcome;
 };
 
-/* Whether the record's pid means the same to this process as it did to the monitor. */
-static bool shares_pid_namespace(const struct monitor_status *status)
+bool monitor_shares_pid_namespace(const struct monitor_status *status)
 {
     return status->boot == identity_of_boot() &&
            status->pid_namespace == identity_of_pid_namespace() && status->pid > 1 &&
            status->pid <= INT_MAX && status->start_ticks > 0;
 }
 
-/* Unlike identity_is_alive(), this is false for a process that cannot be read. */
-static bool is_the_monitor(const struct monitor_status *status)
+int error_remote_monitor(struct error *error, const char *path, const char *host)
+{
+    return error_set(error, EREMOTE, "the monitor of %.500s is on %.100s, or in another container",
+                     path, host);
+}
+
+bool monitor_is_alive(const struct monitor_status *status)
 {
     struct process process;
     return identity_read_process((pid_t)status->pid, &process) == 0 &&
@@ -50,7 +54,7 @@ static bool is_the_monitor(const struct monitor_status *status)
 
 static bool watched_is_gone(const struct monitor_status *status)
 {
-    return !shares_pid_namespace(status) ||
+    return !monitor_shares_pid_namespace(status) ||
            (status->watched_pid > 0 && status->watched_pid <= INT_MAX &&
             !identity_is_alive((pid_t)status->watched_pid, 0));
 }
@@ -60,7 +64,7 @@ static bool may_be_an_earlier_attempt(const struct folder_state *state)
 {
     const struct monitor_status *status = &state->status;
     bool is_over = state->job.end_reason != END_UNKNOWN ||
-                   (shares_pid_namespace(status) && !is_the_monitor(status));
+                   (monitor_shares_pid_namespace(status) && !monitor_is_alive(status));
     return is_over && (is_known(state->outcome.exit_status) || watched_is_gone(status));
 }
 
@@ -95,14 +99,14 @@ static int end_monitor(const struct monitor_status *status, int64_t deadline_ms)
 {
     pid_t pid = (pid_t)status->pid;
     AUTO_CLOSE int pidfd = identity_open_pidfd(pid);
-    if (!is_the_monitor(status))
+    if (!monitor_is_alive(status))
         return -ESRCH;
     if (send_signal(pidfd, pid, SIGCONT) < 0 || send_signal(pidfd, pid, STOP_SIGNAL) < 0)
         return error_result(errno);
     for (int64_t left_ms; (left_ms = deadline_ms - clock_uptime_ms()) > 0;) {
         struct pollfd ending = {MAX(pidfd, -1), POLLIN, 0};
         if (poll(&ending, 1, pidfd >= 0 ? (int)left_ms : CHECK_STEP_MS) > 0 ||
-            (pidfd < 0 && !is_the_monitor(status)))
+            (pidfd < 0 && !monitor_is_alive(status)))
             return 0;
     }
     return -ETIMEDOUT;
@@ -161,7 +165,7 @@ static bool job_went_on(const struct stop_request *request, const struct folder_
     const struct monitor_status *status = &state->status;
     struct process script;
     if (state->job.end_reason == END_STOP || state->job.end_reason == END_CGROUP_REMOVED ||
-        !shares_pid_namespace(status))
+        !monitor_shares_pid_namespace(status))
         return false;
     if (state->job.end_reason != END_UNKNOWN && state->job.end_reason != END_FAILED_POLLS &&
         clock_realtime_ms() - status->updated_ms < PROMPT_STOP_MS + state->job.wall_ms / 100)
@@ -205,12 +209,10 @@ int stop_folder(const struct stop_request *request, const char *path, struct err
     /* The status goes first, since a scheduler may kill this command at any moment. */
     int result = record_status(dir_fd, path, &state, request->exit_status, error);
     bool is_running = state.job.end_reason == END_UNKNOWN;
-    if (is_running && !shares_pid_namespace(&state.status)) {
+    if (is_running && !monitor_shares_pid_namespace(&state.status)) {
         if (result < 0 || !record_seems_live(&state.job, &state.status, clock_realtime_ms()))
             return result;
-        return error_set(error, EREMOTE,
-                         "the monitor of %.500s is on %.100s, or in another container", path,
-                         state.job.host);
+        return error_remote_monitor(error, path, state.job.host);
     }
 
     int ending = is_running ? end_monitor(&state.status, request->deadline_ms) : -ESRCH;

@@ -16,10 +16,12 @@ struct stop_request {
     const char *cgroup_root;
     int64_t exit_status; /* or UNKNOWN */
     int64_t deadline_ms; /* by clock_uptime_ms() */
+    bool never_waits;    /* for a folder that does not exist yet */
 };
 
 enum {
     STOP_MAX_FOLDERS = 16,
+    MAX_ANCESTORS = 64,
     /* After `jobmon start &`, the folder and its record may not exist yet. */
     STARTING_WAIT_MS = 500,
 };
@@ -34,6 +36,15 @@ struct folder_list {
 int stop_find_folders(const struct stop_request *request, struct folder_list *folders,
                       struct error *error);
 void folder_list_free(struct folder_list *folders);
+
+struct monitor_status;
+
+/* Whether the record's pid means the same to this process as it did to the monitor. */
+bool monitor_shares_pid_namespace(const struct monitor_status *status);
+/* Says that it does not, and returns -EREMOTE. */
+int error_remote_monitor(struct error *error, const char *path, const char *host);
+/* Unlike identity_is_alive(), this is false for a process that cannot be read. */
+bool monitor_is_alive(const struct monitor_status *status);
 
 /* The status is recorded even if this fails because the monitor is dead or does not answer. */
 int stop_folder(const struct stop_request *request, const char *path, struct error *error);

@@ -70,7 +70,7 @@ static bool await_end(struct lifetime *lifetime, int64_t wait_ms)
 {
     int64_t until_ms = clock_uptime_ms() + wait_ms;
     while (!lifetime->watched_ended && clock_uptime_ms() < until_ms) {
-        if (lifetime_wait(lifetime, until_ms, -1, NULL, 0) == WAKE_STOP)
+        if (lifetime_wait(lifetime, until_ms, &NO_WAKE_SOURCES) == WAKE_STOP)
             return true;
     }
     return lifetime->watched_ended;

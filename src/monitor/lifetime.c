@@ -2,6 +2,7 @@
 #include "monitor/lifetime.h"
 
 #include <limits.h>
+#include <string.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
@@ -62,28 +63,40 @@ static enum wake_reason take_signal(int signal_fd)
     return (int)signal.ssi_signo == STOP_SIGNAL ? WAKE_STOP : WAKE_SIGNAL;
 }
 
-enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int link_fd,
-                               const struct pollfd *kernel_fds, size_t kernel_fd_count)
+static bool has_event(const struct pollfd *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i].revents)
+            return true;
+    }
+    return false;
+}
+
+enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms,
+                               const struct wake_sources *others)
 {
     enum {
         SIGNALS,
         LINK,
         WATCHED,
-        FIRST_KERNEL_FD
+        STEPS,
+        FIRST_INBOX_FD,
+        FIRST_KERNEL_FD = FIRST_INBOX_FD + LIFETIME_INBOX_FDS,
     };
     struct pollfd fds[FIRST_KERNEL_FD + LIFETIME_MAX_KERNEL_FDS] = {
         [SIGNALS] = {lifetime->signal_fd, POLLIN, 0},
-        [LINK] = {link_fd, POLLIN, 0},
+        [LINK] = {others->link_fd, POLLIN, 0},
         [WATCHED] = {lifetime->watched->pidfd, POLLIN, 0},
+        [STEPS] = {others->steps_fd, POLLIN, 0},
     };
-    for (size_t i = 0; i < kernel_fd_count; i++)
-        fds[FIRST_KERNEL_FD + i] = kernel_fds[i];
+    memcpy(&fds[FIRST_INBOX_FD], others->inbox, sizeof others->inbox);
+    memcpy(&fds[FIRST_KERNEL_FD], others->kernel, sizeof others->kernel);
     bool must_check_proc = lifetime->watched->pid && lifetime->watched->pidfd < 0;
     int64_t wait_ms = lifetime->watched_ended ? 0 : MAX(until_ms - clock_uptime_ms(), 0);
     /* Allow a quarter more, to avoid an extra wake-up just before the next poll. */
     if (must_check_proc && wait_ms > WATCHED_CHECK_MS + WATCHED_CHECK_MS / 4)
         wait_ms = WATCHED_CHECK_MS;
-    int ready = poll(fds, FIRST_KERNEL_FD + kernel_fd_count, (int)MIN(wait_ms, INT_MAX));
+    int ready = poll(fds, FIRST_KERNEL_FD + others->kernel_count, (int)MIN(wait_ms, INT_MAX));
     if (ready < 0 && errno != EINTR)
         poll(NULL, 0, (int)MIN(wait_ms, WATCHED_CHECK_MS)); /* whatever is wrong, never spin */
 
@@ -97,5 +110,10 @@ enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int 
     lifetime->was_signalled |= signalled == WAKE_SIGNAL;
     if (lifetime->watched_ended && signalled != WAKE_STOP)
         return WAKE_WATCHED_ENDED;
-    return signalled == WAKE_TIME && ready > 0 ? WAKE_KERNEL : signalled;
+    if (signalled != WAKE_TIME || ready <= 0)
+        return signalled;
+    /* Each is rationed but the inbox, which therefore comes last. */
+    if (has_event(&fds[FIRST_KERNEL_FD], others->kernel_count))
+        return WAKE_KERNEL;
+    return fds[STEPS].revents ? WAKE_STEPS : WAKE_INBOX;
 }

@@ -12,7 +12,9 @@
 
 enum wake_reason {
     WAKE_TIME,
-    WAKE_KERNEL, /* one of the caller's descriptors */
+    WAKE_KERNEL, /* one of the kernel's memory events */
+    WAKE_STEPS,  /* a step has begun or ended */
+    WAKE_INBOX,
     WAKE_CHILD,
     WAKE_LINK,
     WAKE_STOP,
@@ -42,9 +44,20 @@ int lifetime_open(struct lifetime *lifetime, const struct process_handle *watche
 void lifetime_watch(struct lifetime *lifetime, const struct process_handle *watched);
 
 enum {
-    LIFETIME_MAX_KERNEL_FDS = 4
+    LIFETIME_MAX_KERNEL_FDS = 4,
+    LIFETIME_INBOX_FDS = 2,
 };
 
-/* Waits until `until_ms` of clock_uptime_ms() at the latest. `link_fd` may be -1. */
-enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms, int link_fd,
-                               const struct pollfd *kernel_fds, size_t kernel_fd_count);
+/* What else can end a wait. Any descriptor may be -1. */
+struct wake_sources {
+    int link_fd, steps_fd;
+    struct pollfd inbox[LIFETIME_INBOX_FDS];
+    struct pollfd kernel[LIFETIME_MAX_KERNEL_FDS];
+    size_t kernel_count;
+};
+
+#define NO_WAKE_SOURCES ((struct wake_sources){-1, -1, {{.fd = -1}, {.fd = -1}}})
+
+/* Waits until `until_ms` of clock_uptime_ms() at the latest. */
+enum wake_reason lifetime_wait(struct lifetime *lifetime, int64_t until_ms,
+                               const struct wake_sources *others);

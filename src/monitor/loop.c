@@ -8,14 +8,17 @@
 #include "base/pages.h"
 #include "monitor/adoption.h"
 #include "monitor/ending.h"
+#include "monitor/errands.h"
 #include "monitor/lifetime.h"
 #include "monitor/link.h"
 #include "monitor/next_task.h"
 #include "monitor/pace.h"
+#include "monitor/part_pace.h"
 #include "monitor/recorder.h"
 #include "monitor/wrapper.h"
 
-_Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS,
+_Static_assert((int)PEAK_WATCH_FDS <= (int)LIFETIME_MAX_KERNEL_FDS &&
+                   (int)INBOX_FDS == (int)LIFETIME_INBOX_FDS,
                "too many descriptors to wait on");
 
 enum {
@@ -29,6 +32,8 @@ struct monitor {
     struct plan *plan;
     struct lifetime lifetime;
     struct pace pace;
+    struct part_pace part_pace;
+    struct inbox inbox;
     struct recorder recorder;
     struct wrapper_trial trial;
     struct adoption adoption;
@@ -98,6 +103,51 @@ static int poll_once(struct monitor *monitor, bool woken_by_kernel, struct error
     return result;
 }
 
+/* Marks and steps have their own budgets, and only the regular polls decide when to give up. */
+static int poll_for_part(struct monitor *monitor, enum poll_cause cause)
+{
+    struct error unused;
+    int64_t now_ms = clock_uptime_ms();
+    int64_t again_in_ms = UNKNOWN;
+    int result = monitor->is_polling
+                     ? recorder_poll(&monitor->recorder, cause, now_ms, &again_in_ms, &unused)
+                     : -EIO;
+    part_pace_begin(&monitor->part_pace,
+                    cause == POLL_MARK ? now_ms : monitor->recorder.parts.steps.began_ms);
+    part_pace_polled(&monitor->part_pace, now_ms, monitor->plan->interval_ms, again_in_ms);
+    return result;
+}
+
+/* Serves one caller. False if there was none. */
+static bool serve_inbox(struct monitor *monitor)
+{
+    struct inbox *inbox = &monitor->inbox;
+    struct inbox_message message;
+    struct error error;
+    int64_t now_ms = clock_uptime_ms();
+    int result = inbox_receive(inbox, now_ms, &message);
+    if (result < 0)
+        return result != -EAGAIN;
+    if (message.subject == INBOX_STEP) {
+        errands_add_run(&monitor->recorder, &message, inbox->is_by_process, now_ms);
+    } else {
+        /* A `mark` that has given up has let the job go on, so a sample would come too late. */
+        result = inbox_caller_has_left(inbox) ? -ETIMEDOUT : poll_for_part(monitor, POLL_MARK);
+        errands_begin_phase(&monitor->recorder, &message, result < 0);
+    }
+    check_write(monitor, recorder_write_changes(&monitor->recorder, &error), &error);
+    inbox_answer(inbox, result);
+    return true;
+}
+
+/* No poll may come between late marks, or it would count for the wrong phase. */
+static void serve_waiting_callers(struct monitor *monitor)
+{
+    for (int served = 0; served <= INBOX_FDS * INBOX_QUEUE_LENGTH && serve_inbox(monitor);
+         served++) {
+    }
+}
+
 /* Errors after which creating the folder is worth another try. */
 static bool is_transient(int result)
 {
@@ -113,6 +163,7 @@ static bool begin(struct monitor *monitor)
     int result = lifetime_open(&monitor->lifetime, &plan->watched, &error);
     bool goes_on = result == 0;
     recorder_open(&monitor->recorder, plan);
+    errands_listen(&monitor->inbox, plan);
     if (goes_on) {
         int poll_result = poll_once(monitor, false, &poll_error);
         result = recorder_write_changes(&monitor->recorder, &error);
@@ -138,7 +189,7 @@ static bool begin(struct monitor *monitor)
 
 static enum wake_reason wait_for_event(struct monitor *monitor)
 {
-    struct pollfd kernel_fds[PEAK_WATCH_FDS];
+    struct wake_sources others = {monitor->plan->link_fd, -1};
     int64_t now_ms = clock_uptime_ms();
     int64_t until_ms = monitor->heartbeat_due_ms;
     int64_t poll_due_ms = monitor->is_polling ? pace_due_ms(&monitor->pace) : INT64_MAX;
@@ -150,14 +201,21 @@ static enum wake_reason wait_for_event(struct monitor *monitor)
         until_ms = poll_due_ms;
     if (monitor->is_polling && !listens)
         until_ms = MIN(until_ms, listen_from_ms);
-    until_ms = MIN(until_ms, monitor->trial.due_ms);
+    if (monitor->is_polling) {
+        int64_t from_ms;
+        others.steps_fd = step_watch_notice_fd(&monitor->recorder.parts.steps, now_ms, &from_ms);
+        until_ms = MIN(until_ms, MIN(from_ms, part_pace_due_ms(&monitor->part_pace)));
+    }
+    int64_t caller_due_ms = inbox_poll_fds(&monitor->inbox, others.inbox);
+    until_ms = MIN(until_ms, MIN(caller_due_ms, monitor->trial.due_ms));
     /* So can a look at the parent. */
     if (monitor->adoption.due_ms < until_ms - SECOND_MS / 4)
         until_ms = monitor->adoption.due_ms;
-    if (listens)
-        peak_watch_poll_fds(&monitor->recorder.peaks, kernel_fds);
-    return lifetime_wait(&monitor->lifetime, until_ms, monitor->plan->link_fd, kernel_fds,
-                         listens ? ARRAY_LENGTH(kernel_fds) : 0);
+    if (listens) {
+        peak_watch_poll_fds(&monitor->recorder.peaks, others.kernel);
+        others.kernel_count = PEAK_WATCH_FDS;
+    }
+    return lifetime_wait(&monitor->lifetime, until_ms, &others);
 }
 
 static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
@@ -174,6 +232,8 @@ static void do_what_is_due(struct monitor *monitor, bool woken_by_kernel)
     }
     if (monitor->is_polling && (woken_by_kernel || now_ms >= pace_due_ms(&monitor->pace)))
         poll_once(monitor, woken_by_kernel, &error);
+    else if (now_ms >= part_pace_due_ms(&monitor->part_pace))
+        poll_for_part(monitor, POLL_CHEAP);
     if (now_ms < monitor->heartbeat_due_ms) {
         check_write(monitor, recorder_write_changes(&monitor->recorder, &error), &error);
         return;
@@ -189,6 +249,7 @@ static void watch_instead(struct monitor *monitor, const struct process_handle *
     plan->watched = *handle;
     plan->status.watched_pid = handle->pid;
     lifetime_watch(&monitor->lifetime, &plan->watched);
+    errands_listen(&monitor->inbox, plan);
 }
 
 static bool watch_next_task(struct monitor *monitor)
@@ -206,6 +267,8 @@ static void adopt_outer_job(struct monitor *monitor, struct outer_job *outer, in
 {
     struct plan *plan = monitor->plan;
     struct error error;
+    struct inbox_message mark = {INBOX_MARK, .at_ms = now_ms};
+    TEXT_COPY(mark.name, monitor->recorder.parts.phases.name);
     watch_instead(monitor, &outer->watched);
     adoption_init(&monitor->adoption, plan->watched.pid, plan->watched.start_ticks, now_ms);
     if (plan->watched.pid == plan->batch_script.pid)
@@ -216,7 +279,10 @@ static void adopt_outer_job(struct monitor *monitor, struct outer_job *outer, in
         monitor->is_polling = false;
         monitor->end_reason = END_STOP;
     } else {
-        poll_once(monitor, false, &error);
+        int result = poll_once(monitor, false, &error);
+        /* A phase that the wrapper began goes on in the job. */
+        if (mark.name[0])
+            errands_begin_phase(&monitor->recorder, &mark, result < 0);
         check_write(monitor, recorder_write_changes(&monitor->recorder, &error), &error);
     }
 }
@@ -247,11 +313,19 @@ static bool poll_until_end(struct monitor *monitor, struct command_outcome *outc
         enum end_reason end = is_run ? END_RUN_KILLED : END_PROCESS_EXIT;
         if (watch_outer_job(monitor) && reason == WAKE_WATCHED_ENDED)
             continue;
+        if (reason == WAKE_INBOX || monitor->inbox.caller_fd >= 0)
+            serve_waiting_callers(monitor);
         switch (reason) {
+        case WAKE_STEPS:
+            step_watch_take_notice(&monitor->recorder.parts.steps, clock_uptime_ms());
+            poll_for_part(monitor, POLL_THOROUGH);
+            do_what_is_due(monitor, false);
+            continue;
         case WAKE_CHILD:
             stall_watch_reap(&monitor->recorder.stalls);
             /* fall through */
         case WAKE_TIME:
+        case WAKE_INBOX:
         case WAKE_KERNEL:
             if (reason == WAKE_KERNEL)
                 recorder_expect_kill(&monitor->recorder);
@@ -309,6 +383,8 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
     struct recorder *recorder = &monitor->recorder;
     struct error error;
     int64_t late_rss_bytes = series_file_last_rss_bytes(&recorder->writer.series);
+    serve_waiting_callers(monitor);
+    inbox_close(&monitor->inbox);
     if (monitor->is_polling)
         take_last_sample(monitor);
     ending_conclude(monitor->plan, &monitor->lifetime, monitor->end_reason);
@@ -337,6 +413,7 @@ int monitor_run(struct plan *plan)
     monitor.plan = plan;
     monitor.is_foreground = plan->link_fd < 0;
     monitor.is_polling = true;
+    monitor.inbox = NO_INBOX;
     monitor.heartbeat_due_ms = now_ms + HEARTBEAT_MS;
     prctl(PR_SET_NAME, MONITOR_PROCESS_NAME);
     pace_init(&monitor.pace, plan->interval_ms, now_ms,
@@ -349,6 +426,7 @@ int monitor_run(struct plan *plan)
                       plan->starter ? plan->job_start_ticks : UNKNOWN, now_ms);
         finish(&monitor, poll_until_end(&monitor, &outcome) ? &outcome : NULL);
     }
+    inbox_close(&monitor.inbox);
     recorder_close(&monitor.recorder);
     /* If the job is still there, a `stop` has the summary to print, or may yet come. */
     if ((monitor.lifetime.watched_ended && monitor.end_reason != END_STOP) ||

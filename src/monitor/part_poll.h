@@ -9,8 +9,9 @@ struct part_poll {
     int64_t now_ms; /* by clock_uptime_ms() */
     /* As in the series: the time from the job's start, totals, and memory with any spike. */
     const struct series_point *point;
-    const struct sample *raw; /* memory as it is now */
-    int64_t cpu_us;           /* the job's, without the monitor's own; 0 if unknown */
+    const struct sample *raw;    /* memory as it is now */
+    const struct sample *before; /* and at the poll before */
+    int64_t cpu_us;              /* the job's, without the monitor's own; 0 if unknown */
     int64_t new_oom_kills;
     /* The process whose own high-water mark shows a spike since the last poll, or 0; that mark. */
     pid_t spike_pid;

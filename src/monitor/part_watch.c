@@ -8,12 +8,16 @@ void part_watch_open(struct part_watch *watch, struct plan *plan)
 
 void part_watch_close(struct part_watch *watch)
 {
+    phase_watch_close(&watch->phases);
+    step_watch_close(&watch->steps);
     *watch = (struct part_watch){0};
 }
 
 bool part_watch_poll(struct part_watch *watch, const struct part_poll *poll)
 {
     bool is_due = poll->is_out_of_memory;
+    is_due |= phase_watch_poll(&watch->phases, poll);
+    is_due |= step_watch_poll(&watch->steps, poll);
     is_due |= program_watch_poll(&watch->programs, poll);
     return is_due;
 }
@@ -21,6 +25,8 @@ bool part_watch_poll(struct part_watch *watch, const struct part_poll *poll)
 void part_watch_put(void *context, struct parts_text *text)
 {
     const struct part_watch *watch = context;
+    phase_watch_put(&watch->phases, watch->plan->target.job.scope, text);
+    step_watch_put(&watch->steps, text);
     /* Last, since their histories take what room is left. */
     program_watch_put(&watch->programs, text);
 }

@@ -3,11 +3,15 @@
 
 #include "model/part_text.h"
 #include "monitor/part_poll.h"
+#include "monitor/phase_watch.h"
 #include "monitor/program_watch.h"
+#include "monitor/step_watch.h"
 
 /* Zeroed, it is ready. */
 struct part_watch {
     struct plan *plan;
+    struct phase_watch phases;
+    struct step_watch steps;
     struct program_watch programs; /* last, since most of its history is never touched */
 };
 

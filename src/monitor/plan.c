@@ -205,6 +205,8 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
         return result;
     make_source_id(&plan->target.job);
     plan->is_batch_job = scheduler_is_batch(scheduler_named(plan->target.job.scheduler));
+    if (plan->is_batch_job && !plan->is_run)
+        plan->job_inbox = inbox_of_job(&plan->target.job, request->spool_dir);
     /* A step's task has a status of its own, and so has whoever watches a cgroup from outside. */
     plan->watches_the_job =
         !plan->is_run && !plan->target.job.watched && !plan->missed_the_job &&

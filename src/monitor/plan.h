@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build_config.h"
+#include "monitor/inbox.h"
 #include "monitor/link.h"
 #include "monitor/request.h"
 #include "monitor/summary_handover.h"
@@ -45,6 +46,7 @@ struct plan {
     pid_t tasks_parent; /* of the step's tasks, if the monitor is for them all; else 0 */
     int link_fd;        /* to the command that started it; -1 for `watch` */
     struct summary_handover summary;
+    struct inbox_address job_inbox; /* zeroed unless it is the monitor of a batch job */
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
     /* The file in which the scheduler will say why it kills the job, and its size at the start. */

@@ -98,8 +98,11 @@ static bool cpu_time_changed(struct recorder *recorder, int64_t cpu_us)
     return has_changed;
 }
 
-static enum oom_check oom_check_of(enum poll_cause cause)
+static enum oom_check oom_check_of(const struct recorder *recorder, enum poll_cause cause)
 {
+    /* On v1 only the events tell of a kill below the job, which belongs to the phase that ends. */
+    if (cause == POLL_MARK && recorder->job->memory_source == SOURCE_CGROUP_V1)
+        return OOM_CHECK_EVENT;
     if (cause == POLL_LAST)
         return OOM_CHECK_LAST;
     return cause == POLL_KERNEL_EVENT ? OOM_CHECK_EVENT : OOM_CHECK_ROUTINE;
@@ -152,6 +155,7 @@ static void follow_parts(struct recorder *recorder, const struct reading *readin
         .now_ms = now_ms,
         .point = &reading->point,
         .raw = &reading->raw,
+        .before = &reading->before,
         .new_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0) - earlier_oom_kills,
         .cpu_us = MAX(reading->cpu_us, 0),
         .spike_pid = recorder->peaks.marks.spike_pid,
@@ -186,7 +190,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     struct job *job = recorder->job;
     struct reading reading = {cause, .before = recorder->accumulator.raw};
     enum probe_depth depth = cause == POLL_CHEAP ? PROBE_CHEAP : PROBE_THOROUGH;
-    if (cause == POLL_LAST || !recorder->has_sampled)
+    if (cause == POLL_LAST || cause == POLL_MARK || !recorder->has_sampled)
         depth = PROBE_FIRST_OR_LAST;
     /* Reading our CPU clock also makes the kernel add our latest use to the cgroup's counter. */
     bool counts_own_use =
@@ -199,7 +203,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     start_at_first_sample(recorder, now_ms);
     int64_t age_ms = now_ms - recorder->opened_ms;
     reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe.counters, &reading.before,
-                                    &reading.raw, oom_check_of(cause), age_ms);
+                                    &reading.raw, oom_check_of(recorder, cause), age_ms);
     int64_t elapsed_ms = recorder->has_sampled ? now_ms - recorder->origin_ms - job->wall_ms : 0;
     reading.ends_gap = accumulator_count_gap(&recorder->accumulator, elapsed_ms,
                                              recorder->plan->interval_ms, &reading.raw);

@@ -35,6 +35,11 @@ static inline void budget_borrow(struct budget *budget, int64_t now_ms, int64_t 
     budget->full_at_us = MAX(budget->full_at_us, now_ms * 1000) + cpu_us * 1000 / BUDGET_US_PER_MS;
 }
 
+static inline int64_t budget_allows_from_ms(const struct budget *budget)
+{
+    return budget->full_at_us / 1000 - BUDGET_BURST_MS;
+}
+
 /* For work that may not wait longer than BUDGET_LONGEST_WAIT_MS. */
 static inline void budget_spend(struct budget *budget, int64_t now_ms, int64_t cpu_us)
 {

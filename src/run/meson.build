@@ -6,4 +6,5 @@ sources += files(
   'keeper.c',
   'room.c',
   'run.c',
+  'step.c',
 )

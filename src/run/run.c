@@ -4,12 +4,14 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/detach.h"
 #include "control/launch.h"
 #include "control/stop.h"
 #include "proc/process.h"
 #include "proc/rusage_peak.h"
 #include "run/cgroup.h"
+#include "run/step.h"
 
 /* The longest that a hung monitor can delay the command. */
 enum {
@@ -142,6 +144,7 @@ static void measure_command(struct run *run, struct run_result *result)
     const struct target_request *target = &run->monitor.target;
     struct page_counts pages = page_counts_read();
     run_child_follow(&run->child, &result->child);
+    int64_t ended_ms = clock_uptime_ms();
     pages = page_counts_since(&pages);
 
     bool measures_proc = !target->cgroup && !target->sysroot && target->source != CHOOSE_CGROUP;
@@ -149,6 +152,8 @@ static void measure_command(struct run *run, struct run_result *result)
     struct command_outcome outcome =
         outcome_of(&result->child, measures_proc ? spike_bytes : UNKNOWN);
     finish_monitor(run, &outcome, &result->summary);
+    if (result->child.was_executed)
+        run_report_step(&run->request->monitor, &result->summary.job, ended_ms);
 }
 
 /* Leaves the command waiting for its release. */

@@ -13,5 +13,6 @@ sources += files(
   'pbs.c',
   'scheduler.c',
   'slurm.c',
+  'steps.c',
   'systems.c',
 )

@@ -25,6 +25,7 @@ static const struct {
     {"quantities", fuzz_quantities},
     {"text", fuzz_text},
     {"job_files", fuzz_job_files},
+    {"inbox", fuzz_inbox},
     {"hostlist", fuzz_hostlist},
     {"kill_notice", fuzz_kill_notice},
     {"command_line", fuzz_command_line},

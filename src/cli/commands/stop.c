@@ -8,11 +8,6 @@
 #include "control/cylc_message.h"
 #include "spool/summary_mark.h"
 
-/* Leaves time to say that the monitor did not answer, before the command as a whole is cut off. */
-enum {
-    MONITOR_WAIT_MS = JOB_WAIT_MS - 300
-};
-
 static const struct option_spec stop_options[] = {
     {"dir", "DIR", "the job folder, as given to start (default: this job's, in the spool)"},
     {"job-id", "ID", "the job's id, as given to start"},
