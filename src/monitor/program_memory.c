@@ -30,12 +30,12 @@ static void add_up_shares(struct programs *programs, const struct process_table 
 static void add_size(struct sizes *sizes, const struct member *member)
 {
     const struct footprint *size = &member->footprint;
-    int64_t anon_bytes = size->bytes - size->shmem_bytes;
+    int64_t anon_bytes = size->bytes - size->shmem_kib * KIB;
     sizes->anon_bytes += anon_bytes;
     sizes->largest_anon_bytes = MAX(sizes->largest_anon_bytes, anon_bytes);
     sizes->unforked_anon_bytes += member->process.has_not_executed ? 0 : anon_bytes;
-    sizes->shmem_bytes += size->shmem_bytes;
-    sizes->largest_shmem_bytes = MAX(sizes->largest_shmem_bytes, size->shmem_bytes);
+    sizes->shmem_bytes += size->shmem_kib * KIB;
+    sizes->largest_shmem_bytes = MAX(sizes->largest_shmem_bytes, size->shmem_kib * KIB);
 }
 
 /* Gives each program the least that it can hold. False if the shares are worth reading. */

@@ -6,6 +6,11 @@
 
 #include "proc/files.h"
 
+static uint32_t kib_of(int64_t bytes)
+{
+    return is_known(bytes) ? (uint32_t)MIN(MAX(bytes, 0) / KIB, SWAP_UNKNOWN - 1) : SWAP_UNKNOWN;
+}
+
 /* The kernel does not divide LazyFree among the processes that map it, so this does. */
 static int64_t lazy_free_share(int64_t lazy_free, int64_t anon_share, int64_t anon)
 {
@@ -31,16 +36,18 @@ static int read_rollup(int proc_fd, pid_t pid, struct footprint *footprint)
     lazy_free = lazy_free_share(lazy_free, anon_share, anon);
     *footprint = (struct footprint){
         .bytes = anon_share - lazy_free + shmem_share,
-        .swap_bytes = swap_share,
-        .shmem_bytes = shmem_share,
-        .lazy_free_bytes = lazy_free,
-        .uncertain_bytes = MAX(anon, anon_share) - anon_share + shmem_share,
+        .swap_kib = kib_of(swap_share),
+        .shmem_kib = kib_of(shmem_share),
+        .lazy_free_kib = kib_of(lazy_free),
+        .uncertain_kib = kib_of(MAX(anon, anon_share) - anon_share + shmem_share),
     };
     return 0;
 }
 
 struct smaps_walk {
-    struct footprint sum;
+    struct {
+        int64_t bytes, swap_bytes, shmem_bytes, lazy_free_bytes, uncertain_bytes;
+    } sum;
     size_t mappings;
     /* Of the mapping being read. */
     bool is_shmem;
@@ -102,7 +109,9 @@ static int read_smaps(int proc_fd, pid_t pid, struct footprint *footprint)
     if (walk.mappings == 0)
         return -ENODATA;
     end_mapping(&walk);
-    *footprint = walk.sum;
+    *footprint = (struct footprint){walk.sum.bytes, kib_of(walk.sum.swap_bytes),
+                                    kib_of(walk.sum.shmem_bytes), kib_of(walk.sum.lazy_free_bytes),
+                                    kib_of(walk.sum.uncertain_bytes)};
     return 0;
 }
 
@@ -116,8 +125,9 @@ int footprint_read_status(int proc_fd, pid_t pid, struct footprint *footprint)
         return result;
     if (!is_known(anon))
         return -ENODATA;
-    *footprint = (struct footprint){
-        .bytes = add_known(anon, shmem), .swap_bytes = swap, .shmem_bytes = MAX(shmem, 0)};
+    *footprint = (struct footprint){.bytes = add_known(anon, shmem),
+                                    .swap_kib = kib_of(swap),
+                                    .shmem_kib = kib_of(MAX(shmem, 0))};
     return 0;
 }
 
@@ -153,7 +163,7 @@ int footprint_read(int proc_fd, const struct process *process, struct footprint 
     if (is_unavailable(result))
         result = footprint_read_status(proc_fd, pid, footprint);
     if (is_unavailable(result) && has_no_memory(proc_fd, pid)) {
-        *footprint = (struct footprint){.swap_bytes = UNKNOWN};
+        *footprint = NO_FOOTPRINT;
         return 0;
     }
     return result == -ESRCH ? -ENOENT : result;

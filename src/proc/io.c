@@ -14,11 +14,12 @@ enum {
 
 static int read_io_file(int proc_fd, pid_t pid, const char *name, struct io_counters *io)
 {
+    int64_t reads, writes;
     const struct proc_field fields[] = {
         {"rchar", &io->read_bytes},
         {"wchar", &io->written_bytes},
-        {"syscr", &io->reads},
-        {"syscw", &io->writes},
+        {"syscr", &reads},
+        {"syscw", &writes},
         {"read_bytes", &io->device_read_bytes},
         {"write_bytes", &io->device_written_bytes},
     };
@@ -27,6 +28,8 @@ static int read_io_file(int proc_fd, pid_t pid, const char *name, struct io_coun
         result = -ENODATA;
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
         *fields[i].value = MAX(*fields[i].value, 0);
+    io->reads = (uint32_t)reads;
+    io->writes = (uint32_t)writes;
     return result;
 }
 
@@ -35,8 +38,8 @@ static struct io_counters growth(const struct io_counters *before, const struct 
     return (struct io_counters){
         MAX(after->read_bytes - before->read_bytes, 0),
         MAX(after->written_bytes - before->written_bytes, 0),
-        MAX(after->reads - before->reads, 0),
-        MAX(after->writes - before->writes, 0),
+        after->reads - before->reads,
+        after->writes - before->writes,
         MAX(after->device_read_bytes - before->device_read_bytes, 0),
         MAX(after->device_written_bytes - before->device_written_bytes, 0),
     };

@@ -6,7 +6,7 @@
 /* /proc/PID/io. It includes the children that the process has reaped. */
 struct io_counters {
     int64_t read_bytes, written_bytes; /* through system calls, to anything */
-    int64_t reads, writes;
+    uint32_t reads, writes;            /* these wrap around, and only their growth is used */
     int64_t device_read_bytes, device_written_bytes;
 };
 

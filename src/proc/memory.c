@@ -9,8 +9,6 @@ enum {
     VFORK_FAULTS_MAX = 64,
 };
 
-static const struct footprint no_footprint = {.swap_bytes = UNKNOWN};
-
 static int64_t resident_pages(const struct process_table *table)
 {
     int64_t pages = 0;
@@ -52,11 +50,12 @@ static int measure_without_waiting(int proc_fd, struct member *member)
     int result = footprint_read_status(proc_fd, member->process.pid, &whole);
     if (result < 0)
         return result == -ESRCH || result == -ENODATA ? 0 : result;
-    bool shares_little = member->has_footprint ? member->footprint.uncertain_bytes < MIB
+    bool shares_little = member->has_footprint ? member->footprint.uncertain_kib * KIB < MIB
                                                : !member->process.has_not_executed;
     /* status does not tell freed pages from others. */
-    whole.lazy_free_bytes = MIN(member->footprint.lazy_free_bytes, whole.bytes - whole.shmem_bytes);
-    whole.bytes -= whole.lazy_free_bytes;
+    whole.lazy_free_kib =
+        (uint32_t)MIN(member->footprint.lazy_free_kib, whole.bytes / KIB - whole.shmem_kib);
+    whole.bytes -= whole.lazy_free_kib * KIB;
     if (shares_little || whole.bytes < member->footprint.bytes)
         member->footprint = whole;
     return 0;
@@ -69,7 +68,7 @@ static int measure(const struct process_table *table, struct member *member)
     member->footprint_is_stale = true;
     member->has_run_since_footprint = member->footprint_is_size = false;
     if (borrows_parents_memory(table, process)) {
-        member->footprint = no_footprint;
+        member->footprint = NO_FOOTPRINT;
         return 0;
     }
     if (table->is_live && process->state == 'D' && !member->is_paging)
@@ -99,9 +98,10 @@ static void add_up(struct memory_sum *sum, const struct process_table *table)
     for (size_t i = 0; i < table->count; i++) {
         const struct footprint *footprint = &table->members[i].footprint;
         sum->bytes = add_known(sum->bytes, footprint->bytes);
-        sum->swap_bytes = add_known(sum->swap_bytes, footprint->swap_bytes);
-        sum->shmem_bytes = add_known(sum->shmem_bytes, footprint->shmem_bytes);
-        sum->lazy_free_bytes = add_known(sum->lazy_free_bytes, footprint->lazy_free_bytes);
+        if (footprint->swap_kib != SWAP_UNKNOWN)
+            sum->swap_bytes = add_known(sum->swap_bytes, footprint->swap_kib * KIB);
+        sum->shmem_bytes = add_known(sum->shmem_bytes, footprint->shmem_kib * KIB);
+        sum->lazy_free_bytes = add_known(sum->lazy_free_bytes, footprint->lazy_free_kib * KIB);
     }
 }
 
@@ -115,11 +115,12 @@ static void drop_released_shares(struct process_table *table, int64_t tolerance_
         struct member *member = &table->members[i];
         int64_t pages = member->process.resident_pages;
         struct process now;
-        if (member->footprint.uncertain_bytes <= tolerance_bytes || member->process.state == 'Z')
+        if (member->footprint.uncertain_kib * KIB <= tolerance_bytes ||
+            member->process.state == 'Z')
             continue;
         int result = process_read(table->options.proc_fd, member->process.pid, &now);
         if (result == -ESRCH || (result == 0 && now.resident_pages < pages - pages / 4)) {
-            member->footprint = no_footprint;
+            member->footprint = NO_FOOTPRINT;
             member->footprint_is_stale = true;
         }
     }
@@ -146,9 +147,9 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
         struct member *member = &table->members[i];
         int result = 0;
         if (!process_table_is_counted(table, member))
-            member->footprint = no_footprint;
+            member->footprint = NO_FOOTPRINT;
         else if (member->footprint_is_stale || member->footprint_is_size ||
-                 member->footprint.uncertain_bytes > tolerance_bytes || !table->is_live)
+                 member->footprint.uncertain_kib * KIB > tolerance_bytes || !table->is_live)
             result = measure(table, member);
         if (result < 0)
             return error_system(error, result, "cannot read the memory of process %d in /proc",
@@ -180,7 +181,7 @@ void memory_read_sizes(struct process_table *table)
             (process->state == 'Z'
                  ? footprint_read(proc_fd, process, &member->footprint)
                  : footprint_read_status(proc_fd, process->pid, &member->footprint)) < 0)
-            member->footprint = no_footprint;
+            member->footprint = NO_FOOTPRINT;
         member->footprint_is_size = true;
         member->footprint_is_stale = member->has_footprint = false;
     }

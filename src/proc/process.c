@@ -45,6 +45,15 @@ static bool parse_counter(struct span text, int64_t *value)
     return parse_count(text, value) == 0 && *value <= COUNTER_MAX;
 }
 
+static bool parse_small_counter(struct span text, uint32_t *counter)
+{
+    int64_t value;
+    if (!parse_counter(text, &value))
+        return false;
+    *counter = (uint32_t)MIN(value, UINT32_MAX);
+    return true;
+}
+
 static bool parse_int(struct span text, int *number)
 {
     int64_t value;
@@ -61,8 +70,9 @@ static bool parse_fields(const struct span *fields, struct process *process)
            parse_int(fields[FIELD_SESSION], &process->session) &&
            parse_counter(fields[FIELD_MINOR_FAULTS], &process->minor_faults) &&
            parse_counter(fields[FIELD_CHILDREN_MINOR_FAULTS], &process->children_minor_faults) &&
-           parse_counter(fields[FIELD_MAJOR_FAULTS], &process->major_faults) &&
-           parse_counter(fields[FIELD_CHILDREN_MAJOR_FAULTS], &process->children_major_faults) &&
+           parse_small_counter(fields[FIELD_MAJOR_FAULTS], &process->major_faults) &&
+           parse_small_counter(fields[FIELD_CHILDREN_MAJOR_FAULTS],
+                               &process->children_major_faults) &&
            parse_counter(fields[FIELD_USER], &process->user_ticks) &&
            parse_counter(fields[FIELD_SYSTEM], &process->system_ticks) &&
            parse_counter(fields[FIELD_CHILDREN_USER], &process->children_user_ticks) &&

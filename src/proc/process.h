@@ -21,7 +21,8 @@ struct process {
     int64_t start_ticks; /* since boot; with the pid, it tells a process from a later one */
     int64_t user_ticks, system_ticks;
     int64_t children_user_ticks, children_system_ticks;
-    int64_t minor_faults, major_faults, children_minor_faults, children_major_faults;
+    int64_t minor_faults, children_minor_faults;
+    uint32_t major_faults, children_major_faults; /* each waits for a disk, so this is plenty */
     int64_t resident_pages; /* file pages too; UNKNOWN if the line ends before it */
 };
 

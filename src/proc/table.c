@@ -91,15 +91,15 @@ static void read_io(struct process_table *table, struct member *member)
     if (!table->wants_io || member->belongs_to_monitor || member->io_is_current ||
         io_counters_read(table->options.proc_fd, process->pid, is_wrapper(table, member), &now) < 0)
         return;
-    int64_t startup_faults = process->children_minor_faults - member->faults_at_io;
+    int64_t startup_faults = (uint32_t)process->children_minor_faults - member->faults_at_io;
     /* A process first seen between fork and exec has yet to load its program. */
-    if (member->io.reads == 0)
+    if (member->io.read_bytes == 0)
         startup_faults += process->minor_faults;
     table->progress_bytes =
         add_known(table->progress_bytes, io_progress_bytes(&member->io, &now, startup_faults));
     member->io = now;
     member->io_is_current = true;
-    member->faults_at_io = process->children_minor_faults;
+    member->faults_at_io = (uint32_t)process->children_minor_faults;
 }
 
 static void update(struct process_table *table, struct member *member, const struct process *now)
@@ -115,6 +115,7 @@ static void update(struct process_table *table, struct member *member, const str
                         strcmp(now->name, before.process.name) == 0;
     if (!member->belongs_to_monitor)
         table->reaped_faults += now->children_minor_faults - before.process.children_minor_faults;
+    member->is_new = false;
     member->process = *now;
     member->process.pid = before.process.pid;
     read_io(table, member);
@@ -165,7 +166,7 @@ static int refresh_member(struct process_table *table, struct member *member, st
         member->io_is_current = false;
         member->has_run_since_footprint = true;
         /* Writing again to a page that was freed lazily takes no page fault. */
-        member->footprint_is_stale |= member->footprint.lazy_free_bytes > 0;
+        member->footprint_is_stale |= member->footprint.lazy_free_kib > 0;
     }
     if (result < 0 && !member->belongs_to_monitor)
         unseen_note_if_hidden(table, member->process.pid);
@@ -267,9 +268,9 @@ int process_table_add(struct process_table *table, const struct process *process
             (table->count++ - at) * sizeof *table->members);
     table->members[at] = (struct member){
         .process = *process,
-        .footprint.swap_bytes = UNKNOWN,
+        .footprint = NO_FOOTPRINT,
         .footprint_is_stale = true,
-        .first_scan = table->scan_count,
+        .is_new = true,
     };
     return 0;
 }

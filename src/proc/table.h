@@ -14,17 +14,18 @@ enum process_counter {
     COUNTER_COUNT,
 };
 
+/* A monitor of 200 processes must fit in 200 KiB, so every byte here counts. */
 struct member {
     struct process process;
     struct io_counters io;
-    int64_t faults_at_io; /* its children's minor faults when `io` was read */
     struct footprint footprint;
-    int64_t cpu_clock_ns; /* just before `process` was read; 0 if unknown */
-    int64_t credited_us;  /* its CPU time, as far as it has been passed on to its program */
-    unsigned first_scan;
-    uint8_t program;  /* see monitor/programs.h; 0 until it has one */
-    bool is_read : 1; /* in this scan */
+    int64_t cpu_clock_ns;  /* just before `process` was read; 0 if unknown */
+    int64_t credited_us;   /* its CPU time, as far as it has been passed on to its program */
+    uint32_t faults_at_io; /* the low bits of its children's minor faults when `io` was read */
+    uint8_t program;       /* see monitor/programs.h; 0 until it has one */
+    bool is_read : 1;      /* in this scan */
     bool is_gone : 1;
+    bool is_new : 1;             /* only one scan has met it */
     bool belongs_to_monitor : 1; /* a monitor, or what one started: never counted */
     bool io_is_current : 1;
     bool has_footprint : 1; /* from smaps, and since its last exec */

@@ -69,10 +69,9 @@ void unseen_note_end(struct process_table *table, const struct member *member)
 {
     const struct process *process = &member->process;
     const struct member *parent = process_table_parent(table, process);
-    bool was_met_once = member->first_scan + 1 == table->scan_count;
     if (member->belongs_to_monitor || process->state != 'R')
         return;
     bool is_orphan = !parent && !table->options.each_member && process->pid != table->options.root;
-    if (parent ? discards_children(table, &parent->process, process) : is_orphan && was_met_once)
-        table->discarded_cpu_ms += table->since_scan_ms / (was_met_once ? 1 : 2);
+    if (parent ? discards_children(table, &parent->process, process) : is_orphan && member->is_new)
+        table->discarded_cpu_ms += table->since_scan_ms / (member->is_new ? 1 : 2);
 }
