@@ -22,7 +22,7 @@ struct look {
     struct process_evidence evidence;
     int64_t huge_faults;
     bool leaves_some_out;
-    int64_t spike_bytes;
+    int64_t spike_bytes, known_spike_bytes;
 };
 
 static bool read_memory(int proc_fd, const struct process *process, struct process_memory *memory)
@@ -73,17 +73,22 @@ static bool has_changed(const struct look *look, const struct process *process,
     int64_t faulted_bytes =
         faults * page_bytes + MIN(faults, look->huge_faults) * look->evidence.huge_page_bytes;
     int64_t resident_bytes = before->anon_bytes + before->shmem_bytes + before->file_bytes;
-    return faulted_bytes >= SMALL_BYTES ||
+    /* On v1 the faults do not tell huge pages from small ones. */
+    bool may_be_huge =
+        is_known(look->known_spike_bytes) && faults >= SMALL_BYTES / look->evidence.huge_page_bytes;
+    return faulted_bytes >= SMALL_BYTES || may_be_huge ||
            llabs(MAX(process->resident_pages, 0) * page_bytes - resident_bytes) >= SMALL_BYTES;
 }
 
 static void note_spike(struct look *look, pid_t pid)
 {
-    int64_t process_bytes;
+    int64_t process_bytes = UNKNOWN;
     int64_t spike_bytes = process_spike_estimate(&look->evidence, &process_bytes);
-    if (spike_bytes <= look->spike_bytes)
+    look->spike_bytes = MAX(look->spike_bytes, spike_bytes);
+    if (!is_known(spike_bytes))
+        process_bytes = process_spike_part(&look->evidence, look->known_spike_bytes);
+    if (process_bytes <= look->marks->spike_process_bytes)
         return;
-    look->spike_bytes = spike_bytes;
     look->marks->spike_pid = pid;
     look->marks->spike_process_bytes = process_bytes;
 }
@@ -142,6 +147,7 @@ int64_t process_marks_poll(struct process_marks *marks, const struct process_mar
 {
     int64_t shown_bytes = MAX(sample_get(poll->raw, METRIC_RSS), poll->spike_bytes);
     marks->spike_pid = 0;
+    marks->spike_process_bytes = 0;
     marks->highest_bytes = MAX(marks->highest_bytes, shown_bytes);
     marks->job_peak_bytes = MAX(marks->job_peak_bytes, shown_bytes);
     if (!sample_has(poll->raw, METRIC_PAGE_FAULTS) ||
@@ -155,6 +161,7 @@ int64_t process_marks_poll(struct process_marks *marks, const struct process_mar
          .huge_page_bytes = spike_huge_page_bytes(page_bytes)},
         sample_distance(&marks->looked, poll->raw, METRIC_THP_FAULTS),
         .spike_bytes = UNKNOWN,
+        .known_spike_bytes = poll->spike_bytes,
     };
     if (marks->has_looked && !is_known(poll->spike_bytes) &&
         !is_worth_a_look(marks, &look.evidence))

@@ -102,3 +102,15 @@ int64_t process_spike_estimate(const struct process_evidence *evidence, int64_t 
     *process_bytes = (int64_t)MIN(MIN(at_peak, estimate), 0x1p62);
     return estimate < 0x1p62 ? (int64_t)estimate : UNKNOWN;
 }
+
+int64_t process_spike_part(const struct process_evidence *evidence, int64_t job_spike_bytes)
+{
+    const struct process_memory *before = &evidence->process_before;
+    const struct process_memory *after = &evidence->process_after;
+    double at_peak = (double)after->peak_bytes - (double)MAX(before->file_bytes, after->file_bytes);
+    double own_fall = at_peak - (double)after->anon_bytes - (double)after->shmem_bytes;
+    double job_fall = (double)job_spike_bytes - level(evidence->after, METRIC_RSS);
+    bool matches = after->peak_bytes > before->peak_bytes && own_fall > NOISE_BYTES &&
+                   fabs(own_fall - job_fall) <= job_fall / 20 + NOISE_BYTES;
+    return matches ? (int64_t)MIN(at_peak, (double)job_spike_bytes) : UNKNOWN;
+}

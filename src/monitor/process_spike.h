@@ -27,3 +27,6 @@ int64_t process_spike_faulted_bytes(const struct process_evidence *evidence);
  * Otherwise it also gives the process's part of that.
  */
 int64_t process_spike_estimate(const struct process_evidence *evidence, int64_t *process_bytes);
+
+/* The process's part of a spike that the job is known to have had, if its mark rose by as much. */
+int64_t process_spike_part(const struct process_evidence *evidence, int64_t job_spike_bytes);

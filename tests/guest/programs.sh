@@ -18,7 +18,7 @@ in_job() {
     in_cgroup /job bash -c 'mkfifo never; exec 9<>never
         settled() {
             local key value name bytes=0
-            while ((bytes >> 20 < $2)) && ! read -ru9 -t0.3; do
+            while ((bytes >> 20 < $2 && SECONDS < 120)) && ! read -ru9 -t0.3; do
                 [[ -e job/jobmon.parts ]] && while read -r key value; do
                     [[ $key == name ]] && name=$value
                     [[ $key == max_rss_bytes && $name == "$1" ]] && bytes=$value

@@ -68,10 +68,26 @@ static void only_a_rise_that_faults_explain_is_a_spike(void **state)
     }
 }
 
+static void a_known_spike_goes_to_the_process_whose_mark_rose_by_as_much(void **state)
+{
+    struct sample job = {0};
+    struct process_evidence evidence = {
+        &job, &job, {.peak_bytes = 22 * MIB}, {142 * MIB, 20 * MIB, .file_bytes = 2 * MIB}};
+    (void)state;
+    sample_set(&job, METRIC_RSS, 50 * MIB);
+    assert_int_equal(process_spike_part(&evidence, 171 * MIB), 140 * MIB);
+    assert_false(is_known(process_spike_part(&evidence, 400 * MIB)));
+    assert_false(is_known(process_spike_part(&evidence, 80 * MIB)));
+    assert_false(is_known(process_spike_part(&evidence, UNKNOWN)));
+    evidence.process_before.peak_bytes = 142 * MIB;
+    assert_false(is_known(process_spike_part(&evidence, 171 * MIB)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_rise_that_faults_explain_is_a_spike),
+        cmocka_unit_test(a_known_spike_goes_to_the_process_whose_mark_rose_by_as_much),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
