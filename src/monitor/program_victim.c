@@ -6,18 +6,37 @@
 #include "monitor/program_victim.h"
 
 enum {
-    /* The count can be read just before the death is seen, or just after. */
-    EARLIEST_DEATH_MS = 500,
-    LATEST_DEATH_MS = 2000,
+    /* The count can be read before the death is seen, or after. A large process dies slowly. */
+    EARLIEST_DEATH_MS = 1500,
+    LATEST_DEATH_MS = 3000,
 };
+
+static void drop_suspect(struct victim_search *search, size_t place)
+{
+    for (; place + 1 < ARRAY_LENGTH(search->suspects); place++)
+        search->suspects[place] = search->suspects[place + 1];
+    search->suspects[place].program = NULL;
+}
+
+static void drop_old_suspects(struct victim_search *search, int64_t now_ms)
+{
+    for (size_t place = ARRAY_LENGTH(search->suspects); place-- > 0;) {
+        if (now_ms - search->suspects[place].died_by_ms > EARLIEST_DEATH_MS)
+            drop_suspect(search, place);
+    }
+}
 
 void victim_note_death(struct victim_search *search, struct suspect death)
 {
-    const struct suspect *best = &search->suspect;
-    bool is_likelier =
-        death.was_killed == best->was_killed ? death.bytes > best->bytes : death.was_killed;
-    if (!best->program || is_likelier || death.died_by_ms - best->died_by_ms > EARLIEST_DEATH_MS)
-        search->suspect = death;
+    drop_old_suspects(search, death.died_by_ms);
+    for (size_t place = 0; place < ARRAY_LENGTH(search->suspects) && death.program; place++) {
+        struct suspect held = search->suspects[place];
+        if (!held.program ||
+            (death.was_killed == held.was_killed ? death.bytes > held.bytes : death.was_killed)) {
+            search->suspects[place] = death;
+            death = held;
+        }
+    }
 }
 
 static bool is_likely(const struct suspect *suspect, const struct process_table *table)
@@ -29,32 +48,39 @@ static bool is_likely(const struct suspect *suspect, const struct process_table 
     return suspect->was_seen_late && suspect->bytes >= 4 * MIB;
 }
 
+static void note_first_kill(const struct victim_search *search, struct programs *programs)
+{
+    for (size_t i = 0; i < programs->count; i++)
+        programs->items[i].rss_at_oom_bytes = programs->items[i].rss_bytes;
+    for (size_t place = 0; place < ARRAY_LENGTH(search->suspects); place++) {
+        struct program *program = search->suspects[place].program;
+        if (program)
+            program->rss_at_oom_bytes =
+                MAX(MAX(program->earlier_rss_bytes, search->suspects[place].bytes),
+                    program->rss_at_oom_bytes);
+    }
+}
+
 void victim_search_on(struct victim_search *search, struct programs *programs,
                       const struct process_table *table, int64_t new_kills, int64_t now_ms)
 {
-    struct suspect *suspect = &search->suspect;
+    const struct suspect *suspect = search->suspects;
     if (now_ms > search->give_up_ms)
         search->unplaced_kills = 0;
-    if (now_ms - suspect->died_by_ms > EARLIEST_DEATH_MS)
-        suspect->program = NULL;
-    for (size_t i = 0; new_kills && !search->has_seen_a_kill && i < programs->count; i++) {
-        struct program *program = &programs->items[i];
-        program->rss_at_oom_bytes = program->rss_bytes;
-        if (program == suspect->program)
-            program->rss_at_oom_bytes =
-                MAX(MAX(program->earlier_rss_bytes, suspect->bytes), program->rss_bytes);
-    }
+    drop_old_suspects(search, now_ms);
+    if (new_kills && !search->has_seen_a_kill)
+        note_first_kill(search, programs);
     if (new_kills) {
         search->has_seen_a_kill = true;
         search->unplaced_kills += new_kills;
         search->give_up_ms = now_ms + LATEST_DEATH_MS;
     }
-    if (!search->unplaced_kills || !suspect->program ||
-        !(suspect->was_killed || is_likely(suspect, table)))
-        return;
-    uint16_t *kills =
-        suspect->was_killed ? &suspect->program->oom_kills : &suspect->program->probable_oom_kills;
-    *kills += *kills < UINT16_MAX;
-    search->unplaced_kills--;
-    suspect->program = NULL;
+    while (search->unplaced_kills && suspect->program &&
+           (suspect->was_killed || is_likely(suspect, table))) {
+        struct program *program = suspect->program;
+        uint16_t *kills = suspect->was_killed ? &program->oom_kills : &program->probable_oom_kills;
+        *kills += *kills < UINT16_MAX;
+        search->unplaced_kills--;
+        drop_suspect(search, 0);
+    }
 }

@@ -3,21 +3,22 @@
 
 #include "monitor/programs.h"
 
-/* Zeroed, it is ready. */
+/* A process that has just died. */
+struct suspect {
+    struct program *program; /* NULL for none */
+    int64_t bytes;
+    int64_t died_by_ms;
+    bool was_killed;
+    bool was_seen_late; /* so no process can have come, grown and gone unseen since */
+};
+
+/* Zeroed, it is ready. Times are uptimes. */
 struct victim_search {
     bool has_seen_a_kill;
     int64_t unplaced_kills, give_up_ms;
-    /* The likeliest of the processes that have just died. */
-    struct suspect {
-        struct program *program;
-        int64_t bytes;
-        int64_t died_by_ms;
-        bool was_killed;
-        bool was_seen_late; /* so no process can have come, grown and gone unseen since */
-    } suspect;
+    struct suspect suspects[3]; /* the likeliest first */
 };
 
-/* A member has died, or is dying. Times here are uptimes. */
 void victim_note_death(struct victim_search *search, struct suspect death);
 
 /* After each look. */

@@ -62,6 +62,8 @@ static enum urge urge_of(const struct program_watch *watch, const struct part_po
         return FORCED_LOOK;
     if (!watch->has_looked || is_out_of_memory || poll->is_boundary || poll->spike_pid)
         return TELLING_LOOK;
+    if (bytes - bytes / 8 > watch->looked_peak_bytes && differs(bytes, watch->looked_peak_bytes))
+        return TELLING_LOOK;
     if (differs(bytes, watch->looked_bytes) || differs(watch->peak_bytes, watch->looked_peak_bytes))
         return differs(bytes, watch->polled_bytes) ? ROUTINE_LOOK : TELLING_LOOK;
     return watch->has_missed_an_end || has_unexplained_use(watch, poll) ? ROUTINE_LOOK : NO_LOOK;
@@ -122,9 +124,14 @@ static void share_out_peak(struct program_watch *watch, const struct part_poll *
     watch->looked_peak_bytes = watch->peak_bytes;
     for (size_t i = 0; i < watch->programs.count; i++) {
         struct program *program = &watch->programs.items[i];
-        int64_t all_along_bytes = MIN(program->rss_bytes, program->earlier_rss_bytes);
-        program->rss_at_peak_bytes =
-            is_now ? program->rss_bytes : (was_then ? program->earlier_rss_bytes : all_along_bytes);
+        /* One that came or went in between may have held anything. */
+        bool has_stayed = !program->rss_bytes == !program->earlier_rss_bytes;
+        if (is_now || was_then)
+            program->rss_at_peak_bytes = is_now ? program->rss_bytes : program->earlier_rss_bytes;
+        else if (has_stayed)
+            program->rss_at_peak_bytes = MIN(program->rss_bytes, program->earlier_rss_bytes);
+        else
+            program->rss_at_peak_bytes = UNKNOWN;
     }
 }
 
@@ -151,6 +158,7 @@ static void take_stock(struct program_watch *watch, const struct part_poll *poll
     struct programs *programs = &watch->programs;
     struct process_table *table = proc_tree_table(tree);
     int64_t offset_ms = poll->point->offset_ms;
+    bool has_dying_member = false;
     credit_ended(watch, table);
     programs_count(programs, table, (struct look_time){poll->now_ms, offset_ms, watch->looked_ms});
     for (size_t i = 0; i < table->count; i++) {
@@ -160,6 +168,7 @@ static void take_stock(struct program_watch *watch, const struct part_poll *poll
             (member->process.is_exiting && member->process.threads <= 1)) {
             note_death(watch, member, poll->now_ms);
             member->is_noted_as_dying = true;
+            has_dying_member |= member->process.state != 'Z';
         }
     }
     programs_measure(programs, tree, poll->raw, poll->probe->wanted_from_proc & PROC_WANT_MEMORY);
@@ -172,7 +181,9 @@ static void take_stock(struct program_watch *watch, const struct part_poll *poll
     int64_t other_bytes = watch->looked_bytes = rss_of(poll->raw);
     for (size_t i = 0; i < programs->count; i++)
         other_bytes -= programs->items[i].rss_bytes;
-    if (!differs(watch->looked_bytes, watch->polled_bytes))
+    /* A process that is exiting no longer shows its memory, but the job still has it. */
+    if (!differs(watch->looked_bytes, watch->polled_bytes) && !has_dying_member &&
+        !watch->ended_count)
         watch->other_max_bytes = MAX(watch->other_max_bytes, other_bytes);
     watch->looked_ms = offset_ms;
     watch->looked_faults = MAX(sample_get(poll->raw, METRIC_PAGE_FAULTS), 0);
@@ -235,6 +246,15 @@ static bool glance_or_look(struct program_watch *watch, const struct part_poll *
     return has_looked;
 }
 
+static void note_figures(struct program_watch *watch, const struct part_poll *poll)
+{
+    history_add(&watch->history, &watch->programs, poll->point->offset_ms);
+    watch->other_cpu_us = MAX(sample_get(&poll->point->sample, METRIC_CPU), 0);
+    for (size_t i = 0; i < watch->programs.count; i++)
+        watch->other_cpu_us -= watch->programs.items[i].cpu_us;
+    watch->has_news = true;
+}
+
 bool program_watch_poll(struct program_watch *watch, const struct part_poll *poll)
 {
     struct probe *probe = poll->probe;
@@ -253,15 +273,13 @@ bool program_watch_poll(struct program_watch *watch, const struct part_poll *pol
     else if (!poll->is_first)
         is_current = glance_or_look(watch, poll);
     watch->polled_bytes = rss_of(poll->raw);
-    if (!is_current)
-        return false;
-    history_add(&watch->history, &watch->programs, poll->point->offset_ms);
-    watch->other_cpu_us = MAX(sample_get(&poll->point->sample, METRIC_CPU), 0);
-    for (size_t i = 0; i < watch->programs.count; i++)
-        watch->other_cpu_us -= watch->programs.items[i].cpu_us;
-    return watch->victims.give_up_ms >= poll->now_ms || poll->is_boundary ||
-           differs(watch->looked_peak_bytes, earlier_peak_bytes) ||
-           (poll->is_thorough && poll->has_changed);
+    if (is_current)
+        note_figures(watch, poll);
+    bool is_due = (watch->victims.has_seen_a_kill && watch->victims.give_up_ms >= poll->now_ms) ||
+                  poll->is_boundary || differs(watch->looked_peak_bytes, earlier_peak_bytes) ||
+                  (poll->is_thorough && poll->has_changed && watch->has_news);
+    watch->has_news &= !is_due;
+    return is_due;
 }
 
 static void describe(const struct program_watch *watch, const struct program *program,

@@ -10,7 +10,7 @@
 struct program_watch {
     struct budget budget;
     bool has_looked, is_impossible;
-    bool has_missed_an_end;
+    bool has_missed_an_end, has_news;
     uint8_t forced_looks;
     int64_t polled_ms, polled_bytes;
     /* The job at the last look. */

@@ -176,12 +176,14 @@ void memory_read_sizes(struct process_table *table)
         int proc_fd = table->options.proc_fd;
         bool holds_none =
             !process_table_is_counted(table, member) || borrows_parents_memory(table, process);
-        /* Once the main thread has exited, its status shows no memory. */
-        if (holds_none ||
-            (process->state == 'Z'
-                 ? footprint_read(proc_fd, process, &member->footprint)
-                 : footprint_read_status(proc_fd, process->pid, &member->footprint)) < 0)
+        /* A read fails as a process exits. Its last size stays until it is seen to have ended. */
+        if (holds_none || process_was_killed(process) ||
+            (process->is_exiting && process->threads <= 1))
             member->footprint = NO_FOOTPRINT;
+        else if (process->state == 'Z') /* only its main thread, whose status shows no memory */
+            (void)footprint_read(proc_fd, process, &member->footprint);
+        else
+            (void)footprint_read_status(proc_fd, process->pid, &member->footprint);
         member->footprint_is_size = true;
         member->footprint_is_stale = member->has_footprint = false;
     }
