@@ -40,10 +40,14 @@ static inline int64_t budget_allows_from_ms(const struct budget *budget)
     return budget->full_at_us / 1000 - BUDGET_BURST_MS;
 }
 
+static inline void budget_wait_at_most(struct budget *budget, int64_t now_ms, int64_t wait_ms)
+{
+    budget->full_at_us = MIN(budget->full_at_us, (now_ms + BUDGET_BURST_MS + wait_ms) * 1000);
+}
+
 /* For work that may not wait longer than BUDGET_LONGEST_WAIT_MS. */
 static inline void budget_spend(struct budget *budget, int64_t now_ms, int64_t cpu_us)
 {
     budget_borrow(budget, now_ms, cpu_us);
-    budget->full_at_us =
-        MIN(budget->full_at_us, (now_ms + BUDGET_BURST_MS + BUDGET_LONGEST_WAIT_MS) * 1000);
+    budget_wait_at_most(budget, now_ms, BUDGET_LONGEST_WAIT_MS);
 }

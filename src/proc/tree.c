@@ -10,6 +10,9 @@
 #include "proc/search.h"
 #include "proc/snapshot.h"
 
+/* Long enough for the budget to hold with 5,000 processes that all run. */
+#define LONGEST_SCAN_WAIT_MS MINUTE_MS
+
 struct proc_tree {
     struct process_table table;
     struct search search;
@@ -92,7 +95,8 @@ static int read_within_budget(struct proc_tree *tree, unsigned wanted, struct er
     int64_t began_us = clock_own_cpu_us();
     int result = scan(tree, false, error);
     int64_t scan_done_us = clock_own_cpu_us();
-    budget_spend(&tree->scan_budget, now_ms, scan_done_us - began_us);
+    budget_borrow(&tree->scan_budget, now_ms, scan_done_us - began_us);
+    budget_wait_at_most(&tree->scan_budget, now_ms, LONGEST_SCAN_WAIT_MS);
     if (result < 0 || !(wanted & PROC_WANT_MEMORY))
         return result;
     if (!is_forced && !lacks_memory && !budget_allows(&tree->memory_budget, now_ms) &&

@@ -101,24 +101,31 @@ def cpu() -> None:
     cpu_of_job(200, 1 / 30)
 
 
-def share_of_cpu(what: str, steps: str, processes: int) -> None:
-    """From before the job's first fork, so that finding its processes counts too."""
+def share_of_cpu(what: str, script: str, processes: int, meeting_s: int) -> None:
+    """From before the job's first fork. Meeting many processes has a cost that comes only once."""
     with ExitStack() as stack:
-        job = stack.enter_context(background("workload", "sleep", "2s", *steps.split()))
+        job = stack.enter_context(background("bash", "-c", f"sleep 2; {script}"))
         sources = ("cgroup", "proc")
         pids = [
             stack.enter_context(background(*watch(f"{source}{processes}", source, job)))
             for source in sources
         ]
-        costs = cpu_us_per_second(pids, SETTLING_S + MEASURING_S)
-        for source, cost in zip(sources, costs, strict=True):
+
+        def measure(label: str, seconds: int, most: float | None) -> None:
+            for source, cost in zip(sources, cpu_us_per_second(pids, seconds), strict=True):
+                row(f"CPU by {source}, {label}", cost, 1e6, "us/s", "one CPU", most)
+
+        if meeting_s:
+            measure(f"{what}, first {meeting_s} s", meeting_s, None)
+        measure(what, 2 * meeting_s or 60, 0.005)
+        for source in sources:
             require_programs(f"{source}{processes}", processes)
-            row(f"CPU through {source}, {what}", cost, 1e6, "us/s", "one CPU", 0.005)
 
 
 def many_processes() -> None:
-    share_of_cpu("100,000 short processes", "fork-storm 100000 spin 3600s", 1)
-    share_of_cpu("5,000 processes", "children 5000 16K spin 3600s", 5000)
+    share_of_cpu("100,000 short processes", "exec workload fork-storm 100000 spin 3600s", 1, 0)
+    others = "for _ in {2..5000}; do workload hold 64K tick 4s 3600s & done"
+    share_of_cpu("5,000 processes", f"{others}; exec workload spin 3600s", 5000, 60)
 
 
 def own_cgroup() -> None:
