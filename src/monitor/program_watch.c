@@ -58,7 +58,9 @@ static enum urge urge_of(const struct program_watch *watch, const struct part_po
 {
     int64_t bytes = rss_of(poll->raw);
     bool is_out_of_memory = poll->is_out_of_memory || watch->victims.unplaced_kills;
-    if (poll->is_last || (is_out_of_memory && watch->forced_looks < MOST_FORCED_LOOKS))
+    /* No later look can tell whose a spike was. Some forced looks are still left for a kill. */
+    if (poll->is_last || (is_out_of_memory && watch->forced_looks < MOST_FORCED_LOOKS) ||
+        (poll->spike_pid && watch->forced_looks < MOST_FORCED_LOOKS / 2))
         return FORCED_LOOK;
     if (!watch->has_looked || is_out_of_memory || poll->is_boundary || poll->spike_pid)
         return TELLING_LOOK;
