@@ -48,7 +48,7 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
 
     const char *tag;
     struct error error;
-    tags->length = 0;
+    *tags = (struct tags){0};
     for (size_t at = 0; (tag = option_next(invocation, "tag", &at));) {
         if (tags_add(tags, tag, &error) < 0)
             return say_usage(invocation, "--tag: %s", error.text);

@@ -447,6 +447,6 @@ int monitor_main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     close((int)fd);
-    pages_release_empty(&plan, offsetof(struct plan, outers));
+    pages_release_empty(&plan, MIN((size_t)length + (size_t)getpagesize(), sizeof plan));
     return monitor_run(&plan);
 }

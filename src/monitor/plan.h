@@ -23,12 +23,14 @@ struct outer_job {
     char spool_path[PATH_MAX]; /* "" with --dir */
 };
 
-/* It holds no pointers. Its descriptors stay open across the exec. */
+/*
+ * It holds no pointers. Its descriptors stay open across the exec. What is mostly empty comes last,
+ * so that those pages can be given back.
+ */
 struct plan {
     uint64_t layout; /* plan_layout(), so that executables of two builds never misread each other */
-    struct target target;
-    struct monitor_status status;
     struct folder_place place;
+    struct monitor_status status;
     int64_t interval_ms;
     int64_t stall_after_ms;
     int64_t on_stall_timeout_ms;
@@ -47,13 +49,13 @@ struct plan {
     int link_fd;        /* to the command that started it; -1 for `watch` */
     struct summary_handover summary;
     struct inbox_address job_inbox; /* zeroed unless it is the monitor of a batch job */
+    off_t stderr_start_bytes;
+    size_t outer_count;
+    struct target target;
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
-    /* The file in which the scheduler will say why it kills the job, and its size at the start. */
-    char stderr_path[PATH_MAX];
-    off_t stderr_start_bytes;
+    char stderr_path[PATH_MAX]; /* where the scheduler will say why it kills the job */
     /* The nearest first. Those not in use are never touched, and so take no memory. */
-    size_t outer_count;
     struct outer_job outers[MAX_OUTER_JOBS];
 };
 

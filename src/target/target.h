@@ -37,13 +37,6 @@ struct target_request {
 
 /* Decided once. It holds no pointers, so that it can pass to the polling program. */
 struct target {
-    /*
-     * Holds the ids, names, limits, cpu_quota, nodes, scope, cgroup, memory_source and cpu_source.
-     * started_ms is UNKNOWN where CPU time counts from the first sample. A source is unknown where
-     * nothing can measure that figure.
-     */
-    struct job job;
-
     /* Only directories that are the job's own, or that the user asked for. */
     struct cgroup_set cgroups;
     /* They began with the job: counters need no baseline, and the kernel's peak is the job's. */
@@ -57,6 +50,13 @@ struct target {
     bool tree_root_is_wrapper;
     int64_t machine_memory_bytes; /* from meminfo, or UNKNOWN */
     struct surroundings surroundings;
+
+    /*
+     * Holds the ids, names, limits, cpu_quota, nodes, scope, cgroup, memory_source and cpu_source.
+     * started_ms is UNKNOWN where CPU time counts from the first sample. A source is unknown where
+     * nothing can measure that figure.
+     */
+    struct job job; /* last, since its own end is mostly empty */
 };
 
 /*
