@@ -56,17 +56,18 @@ static bool peer_is_own_user(int fd, pid_t *pid)
     return peer.uid == geteuid();
 }
 
+static bool is_figure(int64_t value, int64_t highest)
+{
+    return !is_known(value) || (value >= 0 && value <= highest);
+}
+
 bool inbox_message_is_valid(const struct inbox_message *message)
 {
-    const int64_t figures[] = {message->at_ms, message->wall_ms, message->cpu_ms,
-                               message->oom_kills};
-    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
-        if (figures[i] > FIGURE_MAX || (figures[i] < 0 && is_known(figures[i])))
-            return false;
-    }
     return (message->subject == INBOX_MARK || message->subject == INBOX_STEP) &&
-           message->at_ms >= 0 &&
-           (message->max_rss_bytes >= 0 || !is_known(message->max_rss_bytes)) && message->name[0] &&
+           message->at_ms >= 0 && is_figure(message->at_ms, FIGURE_MAX) &&
+           is_figure(message->wall_ms, FIGURE_MAX) && is_figure(message->cpu_ms, FIGURE_MAX) &&
+           is_figure(message->oom_kills, FIGURE_MAX) &&
+           is_figure(message->max_rss_bytes, FIGURE_MAX * KIB) && message->name[0] &&
            memchr(message->name, '\0', sizeof message->name);
 }
 
