@@ -9,6 +9,8 @@ sources += files(
   'overwriters.c',
   'process.c',
   'program_name.c',
+  'role.c',
+  'runnable.c',
   'rusage_peak.c',
   'search.c',
   'snapshot.c',

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "proc/files.h"
+#include "proc/role.h"
 #include "proc/thread.h"
 
 enum {
@@ -238,6 +239,28 @@ static size_t put_heading(struct output *output, const struct process_table *tab
     return count;
 }
 
+static void put_command_line(struct output *output, const struct process_snapshot *snapshot)
+{
+    char line[LINE_SIZE];
+    if (!snapshot->command_line[0])
+        return;
+    TEXT_FORMAT(line, "  command: %s", snapshot->command_line);
+    put_line(output, line);
+}
+
+/* A script goes by its own name, so one that only waits for a child is known by that. */
+static enum process_role role_in_job(const struct process_table *table,
+                                     const struct process *process)
+{
+    enum process_role role = process_role_of(process->name);
+    struct thread thread;
+    bool only_waits =
+        role == PROCESS_PROGRAM && process->threads == 1 &&
+        thread_read(table->options.proc_fd, process->pid, process->pid, &thread) == 0 &&
+        thread_waits_for_child(&thread);
+    return only_waits ? PROCESS_HELPER : role;
+}
+
 /* Returns how many processes did not fit. */
 static size_t put_processes(struct output *output, const struct process_table *table,
                             bool with_command_lines, uint64_t *signatures)
@@ -254,18 +277,17 @@ static size_t put_processes(struct output *output, const struct process_table *t
     }
     if (left == 0)
         put_line(output, "None of the job's processes is visible.");
-    for (size_t i = 0; i < table->count && !output->is_full; i++) {
-        if (!signatures[i])
-            continue;
-        size_t count = put_heading(output, table, signatures, i);
-        read_snapshot(table, &table->members[i].process, with_command_lines, &snapshot);
-        if (snapshot.command_line[0]) {
-            char line[LINE_SIZE];
-            TEXT_FORMAT(line, "  command: %s", snapshot.command_line);
-            put_line(output, line);
+    /* The user's programs come first, so that they are read first and are not what is cut off. */
+    for (enum process_role role = PROCESS_PROGRAM; role < PROCESS_ROLE_COUNT; role++) {
+        for (size_t i = 0; i < table->count && !output->is_full; i++) {
+            if (!signatures[i] || role_in_job(table, &table->members[i].process) > role)
+                continue;
+            size_t count = put_heading(output, table, signatures, i);
+            read_snapshot(table, &table->members[i].process, with_command_lines, &snapshot);
+            put_command_line(output, &snapshot);
+            put_threads(output, &snapshot);
+            left -= output->is_full ? 0 : count;
         }
-        put_threads(output, &snapshot);
-        left -= output->is_full ? 0 : count;
     }
     free(snapshot.entries);
     return left;

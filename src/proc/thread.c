@@ -107,8 +107,11 @@ static const struct channel {
 static ssize_t read_thread_file(int proc_fd, pid_t pid, pid_t tid, const char *file, char *text,
                                 size_t size)
 {
-    char name[40];
-    TEXT_FORMAT(name, "task/%d/%s", tid, file);
+    char name[48] = "task/";
+    char *at = name + strlen(name);
+    at += text_put_digits(at, (uint64_t)tid);
+    *at++ = '/';
+    text_copy(at, (size_t)(name + sizeof name - at), file);
     return proc_file_read(proc_fd, pid, name, text, size);
 }
 
@@ -124,13 +127,18 @@ static void parse_call(const char *text, struct thread *thread)
         thread->arguments[i] = strtoull(end, &end, 16);
 }
 
-int thread_read(int proc_fd, pid_t pid, pid_t tid, struct thread *thread)
+int thread_read_stat(int proc_fd, pid_t pid, pid_t tid, struct process *task)
 {
     char text[1280];
-    struct process task;
     ssize_t length = read_thread_file(proc_fd, pid, tid, "stat", text, sizeof text);
-    int result =
-        length < 0 ? (int)length : process_parse((struct span){text, (size_t)length}, &task);
+    return length < 0 ? (int)length : process_parse((struct span){text, (size_t)length}, task);
+}
+
+int thread_read(int proc_fd, pid_t pid, pid_t tid, struct thread *thread)
+{
+    char text[256];
+    struct process task;
+    int result = thread_read_stat(proc_fd, pid, tid, &task);
     if (result < 0)
         return result;
     *thread = (struct thread){
@@ -205,10 +213,21 @@ static const char *channel_meaning(const char *wait_channel)
     return NULL;
 }
 
+static const char *meaning_of(const struct thread *thread)
+{
+    const struct call *call = find_call(thread->call);
+    return call ? call->meaning : channel_meaning(thread->wait_channel);
+}
+
+bool thread_waits_for_child(const struct thread *thread)
+{
+    return meaning_of(thread) == for_child;
+}
+
 void thread_describe(const struct thread *thread, char *text, size_t size)
 {
     const struct call *call = find_call(thread->call);
-    const char *meaning = call ? call->meaning : channel_meaning(thread->wait_channel);
+    const char *meaning = meaning_of(thread);
     text_format(text, size, "%s%s%s", state_in_words(thread->state), meaning ? ", " : "",
                 meaning ? meaning : "");
     if (call && call->subject == ON_DESCRIPTOR)

@@ -17,6 +17,9 @@ struct thread {
     uint64_t arguments[3];
 };
 
+/* What its stat file says, which is of the thread alone. */
+int thread_read_stat(int proc_fd, pid_t pid, pid_t tid, struct process *task);
+
 int thread_read(int proc_fd, pid_t pid, pid_t tid, struct thread *thread);
 
 /*
@@ -24,6 +27,8 @@ int thread_read(int proc_fd, pid_t pid, pid_t tid, struct thread *thread);
  * which waits for its memory lock.
  */
 pid_t thread_find_lock_holder(int proc_fd, const struct thread *thread);
+
+bool thread_waits_for_child(const struct thread *thread);
 
 /* Such as "sleeping, waits for input on descriptor 0 (read, in pipe_read)". */
 void thread_describe(const struct thread *thread, char *text, size_t size);

@@ -6,6 +6,7 @@
 #include "fuzz.h"
 #include "proc/files.h"
 #include "proc/program_name.h"
+#include "proc/runnable.h"
 
 /* A mount point, escaped as the kernel does it, must come back unchanged. */
 static void check_mount_round_trip(struct span path)
@@ -88,6 +89,8 @@ void fuzz_process(struct span input)
                 0);
     }
     check_any_name(input);
+    double share = schedstat_wait_share(input);
+    REQUIRE(!(share < 0) && !(share > 1));
 
     int64_t value = 0;
     const struct proc_field fields[] = {{"Pss_Anon", &value}, {"rchar", &value}};

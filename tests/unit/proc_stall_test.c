@@ -119,6 +119,21 @@ TEST(processes_that_are_alike_are_grouped)
     assert_true(strlen(snapshot) < 400);
 }
 
+TEST(a_snapshot_begins_with_the_users_programs)
+{
+    PROCESS(100, .name = "slurmstepd");
+    PROCESS(101, .parent = 100, .name = "run.sh");
+    put_thread(101, 101, "run.sh", "do_wait", SYS_wait4, 0);
+    PROCESS(102, .parent = 101, .name = "srun");
+    PROCESS(103, .parent = 100, .name = "model");
+    take_snapshot(false, sizeof snapshot);
+    const char *at = snapshot;
+    assert_ptr_equal(strstr(at, "model: "), snapshot);
+    assert_non_null(at = strstr(at, "run.sh: "));
+    assert_non_null(at = strstr(at, "srun: "));
+    assert_non_null(strstr(at, "slurmstepd: "));
+}
+
 TEST(command_lines_come_only_on_request_and_never_in_state_d)
 {
     PROCESS(100, .name = "a\nb");
@@ -158,6 +173,7 @@ int main(void)
         FAKE_TEST(threads_that_wait_alike_are_grouped_and_still_named),
         FAKE_TEST(processes_that_are_alike_are_grouped),
         FAKE_TEST(command_lines_come_only_on_request_and_never_in_state_d),
+        FAKE_TEST(a_snapshot_begins_with_the_users_programs),
         FAKE_TEST(a_snapshot_keeps_to_its_size_and_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
