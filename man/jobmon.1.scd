@@ -524,7 +524,9 @@ these kinds:
 
 *oom*
 	It ran out of memory. The finding names the limit: the job's own, a step's,
-	or one above the job, which a larger request would not cure.
+	or one above the job, which a larger request would not cure. Where they are
+	known, it also gives the program that was killed, the time, the step and
+	phase, and what held memory then.
 
 *timeout*
 	It reached its time limit.
@@ -538,9 +540,13 @@ these kinds:
 *stalled*
 	See *STALLS*. In *top*, a stall that is over is _stalled-earlier_.
 
+*went-silent*
+	It wrote output regularly, then nothing for ten minutes, and kept its CPUs
+	busy. It probably hangs, as MPI ranks in a deadlock do.
+
 *memory-growth*
 	Its memory rose steadily up to the end. The finding gives the time left to
-	the limit.
+	the limit, and the program that grew.
 
 *memory-pressure*
 	It was near its limit or swapping, and waited for memory for a tenth of its
@@ -548,6 +554,17 @@ these kinds:
 
 *cpu-throttled*
 	A CPU quota held it back for a fifth of its run.
+
+*bad-pinning*
+	For a quarter of its run, its threads were pinned to a few CPUs and waited
+	for each other, while it had more.
+
+*oversubscribed*
+	For a quarter of its run, it had three runnable threads or more for each CPU.
+
+*unbalanced*
+	One of its nodes, or of its like processes, had twice the work or memory of
+	the others.
 
 *io-wait*
 	It waited for I/O for 40% of its run.
@@ -558,7 +575,7 @@ these kinds:
 *idle-memory*
 	It used at most a quarter of the memory that it asked for, and left 8 GiB.
 
-A job of scope _shared_ gets none of the last six.
+A job of scope _shared_ gets none of those after *stalled*.
 
 # STALLS
 
@@ -834,6 +851,19 @@ figures are left out; and _partial_runs_, which may have used more.
 
 *max_task_rss_bytes*
 	of an imported step: sacct's MaxRSS, which is the peak of its largest task
+
+*busiest_cpu_ms*
+	of the program whose like processes differ most in work: the busiest one's
+	CPU time
+
+*typical_cpu_ms*
+	beside that, the others' mean CPU time
+
+*largest_rss_bytes*
+	of the program whose like processes differ most in memory: the largest one's
+
+*typical_rss_bytes*
+	beside that, the others' mean memory
 ; end part columns
 
 ## Group columns

@@ -100,6 +100,9 @@ by key, and so does a later section with the same title in one file.
 *oom*, *timeout*, *cancelled*, *lost* and *stalled* have no threshold. The other
 kinds are:
 
+*went-silent*: 1 to 604800, by default 600
+	The least silence, in seconds.
+
 *memory-growth*: 1 to 1048576, by default 16
 	The least rise, in MiB.
 
@@ -108,6 +111,15 @@ kinds are:
 
 *cpu-throttled*: 0 to 1000, by default 0.2
 	The least ratio of throttled time, summed over CPUs, to wall time.
+
+*bad-pinning*: 0 to 1, by default 0.25
+	The least share of its run that a job was badly pinned.
+
+*oversubscribed*: 2 to 1000, by default 3
+	The least ratio of runnable threads to CPUs.
+
+*unbalanced*: 1.1 to 1000, by default 2
+	The least ratio between nodes, or between like processes.
 
 *io-wait*: 0 to 1, by default 0.4
 	The least share of its run that a job waited for I/O.

@@ -8,8 +8,8 @@ if cmocka.found()
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
     'process_spike', 'programs', 'rows',
-    'sacct', 'scheduler', 'settings', 'slurm', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
-    'truth',
+    'sacct', 'scheduler', 'settings', 'siblings', 'slurm', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
+    'truth', 'work',
   ]
     name = area + '_test'
     file = 'unit' / name + '.c'

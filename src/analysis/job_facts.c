@@ -33,3 +33,35 @@ bool job_ran_out_of_time(const struct job *job)
     /* The scheduler's clock starts a little before the job's first process. */
     return job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 50, MINUTE_MS);
 }
+
+bool job_stalled_to_end(const struct job *job)
+{
+    int64_t stall_end_ms = add_known(job->last_stall_offset_ms, job->last_stall_ms);
+    if (job->last_stall_offset_ms < 0 || job->last_stall_ms < 0 || job->wall_ms < 0)
+        return false;
+    /* The two are not always written at one moment, and a job's death takes a little CPU. */
+    int64_t slack_ms = MIN(MAX(job->last_stall_ms / 8, 3 * SECOND_MS / 2), HEARTBEAT_MS * 2);
+    return stall_end_ms >= job->wall_ms - slack_ms;
+}
+
+bool job_ended_in_silence(const struct job *job)
+{
+    /* A stall that lasts says the same with more certainty. */
+    return !job_seems_to_have_finished(job) && !job_stalled_to_end(job) && job->output_ms > 0 &&
+           job->output_gap_ms > 0 && job->silent_ms / 4 >= job->output_gap_ms &&
+           job->silent_cpus >= 0.5;
+}
+
+bool job_was_crowded(const struct job *job, double share)
+{
+    return job->crowded_ms >= 3 * SECOND_MS && job->wall_ms > 0 &&
+           (double)job->crowded_ms >= share * (double)job->wall_ms;
+}
+
+double job_cpus_by_busiest_node(const struct job *job)
+{
+    if (job->nodes_seen < 2 || job->busiest_node_cpu_ms < 0 || job->wall_ms <= 0)
+        return NAN;
+    double cpus = (double)job->busiest_node_cpu_ms / (double)job->wall_ms * (double)job->nodes_seen;
+    return fmin(cpus, job->cpus);
+}

@@ -14,3 +14,15 @@ int64_t job_kill_limit_bytes(const struct job *job);
 
 /* The scheduler says so, or it stopped at its time limit with no sign of a normal end. */
 bool job_ran_out_of_time(const struct job *job);
+
+bool job_stalled_to_end(const struct job *job);
+
+/* It did not finish, and was last seen busy and silent for far longer than ever before. */
+bool job_ended_in_silence(const struct job *job);
+
+/* The share of a run from which it matters that threads waited for each other's CPUs. */
+#define CROWDED_SHARE 0.25
+bool job_was_crowded(const struct job *job, double share);
+
+/* The CPUs that it would use if each node were as busy as its busiest, up to its grant; or NAN. */
+double job_cpus_by_busiest_node(const struct job *job);

@@ -15,7 +15,8 @@ struct column_set run_columns(void)
                       COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
                       COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
-                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes);
+                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes,
+                      COLUMN_crowded_ms, COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -62,6 +63,16 @@ static void take_wall(struct run *run, const struct job *job, enum figure_qualit
         set_figure(run, RESOURCE_WALL, job->wall_ms, quality);
 }
 
+static double least_cpus(const struct job *job)
+{
+    double cpus = job_cpus_by_busiest_node(job);
+    if (!job_was_crowded(job, CROWDED_SHARE))
+        return cpus;
+    /* What a crowded job used is what it could get, and not what it needs. */
+    double threads = (double)job->crowded_threads * (double)MAX(job->nodes_seen, 1);
+    return fmax(cpus, fmin(threads, job->cpus));
+}
+
 struct run run_of_job(const struct job *job)
 {
     const struct scheduler *scheduler = scheduler_named(job->scheduler);
@@ -76,6 +87,8 @@ struct run run_of_job(const struct job *job)
                               : 0,
         .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
         .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
+        .least_cpus = (float)least_cpus(job),
+        .was_crowded = job_was_crowded(job, CROWDED_SHARE),
         .sequence = (uint32_t)job->row_id,
         .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),

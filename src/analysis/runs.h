@@ -27,6 +27,7 @@ struct run {
     int64_t doubtful_bytes;     /* freed lazily between two polls, so perhaps on top of its peak */
     int64_t memory_limit_bytes; /* UNKNOWN for a step, whose limit is its job's */
     float cpus;                 /* asked for, on all nodes; or NAN */
+    float least_cpus;           /* that it needs, where its CPU time says too little; or NAN */
     uint32_t sequence;          /* orders runs that started together */
     const char *memory_warning; /* its scheduler's, or NULL */
     int32_t array_index;        /* or -1 */
@@ -40,6 +41,7 @@ struct run {
     bool lacks_state;
     bool lacks_step_totals; /* sacct gave one task's memory for a step of several */
     bool is_running;
+    bool was_crowded;
     uint16_t resolution_ms; /* of its times */
 };
 

@@ -114,6 +114,8 @@ static int measure_node(const struct node *node, size_t node_count, const struct
         job->wall_ms = period_length_ms(node->period);
     bool is_short = scope_rank(node->scope) == 0 && node_falls_short(node, timeline);
     job->scope = is_short ? SCOPE_PARTIAL : node->scope;
+    if ((node_count > 1 || job->nodes > 1) && is_known(job->totals[METRIC_CPU]))
+        job->busiest_node_cpu_ms = job->totals[METRIC_CPU];
     return result < 0 || !job->host[0] ? result : add_node_part(detail, &placement, node_count);
 }
 

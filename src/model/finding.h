@@ -13,7 +13,7 @@ struct finding {
     const char *kind;   /* a stable name for scripts, such as "oom" */
     const char *title;  /* two or three words, for a list */
     bool is_failure;    /* it ended or stopped the job, rather than wasting something */
-    char evidence[400]; /* what happened, with the figures */
+    char evidence[800]; /* what happened, with the figures */
     char remedy[300];   /* what to do */
 };
 

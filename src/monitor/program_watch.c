@@ -93,6 +93,7 @@ static void note_end(void *context, const struct process_table *table, const str
     struct program_watch *watch = context;
     struct program *program = program_of(&watch->programs, member);
     note_death(watch, member, table->scanned_at_ms);
+    siblings_note_end(&watch->siblings, member, table->scanned_at_ms);
     if (watch->ended_count++ == 0)
         watch->ended_program = program;
     else if (watch->ended_program != program)
@@ -250,6 +251,10 @@ static bool glance_or_look(struct program_watch *watch, const struct part_poll *
 
 static void note_figures(struct program_watch *watch, const struct part_poll *poll)
 {
+    watch->siblings.current_at_ms = poll->now_ms;
+    if (poll->is_thorough || watch->looked_ms == watch->polled_ms)
+        siblings_compare(&watch->siblings, &watch->programs, proc_tree_table(poll->probe->tree),
+                         poll->now_ms, watch->polled_ms);
     history_add(&watch->history, &watch->programs, poll->point->offset_ms);
     watch->other_cpu_us = MAX(sample_get(&poll->point->sample, METRIC_CPU), 0);
     for (size_t i = 0; i < watch->programs.count; i++)
@@ -303,6 +308,7 @@ static void describe(const struct program_watch *watch, const struct program *pr
         part->oom_kills.integer = program->oom_kills;
     if (program->probable_oom_kills)
         part->probable_oom_kills.integer = program->probable_oom_kills;
+    siblings_describe(&watch->siblings, &watch->programs, part);
 }
 
 void program_watch_put(const struct program_watch *watch, struct parts_text *text)

@@ -4,6 +4,7 @@
 #include "monitor/part_poll.h"
 #include "monitor/program_history.h"
 #include "monitor/program_victim.h"
+#include "monitor/siblings.h"
 #include "proc/budget.h"
 
 /* Zeroed, it is ready. Times are from the job's start. */
@@ -23,6 +24,7 @@ struct program_watch {
     int64_t ended_count, ended_credited_us;
     struct victim_search victims;
     struct programs programs;
+    struct siblings siblings;
     struct program_history history;
 };
 

@@ -66,6 +66,7 @@ int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer)
     recorder->job->attempt = attempt;
     recorder->has_sampled = false;
     memset(&recorder->stalls, 0, sizeof recorder->stalls);
+    memset(&recorder->work, 0, sizeof recorder->work);
     close_fd(&recorder->writer.series.fd);
     series_file_init(&recorder->writer.series, MIN(plan->interval_ms, DAY_MS));
     begin_measuring(recorder);
@@ -220,6 +221,9 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     /* A launcher is quiet while its work goes on. Only a progress file can tell more. */
     recorder->stalls.was_suspended |=
         recorder->command.is_launching && !recorder->plan->progress_file[0];
+    if (cause == POLL_THOROUGH && recorder->has_sampled)
+        work_watch_poll(&recorder->work, recorder->plan, &recorder->probe,
+                        &recorder->accumulator.totals, reading.cpu_us);
     mark_changes(recorder, &reading);
     follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;

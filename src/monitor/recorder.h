@@ -6,6 +6,7 @@
 #include "monitor/part_watch.h"
 #include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
+#include "monitor/work_watch.h"
 #include "spool/writer.h"
 
 struct recorder {
@@ -15,6 +16,7 @@ struct recorder {
     struct accumulator accumulator;
     struct peak_watch peaks;
     struct stall_watch stalls;
+    struct work_watch work;
     struct command_watch command;
     struct part_watch parts;
     struct folder_writer writer;

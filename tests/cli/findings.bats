@@ -104,3 +104,134 @@ page_has() {
     done < <(sed -n 's/^ *{"\([a-z-]*\)", ".*/\1/p' "$ROOT/src/analysis/findings/findings.c")
     assert_equal "$count" "$(grep -cE '^\| `[a-z-]+` \| [0-9.]+ \|' "$ROOT/docs/findings.md")"
 }
+
+# says ID: the evidence and the remedy of each finding.
+says() {
+    jobmon show --format json "$1" | jq -r '.findings[] | .evidence + " " + .remedy'
+}
+
+# load_alone WORD...
+load_alone() {
+    rm -rf "$SPOOL" "$DATABASE"
+    folder "$@"
+    jobmon load
+}
+
+advised_cpus() {
+    jobmon suggest --format json | jq -r '.. | .cpus? // empty'
+}
+
+@test "bad pinning explains idle CPUs, and does not shrink the advice" {
+    local job="$JOB name=model cpus=8 cpu_time_ms=100s cpu_source=cgroup-v2"
+    local pinned='crowded_threads=8 crowded_cpus=1 pinned_from_cpus=8 crowded_wait_share=0.875'
+    load_alone "$job $pinned crowded_ms=90s"
+    assert_equal "$(kinds 7),$(advised_cpus)" bad-pinning,8
+    assert_matches "$(says 7)" '90% of its run, 8 threads .* only 1 CPU: .* it had 8.* 88% .*OMP_PLACES'
+    assert_contains "$(jobmon suggest)" pinned
+    load_alone "$job $pinned crowded_ms=20s"
+    assert_equal "$(kinds 7),$(advised_cpus)" idle-cpus,1
+}
+
+@test "many threads are oversubscribed, but not a few, nor under a quota" {
+    local job="$JOB cpus=2 cpu_time_ms=200s crowded_ms=90s crowded_cpus=2"
+    load_alone "$job crowded_threads=32"
+    assert_equal "$(kinds 7)" oversubscribed
+    assert_matches "$(says 7)" '32 threads were ready to run on 2 CPUs.*OMP_NUM_THREADS=2 '
+    load_alone "$job crowded_threads=5"
+    assert_equal "$(kinds 7)" ''
+    load_alone "$job crowded_threads=3 crowded_cpus=1"
+    assert_equal "$(kinds 7)" ''
+    load_alone "$job crowded_threads=32 throttled_ms=100s"
+    assert_equal "$(kinds 7)" cpu-throttled
+}
+
+@test "a silence counts if it is long, unusual and busy, and the job did not get through" {
+    local job="$JOB wall_ms=1h time_limit_ms=2h cpus=2 cpu_time_ms=2h state=failed exit_status=1" miss
+    job+=' silent_ms=40m silent_cpus=2 output_ms=20m output_gap_ms=1m'
+    load_alone "$job state=timeout end_reason=time-limit exit_status=143"
+    assert_equal "$(kinds 7)" 'timeout went-silent'
+    assert_matches "$(says 7)" 'probably hung: .* for 20m00s, at least every 1m00s, .* for 40m00s'
+    refute_contains "$(says 7)" 'Ask for more time'
+    load_alone "$job"
+    assert_equal "$(kinds 7)" went-silent
+    for miss in 'state=succeeded exit_status=0' silent_ms=9m output_gap_ms=11m silent_cpus=0.1 output_ms=50s; do
+        load_alone "$job $miss"
+        refute_contains "$(kinds 7)" went-silent
+    done
+    # A second node that has no output of its own changes nothing, unless it writes results.
+    job+=' nodes=2 nodes_seen=1'
+    load_alone "$job host=n1"
+    folder "${job% output_ms*} nodes=2 nodes_seen=1 host=n2 silent_ms=1h"
+    jobmon load
+    assert_contains "$(kinds 7)" went-silent
+    load_alone "$job host=n1"
+    folder "${job% output_ms*} nodes=2 nodes_seen=1 host=n2 silent_ms=0"
+    jobmon load
+    refute_contains "$(kinds 7)" went-silent
+}
+
+# load_two_nodes WORDS WORDS: of n1 and of n2.
+load_two_nodes() {
+    local job="$JOB name=model nodes=2 nodes_seen=1 cpus=8 cpu_time_ms=800s cpu_source=cgroup-v2"
+    job+=' max_rss_bytes=2G memory_limit_bytes=8G'
+    load_alone "$job host=n1 $1"
+    folder "$job host=n2 $2"
+    jobmon load
+}
+
+@test "nodes that differ widely in work or memory are unbalanced" {
+    load_two_nodes '' cpu_time_ms=10s
+    assert_contains "$(says 7)" 'Node n1 kept 8.0 of its 8 CPUs busy, and n2 only 0.1 of 8.'
+    load_two_nodes '' max_rss_bytes=7G
+    assert_equal "$(kinds 7)" unbalanced
+    assert_contains "$(says 7)" 'Node n2 held 7.0 GiB, and n1 only 2.0 GiB.'
+    load_two_nodes '' 'cpu_time_ms=500s max_rss_bytes=3G'
+    assert_equal "$(kinds 7)" ''
+    load_two_nodes max_rss_bytes=7G 'cpus=2 cpu_time_ms=200s'
+    assert_equal "$(kinds 7)" ''
+}
+
+@test "advice on CPUs goes by the busiest node" {
+    load_two_nodes '' cpu_time_ms=10s
+    assert_equal "$(kinds 7),$(advised_cpus)" unbalanced,16
+    assert_contains "$(jobmon suggest)" unevenly
+    load_two_nodes cpu_time_ms=200s cpu_time_ms=10s
+    assert_equal "$(advised_cpus)" 4
+    assert_contains "$(kinds 7)" idle-cpus
+    load_two_nodes cpu_time_ms=400s cpu_time_ms=400s
+    assert_equal "$(advised_cpus)" 8
+    refute_contains "$(jobmon suggest)" unevenly
+}
+
+# load_with_parts WORDS PART...: a job, and its parts, each as its lines with commas between.
+load_with_parts() {
+    rm -rf "$SPOOL" "$DATABASE"
+    folder "$JOB host=n1 source_id=job $1"
+    printf '%s\n' 'jobmon-parts 1' "${@:2}" end | tr , '\n' >"$SPOOL/job/jobmon.parts"
+    jobmon load
+}
+
+@test "oom names the victim, the moment and what held memory, as far as they are known" {
+    local job='state=oom oom_kills=1 first_oom_offset_ms=62s'
+    local sort="kind program,name sort,rss_at_oom_bytes $((3 * GiB))"
+    local others=("kind program,name gzip,rss_at_oom_bytes $GiB" "kind program,name sh,rss_at_oom_bytes $MiB"
+        'kind step,name batch,oom_kills 0' 'kind step,name 0,oom_kills 1' 'kind phase,name merge,oom_kills 1')
+    load_with_parts "$job" "$sort,oom_kills 1" "${others[@]}"
+    assert_contains "$(says 7)" 'memory: sort. That was 1m02s after its start, in step 0 and phase merge.'
+    assert_contains "$(says 7)" 'sort held 3.0 GiB, gzip 1.0 GiB.'
+    load_with_parts "$job oom_kills=2" "$sort,probable_oom_kills 1"
+    assert_contains "$(says 7)" 'memory, probably among them sort. The first kill was 1m02s after its start.'
+    load_with_parts "$job" "$sort" 'kind program,name (other),oom_kills 1'
+    assert_contains "$(says 7)" 'for lack of memory. That was'
+}
+
+@test "like processes that differ widely are unbalanced" {
+    local job='cpu_time_ms=150s max_rss_bytes=2G' ranks='kind program,name solver'
+    load_with_parts "$job" "$ranks,busiest_cpu_ms 90000,typical_cpu_ms 20000"
+    assert_contains "$(says 7)" 'of solver that ran side by side, one used 1m30s of CPU time, and the others about 20s'
+    load_with_parts "$job" "$ranks,largest_rss_bytes $GiB,typical_rss_bytes $((200 * MiB))"
+    assert_contains "$(says 7)" 'one held 1.0 GiB, and the others about 200 MiB'
+    load_with_parts "$job" "$ranks,busiest_cpu_ms 90000,typical_cpu_ms 50000" \
+        "kind program,name brief,busiest_cpu_ms 9000,typical_cpu_ms 100,largest_rss_bytes $((90 * MiB)),typical_rss_bytes 1"
+    assert_equal "$(kinds 7)" ''
+}

@@ -8,6 +8,7 @@
 static struct job job;
 static struct series_point points[200];
 static struct series series = {points};
+static struct part_list parts;
 static struct findings found;
 static struct finding_settings settings;
 
@@ -16,6 +17,7 @@ static void begin(void)
 {
     job_clear(&job);
     series.count = 0;
+    parts_free(&parts);
     free(settings.kinds);
     settings.kinds = calloc(finding_kind_count(), sizeof *settings.kinds);
     TEXT_COPY(job.scheduler, "slurm");
@@ -34,7 +36,7 @@ static void begin(void)
 static const char *kinds(void)
 {
     static char text[200];
-    findings_of_job(&job, &series, NULL, &settings, &found);
+    findings_of_job(&job, &series, &parts, &settings, &found);
     text[0] = '\0';
     for (size_t i = 0; i < found.count; i++) {
         const struct finding *finding = &found.items[i];
@@ -239,6 +241,32 @@ TEST(growth_is_steady_and_lasts)
     EXPECT("");
 }
 
+static void add_program(const char *name, double (*gib_at)(double))
+{
+    struct part part;
+    part_clear(&part);
+    part.kind = PART_PROGRAM;
+    TEXT_COPY(part.name, name);
+    draw_memory(gib_at);
+    for (size_t i = 0; i < series.count; i += 3)
+        assert_int_equal(series_append(&part.series, &points[i]), 0);
+    assert_int_equal(parts_append(&parts, &part), 0);
+}
+
+TEST(growth_names_the_program_that_grows_and_no_other)
+{
+    begin();
+    add_program("large", flat_at_limit);
+    add_program("late", one_step);
+    draw_memory(leak);
+    EXPECT("memory-growth");
+    assert_null(strstr(found.items[0].evidence, "Most of that"));
+    add_program("leaky", leak);
+    EXPECT("memory-growth");
+    SAYS("Most of that was leaky,");
+    parts_free(&parts);
+}
+
 TEST(throttling_counts_beside_cpu_time)
 {
     begin();
@@ -441,6 +469,7 @@ int main(void)
         cmocka_unit_test(timeouts_and_cancellations_go_by_the_evidence),
         cmocka_unit_test(a_stall_is_now_or_over),
         cmocka_unit_test(growth_is_steady_and_lasts),
+        cmocka_unit_test(growth_names_the_program_that_grows_and_no_other),
         cmocka_unit_test(throttling_counts_beside_cpu_time),
         cmocka_unit_test(memory_pressure_takes_a_cost_and_a_want_of_room),
         cmocka_unit_test(io_wait_with_and_without_the_kernels_figure),

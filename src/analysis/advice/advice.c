@@ -151,12 +151,17 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
     advice->fitted = tested ? (double)outcomes[FIT_YES] / (double)tested : NAN;
 }
 
-/* The most CPUs that any recent run kept busy. NAN unless one was seen whole or was killed. */
-static double busy_cpus(const struct run *runs, size_t count, int64_t nodes)
+struct cpu_use {
+    double busy;         /* the most CPUs that any recent run kept busy */
+    double least;        /* the most that one needed, whatever it kept busy */
+    bool was_crowded;    /* that one */
+    bool has_usable_run; /* that was seen whole, or was killed */
+};
+
+static struct cpu_use recent_cpu_use(const struct run *runs, size_t count, int64_t nodes)
 {
-    double busiest = 0;
+    struct cpu_use use = {0};
     size_t measured = 0;
-    bool has_usable_run = false;
     for (size_t i = count; i-- > 0 && measured < RUNS_FOR_CPUS;) {
         const struct run *run = &runs[i];
         if (run->nodes != nodes || run->quality[RESOURCE_CPU_TIME] == FIGURE_NONE ||
@@ -164,23 +169,33 @@ static double busy_cpus(const struct run *runs, size_t count, int64_t nodes)
             continue;
         /* An import's wall time is cut to whole seconds. */
         double wall_ms = (double)run->figures[RESOURCE_WALL] + MAX(run->resolution_ms, 1);
-        busiest = fmax(busiest, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
+        use.busy = fmax(use.busy, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
+        if (run->least_cpus > use.least) {
+            use.least = run->least_cpus;
+            use.was_crowded = run->was_crowded;
+        }
         measured += run->quality[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
-        has_usable_run |= has_quality(run, FIGURE_KILLED) && !run->misses_nodes;
+        use.has_usable_run |= has_quality(run, FIGURE_KILLED) && !run->misses_nodes;
     }
-    return has_usable_run ? fmin(busiest, 1e9) : NAN;
+    return use;
 }
 
-static int64_t advise_cpus(const struct run *runs, size_t count, const struct advice *advice)
+static int64_t cpus_for(double busy, const struct advice *advice)
 {
-    double busy = busy_cpus(runs, count, advice->nodes);
-    if (isnan(busy))
-        return UNKNOWN;
     /* A parallel program that scales this well runs that many threads, and needs a CPU for each. */
     if (busy >= 0.8 * advice->asked_cpus && busy <= advice->asked_cpus)
         busy = advice->asked_cpus;
-    double on_each_node = ceil(busy / (double)advice->nodes - 0.1);
+    double on_each_node = ceil(fmin(busy, 1e9) / (double)advice->nodes - 0.1);
     return (int64_t)fmax(on_each_node, 1) * advice->nodes;
+}
+
+static void advise_cpus(const struct run *runs, size_t count, struct advice *advice)
+{
+    struct cpu_use use = recent_cpu_use(runs, count, advice->nodes);
+    advice->cpus = use.has_usable_run ? cpus_for(fmax(use.busy, use.least), advice) : UNKNOWN;
+    bool is_raised = advice->cpus > cpus_for(use.busy, advice);
+    advice->allows_for_crowding = is_raised && use.was_crowded;
+    advice->allows_for_busiest_node = is_raised && !use.was_crowded;
 }
 
 static void add_to_total(double *total, double amount)
@@ -221,7 +236,7 @@ struct advice advise(const struct run *runs, size_t count)
     advice.memory_basis = choose_memory_basis(runs, count, advice.nodes);
     note_other_bases(runs, count, &advice);
     replay(runs, count, &advice);
-    advice.cpus = advise_cpus(runs, count, &advice);
+    advise_cpus(runs, count, &advice);
     count_savings(runs, count, &advice);
     return advice;
 }

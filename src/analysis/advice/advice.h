@@ -10,6 +10,8 @@ struct advice {
     struct need wall;
     int64_t cpus; /* on all nodes together */
     int64_t nodes;
+    /* Why `cpus` is more than the runs kept busy. */
+    bool allows_for_crowding, allows_for_busiest_node;
     bool uses_select;
     const char *memory_warning; /* or NULL */
 

@@ -90,6 +90,10 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
     if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2)
         REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",
                advice->asked_cpus);
+    if (advice->allows_for_crowding)
+        REMARK("A run's threads were pinned to too few CPUs, so this allows a CPU for each.");
+    if (advice->allows_for_busiest_node)
+        REMARK("Its nodes were unevenly busy, so this gives each the CPUs that the busiest used.");
     remark_on_sources(advice, text, size);
     remark_on_nodes(advice, text, size);
     remark_on_gaps(advice, text, size);

@@ -82,10 +82,7 @@ bool find_oom(const struct rule_input *input, struct finding *finding)
     if (kills <= 0 && job->state != STATE_OOM)
         return suspect_oom(job, input->series, finding);
 
-    if (kills > 0)
-        EVIDENCE("The kernel killed %" PRId64 " of its processes for lack of memory.", kills);
-    else
-        EVIDENCE("It was killed for lack of memory.");
+    explain_oom_kills(input, finding);
     explain_oom_limit(job, finding);
     if (is_known(job->max_rss_bytes))
         EVIDENCE(" Its peak was %s%s.", format_bytes(job->max_rss_bytes).text,
@@ -114,6 +111,10 @@ bool find_timeout(const struct rule_input *input, struct finding *finding)
     if (reaches_share(job->stalled_ms, 0.25, job->wall_ms))
         REMEDY("It was stalled for %s of that. Find out why before asking for more time.",
                format_duration(job->stalled_ms).text);
+    else if (job_ended_in_silence(job) && reaches_share(job->silent_ms, 0.25, job->wall_ms))
+        REMEDY(
+            "It wrote nothing for the last %s of that. Find out why before asking for more time.",
+            format_duration(job->silent_ms).text);
     else
         REMEDY("Ask for more time, or have it save checkpoints and go on in another job.");
     return true;
@@ -171,22 +172,12 @@ bool find_lost(const struct rule_input *input, struct finding *finding)
     return true;
 }
 
-static bool stall_lasted_to_end(const struct job *job)
-{
-    int64_t stall_end_ms = add_known(job->last_stall_offset_ms, job->last_stall_ms);
-    if (job->last_stall_offset_ms < 0 || job->last_stall_ms < 0 || job->wall_ms < 0)
-        return false;
-    /* The two are not always written at one moment, and a job's death takes a little CPU. */
-    int64_t slack_ms = MIN(MAX(job->last_stall_ms / 8, 3 * SECOND_MS / 2), HEARTBEAT_MS * 2);
-    return stall_end_ms >= job->wall_ms - slack_ms;
-}
-
 bool find_stall(const struct rule_input *input, struct finding *finding)
 {
     const struct job *job = input->job;
     if (job->stalls <= 0 && job->stalled_ms <= 0)
         return false;
-    bool to_end = stall_lasted_to_end(job);
+    bool to_end = job_stalled_to_end(job);
     bool is_now = to_end && job->state == STATE_RUNNING;
     if (job->stall_cause == STALL_PROGRESS_FILE)
         EVIDENCE(is_now ? "Its progress file has not changed" : "Its progress file did not change");

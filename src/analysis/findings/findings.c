@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "analysis/job_facts.h"
+
 struct finding_row {
     const char *kind;
     const char *title;
@@ -10,7 +12,7 @@ struct finding_row {
     bool is_failure;
     bool needs_own_figures; /* so it says nothing where they hold other jobs' use too */
     struct finding_threshold threshold;
-    const char *explained_by[3]; /* earlier kinds that make this one a mere symptom */
+    const char *explained_by[4]; /* earlier kinds that make this one a mere symptom */
 };
 
 /* The gravest first. */
@@ -22,18 +24,29 @@ static const struct finding_row rows[] = {
      .explained_by = {"oom", "timeout"}},
     {"lost", "lost", find_lost, .is_failure = true, .explained_by = {"oom", "timeout"}},
     {"stalled", "stalled", find_stall, .is_failure = true},
+    {"went-silent", "went silent", find_silence, .is_failure = true, .needs_own_figures = true,
+     .threshold = {600, 1, 604800, "the least silence, in seconds"}},
     {"memory-growth", "memory growing", find_memory_growth, .needs_own_figures = true,
      .threshold = {16, 1, 1048576, "the least rise, in MiB"}},
     {"memory-pressure", "short of memory", find_memory_pressure, .needs_own_figures = true,
      .threshold = {0.1, 0, 1, "the least share of its run that it waited for memory"}},
     {"cpu-throttled", "CPU throttled", find_throttling, .needs_own_figures = true,
      .threshold = {0.2, 0, 1000, "the least ratio of throttled time to wall time"}},
+    {"bad-pinning", "badly pinned", find_bad_pinning, .needs_own_figures = true,
+     .threshold = {CROWDED_SHARE, 0, 1, "the least share of its run that it was badly pinned"},
+     .explained_by = {"cpu-throttled"}},
+    {"oversubscribed", "too many threads", find_oversubscription, .needs_own_figures = true,
+     .threshold = {3, 2, 1000, "the least ratio of runnable threads to CPUs"},
+     .explained_by = {"cpu-throttled"}},
+    {"unbalanced", "unbalanced", find_imbalance, .needs_own_figures = true,
+     .threshold = {2, 1.1, 1000, "the least ratio between nodes, or between like processes"},
+     .explained_by = {"oom", "went-silent", "bad-pinning", "oversubscribed"}},
     {"io-wait", "waiting for I/O", find_io_wait, .needs_own_figures = true,
      .threshold = {0.4, 0, 1, "the least share of its run that it waited for I/O"},
      .explained_by = {"memory-pressure", "cpu-throttled"}},
     {"idle-cpus", "idle CPUs", find_idle_cpus, .needs_own_figures = true,
      .threshold = {0.35, 0, 1, "the greatest share of its CPUs that it used"},
-     .explained_by = {"memory-pressure", "cpu-throttled"}},
+     .explained_by = {"memory-pressure", "cpu-throttled", "bad-pinning", "oversubscribed"}},
     {"idle-memory", "idle memory", find_idle_memory, .needs_own_figures = true,
      .threshold = {0.25, 0, 1, "the greatest share of its memory limit that it used"},
      .explained_by = {"oom", "memory-growth", "memory-pressure"}},

@@ -14,7 +14,7 @@ struct window {
 
 struct growth {
     int64_t from_bytes, to_bytes;
-    int64_t length_ms;
+    int64_t from_ms, length_ms;
     double bytes_per_ms; /* over the latest windows */
 };
 
@@ -88,6 +88,7 @@ static bool grows_steadily(const struct series_point *points, size_t count, int6
     *growth = (struct growth){
         first->highest_bytes,
         last->highest_bytes,
+        first->highest_at_ms,
         last->highest_at_ms - first->highest_at_ms,
         (double)(last->highest_bytes - middle->highest_bytes) /
             (double)(last->highest_at_ms - middle->highest_at_ms),
@@ -163,5 +164,7 @@ bool find_memory_growth(const struct rule_input *input, struct finding *finding)
     if (!matters(job, &growth, run_ms, left_ms))
         return false;
     explain(job, &growth, run_ms, left_ms, finding);
+    name_growing_program(input->parts, growth.from_ms, growth.from_ms + growth.length_ms,
+                         growth.to_bytes - growth.from_bytes, finding);
     return true;
 }

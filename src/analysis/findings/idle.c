@@ -33,9 +33,13 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
     if (reaches_share(job->totals[METRIC_UNSAMPLED], 0.25, job->wall_ms))
         return false;
     double used = efficiency * job->cpus;
+    /* Every node gets the same request, so an idle node frees nothing on a busy one. */
+    double needed = fmax(used, job_cpus_by_busiest_node(job));
+    if (needed > used && needed > input->threshold * job->cpus)
+        return false;
     double idle_ms = (job->cpus - used) * (double)job->wall_ms;
     /* Schedulers hand out whole cores, so one spare hardware thread is not the user's doing. */
-    if (job->cpus - fmax(used, 1) < 1.5 || idle_ms < (double)(2 * MINUTE_MS))
+    if (job->cpus - fmax(needed, 1) < 1.5 || idle_ms < (double)(2 * MINUTE_MS))
         return false;
 
     bool series_is_whole = !is_known(job->monitored_ms) || job_was_monitored_throughout(job);
@@ -46,9 +50,9 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
         TEXT_FORMAT(at_busiest, " (%.1f at its busiest)", fmax(busiest, used));
     EVIDENCE("It asked for %g CPUs and used %.1f on average%s, which left %s of CPU time idle.",
              job->cpus, used, at_busiest, format_duration((int64_t)fmin(idle_ms, 0x1p62)).text);
-    double enough = fmax(ceil(fmax(busiest, used) - 0.1), 1);
+    double enough = fmax(ceil(fmax(busiest, needed) - 0.1), 1);
     /* Its busiest moment needs most of its CPUs, and far more than its average. */
-    if (enough > job->cpus * 0.7 && enough > (used + job->cpus) / 2)
+    if (enough > job->cpus * 0.7 && enough > (needed + job->cpus) / 2)
         REMEDY("It keeps them busy for only a part of its run. Move the rest "
                "into a job with fewer CPUs.");
     else

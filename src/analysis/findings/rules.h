@@ -21,9 +21,16 @@ typedef bool finding_rule(const struct rule_input *input, struct finding *findin
 #define REMEDY(...) TEXT_FORMAT(finding->remedy, __VA_ARGS__)
 
 finding_rule find_oom, find_timeout, find_cancelled, find_lost, find_stall;
-finding_rule find_memory_growth;
+finding_rule find_silence, find_memory_growth;
+finding_rule find_bad_pinning, find_oversubscription, find_imbalance;
 finding_rule find_throttling, find_memory_pressure, find_io_wait;
 finding_rule find_idle_cpus, find_idle_memory;
+
+/* Adds who was killed, when and where, and what held memory then, as far as each is known. */
+void explain_oom_kills(const struct rule_input *input, struct finding *finding);
+/* Adds the program behind most of a rise in the job's memory, if there is one. */
+void name_growing_program(const struct part_list *parts, int64_t from_ms, int64_t to_ms,
+                          int64_t rise_bytes, struct finding *finding);
 
 /* Whether `part` is known and at least that share of a known, positive `whole`. */
 static inline bool reaches_share(int64_t part, double share, int64_t whole)
