@@ -148,6 +148,7 @@ test_growing_slow_and_idle() {
     jobmon stop --dir quota
     finish_jobs
     expect leak memory-growth 'would have reached its limit of 64 MiB'
+    expect leak memory-growth 'Most of that was workload'
     expect ramp ''
     expect quota cpu-throttled 'quota of 0.05 CPU'
     expect under-quota ''

@@ -13,3 +13,12 @@ executable('jobmon-no-parser', 'no-parser.c', '../../src/cli/main.c', dependenci
 shared_module('count-steps', 'count-steps.c',
               dependencies: [dependency('sqlite3'), cc.find_library('dl', required: false)],
               override_options: ['b_sanitize=none'])
+
+# Real parallel programs, for the guest. clang has OpenMP only with a package of its own.
+executable('mpi-ranks', 'mpi-ranks.c', dependencies: cc.find_library('dl', required: false),
+           override_options: ['b_sanitize=none'])
+openmp = dependency('openmp', required: false)
+if openmp.found()
+  executable('omp-threads', 'omp-threads.c', dependencies: openmp,
+             override_options: ['b_sanitize=none'])
+endif
