@@ -223,6 +223,12 @@ load_with_parts() {
     assert_contains "$(says 7)" 'memory, probably among them sort. The first kill was 1m02s after its start.'
     load_with_parts "$job" "$sort" 'kind program,name (other),oom_kills 1'
     assert_contains "$(says 7)" 'for lack of memory. That was'
+    # These runs had no cgroup, and so no count of kills.
+    local run='kind step,wall_ms 20000,started_offset_ms'
+    load_with_parts "$job" "$run 40000,name early" "$run 60000,name align"
+    assert_contains "$(says 7)" 'after its start, while step align ran.'
+    load_with_parts "$job" "$run 50000,name beside" "$run 60000,name align"
+    assert_contains "$(says 7)" '1m02s after its start.'
 }
 
 @test "like processes that differ widely are unbalanced" {

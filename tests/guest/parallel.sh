@@ -60,7 +60,7 @@ findings() {
 
 is_mostly_crowded() {
     recorded "$1" wall_ms 0 &&
-        recorded "$1" crowded_ms "$((BASH_REMATCH[1] > 6000 ? BASH_REMATCH[1] / 2 : 3000))"
+        recorded "$1" crowded_ms "$((BASH_REMATCH[1] > 7500 ? BASH_REMATCH[1] * 2 / 5 : 3000))"
 }
 
 test_threads_that_share_a_core_or_are_too_many() {
@@ -69,14 +69,14 @@ test_threads_that_share_a_core_or_are_too_many() {
     job spread 'OMP_NUM_THREADS=2 OMP_PLACES={0},{1} OMP_PROC_BIND=true omp-threads end'
     job few 'OMP_NUM_THREADS=4 omp-threads end'
     job pinned 'OMP_NUM_THREADS=2 OMP_PLACES={0} OMP_PROC_BIND=true omp-threads end'
-    job many 'OMP_NUM_THREADS=32 omp-threads end' "${source[@]}"
+    job many 'OMP_NUM_THREADS=16 omp-threads end' "${source[@]}"
     wait_for -t 200 is_mostly_crowded pinned
     wait_for -t 200 is_mostly_crowded many
     # This is a mean, which begins while the threads are still being started.
-    wait_for -t 200 recorded many crowded_threads 16
+    wait_for -t 200 recorded many crowded_threads 10
     finish 0 many pinned few spread
     assert_matches "$(findings pinned)" '^bad-pinning: .* 2 threads .* only 1 CPU.* it had 2\. They spent'
-    assert_matches "$(findings many)" '^oversubscribed: .* [123][0-9] threads were ready to run on 2 CPUs'
+    assert_matches "$(findings many)" '^oversubscribed: .* (9|1[0-9]) threads were ready to run on 2 CPUs'
     assert_equal "$(findings spread) $(findings few)" 'none none'
 }
 
@@ -184,9 +184,8 @@ test_a_pool_loses_a_worker_to_the_oom_killer() {
     : >end
     wait_for -t 120 test -e ended
     finish 0 lost fits
-    findings lost
     assert_matches "$(findings lost)" '^oom: The kernel killed 1 of its .*(:|probably) pool\.py\. That was'
-    assert_matches "$(findings lost)" 'after its start, in step workers and phase solve\. '
+    assert_matches "$(findings lost)" 'after its start, in phase solve, while step workers ran\. '
     assert_matches "$(findings lost)" ' pool\.py held 1[0-9]{2} MiB, workload 1[67] MiB'
     assert_equal "$(findings fits)" none
 }

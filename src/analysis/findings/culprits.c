@@ -8,6 +8,7 @@ enum {
     NAMES_LISTED = 3,
     /* A kill is noticed at the poll after it, by which time a step may have ended. */
     NOTICE_MS = 2 * SECOND_MS,
+    PROMPT_NOTICE_MS = 200,
 };
 
 static bool is_named_program(const struct part *part)
@@ -55,11 +56,11 @@ static const struct part *name_victims(const struct rule_input *input, struct fi
     return count ? named[0] : NULL;
 }
 
-static bool ran_at(const struct part *part, int64_t at_ms)
+static bool ran_at(const struct part *part, int64_t at_ms, int64_t notice_ms)
 {
     for (size_t i = 0; i < part_span_count(part); i++) {
         struct part_span span = part_span_at(part, i);
-        if (span.from_ms <= at_ms && at_ms - NOTICE_MS <= span.to_ms)
+        if (span.from_ms <= at_ms && at_ms - notice_ms <= span.to_ms)
             return true;
     }
     return false;
@@ -77,12 +78,28 @@ static const struct part *part_with_kill(const struct rule_input *input, enum pa
         has_others |= any && strcmp(any->name, part->name) != 0;
         any = part;
         /* One that began later lies inside the other, as a step does in the batch script. */
-        if (ran_at(part, input->job->first_oom_offset_ms) &&
+        if (ran_at(part, input->job->first_oom_offset_ms, NOTICE_MS) &&
             (!timely || part->started_offset_ms.integer > timely->started_offset_ms.integer))
             timely = part;
     }
     const struct part *found = has_others ? timely : any;
     return found && strcmp(found->name, PART_OTHER) != 0 ? found : NULL;
+}
+
+/* A `jobmon run` without a cgroup of its own counts no kills. NULL unless just one of those ran. */
+static const struct part *uncounted_step_at(const struct part_list *parts, int64_t at_ms)
+{
+    const struct part *found = NULL;
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct part *part = &parts->items[i];
+        if (part->kind != PART_STEP || is_known(part->oom_kills.integer) ||
+            !ran_at(part, at_ms, PROMPT_NOTICE_MS))
+            continue;
+        if (found || strcmp(part->name, PART_OTHER) == 0)
+            return NULL;
+        found = part;
+    }
+    return found;
 }
 
 static void name_moment(const struct rule_input *input, struct finding *finding)
@@ -101,6 +118,9 @@ static void name_moment(const struct rule_input *input, struct finding *finding)
         EVIDENCE(" in step %.40s", step->name);
     if (phase)
         EVIDENCE(" %s phase %.40s", step ? "and" : "in", phase->name);
+    step = has_time ? uncounted_step_at(input->parts, job->first_oom_offset_ms) : NULL;
+    if (step)
+        EVIDENCE(", while step %.40s ran", step->name);
     EVIDENCE(".");
 }
 
