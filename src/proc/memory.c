@@ -5,6 +5,8 @@ enum {
     /* The shares that are not read again may be wrong by 1/64 of the sum in all, or by 1 MiB. */
     TOLERANCE_DIVISOR = 64,
     GROWTH_DIVISOR = 32,
+    /* Below the peak. All the sums on the way up then cost five times the last of them. */
+    REGROWTH_DIVISOR = 4,
     /* Between vfork and exec, a child touches only a few pages. */
     VFORK_FAULTS_MAX = 64,
 };
@@ -21,8 +23,9 @@ static int64_t resident_pages(const struct process_table *table)
 
 bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table)
 {
-    return resident_pages(table) - sum->highest_resident_pages >
-           sum->highest_resident_pages / GROWTH_DIVISOR;
+    int64_t pages = resident_pages(table);
+    return pages - sum->highest_resident_pages > sum->highest_resident_pages / GROWTH_DIVISOR ||
+           pages - sum->last_resident_pages > sum->last_resident_pages / REGROWTH_DIVISOR;
 }
 
 /*
@@ -162,7 +165,8 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
         add_up(sum, table);
     }
     table->has_lost_members = false;
-    sum->highest_resident_pages = MAX(sum->highest_resident_pages, resident_pages(table));
+    sum->last_resident_pages = resident_pages(table);
+    sum->highest_resident_pages = MAX(sum->highest_resident_pages, sum->last_resident_pages);
     return 0;
 }
 

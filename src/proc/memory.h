@@ -9,6 +9,7 @@ struct memory_sum {
     int64_t shmem_bytes, lazy_free_bytes; /* as in struct footprint */
     /* The most pages that the members had resident at any sum: a cheap sign of a new peak. */
     int64_t highest_resident_pages;
+    int64_t last_resident_pages;
 };
 
 int memory_sum_update(struct memory_sum *sum, struct process_table *table, struct error *error);
@@ -16,5 +17,5 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
 /* Sets the members' footprints to their sizes, which is cheap, but counts shared pages in each. */
 void memory_read_sizes(struct process_table *table);
 
-/* Whether the resident pages are well above those at any earlier sum. */
+/* Whether the resident pages are above those at any earlier sum, or far above the last one's. */
 bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table);

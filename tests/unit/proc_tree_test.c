@@ -1,6 +1,7 @@
 /* Membership, CPU time and memory of a process tree, on a fake /proc. */
 #include "fake_proc.h"
 #include "proc/budget.h"
+#include "proc/memory.h"
 #include "proc/process.h"
 #include "proc/rusage_peak.h"
 
@@ -338,6 +339,20 @@ static int64_t peak_mib(long resident_mib, long faults, long written_mib, struct
     return is_known(bytes) ? bytes / MIB : -1;
 }
 
+TEST(a_sum_is_outdated_by_a_new_high_or_by_much_growth_below_it)
+{
+    struct member member = {.process = {.pid = 100, .state = 'S', .resident_pages = 1200}};
+    struct process_table table = {.members = &member, .count = 1};
+    struct memory_sum sum = {.highest_resident_pages = 100000, .last_resident_pages = 1000};
+    assert_false(memory_sum_is_outdated(&sum, &table));
+    member.process.resident_pages = 1300;
+    assert_true(memory_sum_is_outdated(&sum, &table));
+    sum.last_resident_pages = 100000;
+    assert_false(memory_sum_is_outdated(&sum, &table));
+    member.process.resident_pages = 104000;
+    assert_true(memory_sum_is_outdated(&sum, &table));
+}
+
 TEST(ru_maxrss_is_a_peak_only_where_faults_account_for_it)
 {
     const struct page_counts busy = {INT32_MAX, 0};
@@ -377,6 +392,7 @@ int main(void)
         FAKE_TEST(a_process_that_cannot_be_read_is_not_nothing),
         FAKE_TEST(a_child_of_vfork_does_not_double_its_parent),
         FAKE_TEST(only_expensive_polls_back_off_and_never_for_good),
+        FAKE_TEST(a_sum_is_outdated_by_a_new_high_or_by_much_growth_below_it),
         FAKE_TEST(ru_maxrss_is_a_peak_only_where_faults_account_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
