@@ -1,7 +1,14 @@
 /* Draws a lane of marks as ├name───┤, each over the columns of the chart that it covers. */
 #include "render/lanes.h"
 
+#include <string.h>
+
 #include "render/chart.h"
+
+/* The narrowest mark that can say what it is: ├abc… */
+enum {
+    LEGIBLE_WIDTH = 5
+};
 
 struct lane {
     const struct terminal *terminal;
@@ -29,13 +36,17 @@ static void put(const struct lane *lane, const char *utf8, const char *ascii)
     fputs(lane->terminal->is_utf8 ? utf8 : ascii, lane->out);
 }
 
-/* The name comes before the closing end, where there is no room for both. */
-static void print_mark(const struct lane *lane, const char *name, size_t width)
+/*
+ * The name comes before the closing end, where there is no room for both. A long one runs on into
+ * the `spare` columns that follow. Returns how many of those it took.
+ */
+static size_t print_mark(const struct lane *lane, const char *name, size_t width, size_t spare)
 {
     char escaped[4 * JOB_TEXT_SIZE];
     struct span text =
         span_of(terminal_escape(lane->terminal, escaped, sizeof escaped, span_of(name)));
-    size_t room = width - 1;
+    size_t taken = MIN(MAX(terminal_text_width(text) + 1, width) - width, spare);
+    size_t room = width + taken - 1;
     bool is_cut = terminal_text_width(text) > room;
     if (is_cut)
         text = terminal_text_head(text, room > 1 ? room - 1 : 0);
@@ -48,6 +59,44 @@ static void print_mark(const struct lane *lane, const char *name, size_t width)
     }
     for (; room > 0; room--)
         put(lane, room > 1 ? "─" : "┤", room > 1 ? "-" : "]");
+    return taken;
+}
+
+static size_t blanks_from(const struct lane *lane, size_t column)
+{
+    size_t end = column;
+    while (end < lane->width && !lane->owners[end])
+        end++;
+    return end - column;
+}
+
+/* From the right, so that the room of one that goes can be used by the one before it. */
+static void drop_illegible(struct lane *lane)
+{
+    for (size_t to = lane->width, from = to; to > 0; to = from) {
+        const struct mark *mark = lane->owners[to - 1];
+        while (from > 0 && lane->owners[from - 1] == mark)
+            from--;
+        size_t room = to - from + blanks_from(lane, to);
+        if (!mark || room >= LEGIBLE_WIDTH || room > strlen(mark->name))
+            continue;
+        for (size_t i = from; i < to; i++)
+            lane->owners[i] = NULL;
+    }
+}
+
+/* Neighbours of one name become one, where the gap between them could hold no other name. */
+static void join_namesakes(struct lane *lane)
+{
+    for (size_t last = 0; last < lane->width; last++) {
+        const struct mark *mark = lane->owners[last];
+        size_t next = last + 1 + blanks_from(lane, last + 1);
+        if (!mark || next == lane->width || next - last > LEGIBLE_WIDTH ||
+            strcmp(lane->owners[next]->name, mark->name) != 0)
+            continue;
+        for (size_t i = last + 1; i <= next; i++)
+            lane->owners[i] = mark;
+    }
 }
 
 static void print_lane(const struct lane *lane, const char *label)
@@ -62,7 +111,7 @@ static void print_lane(const struct lane *lane, const char *label)
         while (to < width && lane->owners[to] == lane->owners[from])
             to++;
         if (lane->owners[from])
-            print_mark(lane, lane->owners[from]->name, to - from);
+            to += print_mark(lane, lane->owners[from]->name, to - from, blanks_from(lane, to));
         else
             fprintf(lane->out, "%*s", (int)(to - from), "");
     }
@@ -78,6 +127,10 @@ void lanes_print(const struct terminal *terminal, const char *label, const struc
         for (size_t i = 0; i < marks->count; i++) {
             if (marks->items[i].lane == number)
                 place_mark(&lane, &marks->items[i], column_ms);
+        }
+        if (marks->are_dispensable) {
+            drop_illegible(&lane);
+            join_namesakes(&lane);
         }
         print_lane(&lane, number ? "" : label);
     }

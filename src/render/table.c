@@ -75,7 +75,7 @@ struct label format_header(const char *header)
     TEXT_COPY(words.text, header);
     for (struct span rest = span_of(words.text); span_split(&rest, ' ', &word);) {
         char *letters = words.text + (word.start - words.text);
-        bool is_short = word.length <= 3 && !span_equals(word, "AT");
+        bool is_short = word.length <= 3 && !span_equals(word, "AT") && !span_equals(word, "JOB");
         size_t kept = is_short || strncmp(word.start, "CPU", 3) == 0 ? 3 : 0;
         for (size_t i = kept; i < word.length; i++)
             letters[i] = (char)tolower((unsigned char)letters[i]);

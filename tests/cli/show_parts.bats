@@ -45,7 +45,7 @@ table() {
 
 @test "programs come largest first, with the trivial ones in one line and a kill marked" {
     pipeline
-    assert_equal "$(table Programs | head -n 5)" "NAME PROCESSES MEMORY AT PEAK CPU TIME CPU SHARE OOM KILLS
+    assert_equal "$(table Programs | head -n 5)" "NAME PROCESSES MEMORY AT JOB PEAK CPU TIME CPU SHARE OOM KILLS
 xz 4 700 MiB 700 MiB 1m19s 40% 1
 sort 1 600 MiB - 1m40s 50%
 (2 more) - - - 2.0s 1%
@@ -72,6 +72,26 @@ pack 50s 50s 1.0 GiB 1m40s 2"
 [10000,40000]"
     assert_equal "$(jobmon show 7 --format json | jq -c '.parts[] | select(.name == "xz").series[-1] |
         [.offset_ms, .rss_bytes, .cpu_time_ms, .cpu_rate]')" "[100000,$((700 * MiB)),79000,1.58]"
+}
+
+@test "the name of a brief phase runs on into the free space after it" {
+    job a job_id=7 max_rss_bytes=1G <<EOF
+phase prepare started_offset_ms=0 wall_ms=10000
+phase assemble started_offset_ms=40000 wall_ms=10000
+phase polish started_offset_ms=60000 wall_ms=40000
+EOF
+    assert_contains "$(LC_ALL=C COLUMNS=40 jobmon show 7)" "   phase  [prepare    [asse~[polish----]"
+}
+
+@test "a program with no room for its name is not marked, and a trivial (other) is not listed" {
+    job a job_id=7 max_rss_bytes=1G cpu_time_ms=200s <<EOF
+program sort max_rss_bytes=$GiB cpu_time_ms=80000 $(points 1048576 20000 1 4)
+program gzip max_rss_bytes=$GiB cpu_time_ms=20000 $(points 1048576 20000 5 5)
+program xz max_rss_bytes=$GiB rss_at_peak_bytes=$GiB cpu_time_ms=99000 $(points 1048576 19800 6 10)
+EOF
+    run -0 env LC_ALL=C COLUMNS=40 jobmon show 7
+    assert_contains "$output" " busiest  [sort------]   [xz-----------]"
+    refute_contains "$output" "(other)"
 }
 
 @test "there is no table where it would repeat the job's own figures" {
@@ -132,7 +152,7 @@ EOF
 
 @test "what ran on several nodes has one line" {
     two_nodes
-    assert_equal "$(table Programs | head -n 3)" "NAME WHERE PROCESSES MEMORY AT PEAK CPU TIME CPU SHARE
+    assert_equal "$(table Programs | head -n 3)" "NAME WHERE PROCESSES MEMORY AT JOB PEAK CPU TIME CPU SHARE
 model 2 nodes 6 8.0 GiB 7.0 GiB 5m20s 89%
 writer n1 1 1.0 GiB - 40s 11%"
     assert_contains "$(table Steps)" "0 2 nodes 9.0s 52s 8.0 GiB 3m00s"

@@ -129,6 +129,7 @@ int marks_of_stack(struct marks *marks, const struct stack *stack, const struct 
             return -ENOMEM;
     }
     marks->lanes = marks->count > 0;
+    marks->are_dispensable = true;
     return 0;
 }
 

@@ -19,7 +19,8 @@ struct marks {
     struct mark *items;
     size_t count, capacity;
     size_t lanes;
-    size_t left_out; /* for lack of room */
+    size_t left_out;      /* for lack of room */
+    bool are_dispensable; /* one without room for its name is better left out */
 };
 
 /* Each fills empty `marks`, and returns 0 or -ENOMEM. */

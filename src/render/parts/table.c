@@ -126,11 +126,12 @@ static int list_programs(struct part_table *table, struct part_sums *sums, const
                   {{PART_COLUMN_max_rss_bytes, true}, {PART_COLUMN_cpu_time_ms, true}}, 2});
     if (result == 0 && listed < named)
         result = add_folded(table, items + listed, named - listed, job, error);
-    if (other_counts)
-        NOTE(table, PART_OTHER ": what no program explains, such as %s. ",
-             job_misses_nodes(job) ? "brief processes and nodes without a monitor"
-                                   : "processes too brief to be seen");
-    return result < 0 ? result : add_rows(table, items + named, sums->count - named, job, error);
+    if (result < 0 || !other_counts)
+        return result;
+    NOTE(table, PART_OTHER ": what no program explains, such as %s. ",
+         job_misses_nodes(job) ? "brief processes and nodes without a monitor"
+                               : "processes too brief to be seen");
+    return add_row(table, &items[named], job, error);
 }
 
 /* Of too many to list, keeps the busiest, the idlest, the fullest and those with a kill. */

@@ -106,8 +106,8 @@ function shellWord(text) {
 function seriesCaption(job, kinds) {
   if (hasSeries(job)) {
     return [
-      `At most ${formatCount(report.series_points)} steps are drawn.`,
-      "Each shows the highest memory and the mean rate in its span.",
+      `A chart has at most ${formatCount(report.series_points)} points.`,
+      "Each is the highest memory, or the mean rate, since the one before.",
       kinds.program?.curves.length > 0 &&
         "Programs are looked at less often than the job. What they do not explain is (other).",
       job.nodes_seen > 1 && "Memory is the highest node's, and the rates are summed over nodes.",

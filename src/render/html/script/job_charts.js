@@ -1,13 +1,6 @@
 // One job's series against its limits.
 
-import {
-  BYTE_AXIS,
-  DURATION_AXIS,
-  linearScale,
-  linearTicks,
-  NUMBER_AXIS,
-  tickLabel,
-} from "./axis.js";
+import { BYTE_AXIS, DURATION_AXIS, linearScale, linearTicks, NUMBER_AXIS } from "./axis.js";
 import { el, nameLabel } from "./dom.js";
 import { formatAmount, formatBytes, formatDuration, SECOND_MS } from "./format.js";
 import { drawMarks, markLanes, marksAt, nodeLines, programLayers } from "./job_parts.js";
@@ -198,6 +191,10 @@ function stackTops(layers, whole) {
   });
 }
 
+// As the tables write it, less the zeros: 5s, 1m, 1m15s.
+const elapsedLabel = (ms) =>
+  ms === 0 ? "0" : formatDuration(ms).replace(/\.0(?=s)|(?<=[a-z])00[a-z]$/, "");
+
 function mountJobChart(holder, chart, series, kinds) {
   const offsets = series.offset_ms;
   const { lines, layers, limit, axis, arePeers } = chart;
@@ -206,7 +203,7 @@ function mountJobChart(holder, chart, series, kinds) {
   const elapsed = plotAxis({
     size: 28,
     splits: (plot, _, low, high) => linearTicks(DURATION_AXIS, low, high, plot.width / 85),
-    values: (_, ticks) => ticks.map((tick) => tickLabel(DURATION_AXIS, tick)),
+    values: (_, ticks) => ticks.map(elapsedLabel),
   });
   const stepped = { paths: uPlot.paths.stepped({ align: -1 }), points: { show: false } };
   const isFilled = (at) => at === 0 && !arePeers && !layers.length;

@@ -34,7 +34,7 @@ function partTable(kind, kinds) {
   const [names, ...figures] = columns;
   const swatches = new Map(swatchesOf(kind, kinds));
   const kills = figures.find(({ name }) => name === "killed")?.cells;
-  const side = ({ isText }) => (isText ? "text" : "number");
+  const side = ({ name, isText }) => (isText && name !== "killed" ? "text" : "number");
   const nameCell = (name) =>
     el(
       "th.text",
