@@ -1,15 +1,34 @@
-"""Makes the picture and the figures of docs/html-report.md.
+"""Makes the pictures and the figures of docs/html-report.md.
 
-Usage: /usr/bin/python3 tests/browser/for_docs.py picture FILE | figures JOBS
+Usage: /usr/bin/python3 tests/browser/for_docs.py picture FILE | pipeline FILE | figures JOBS
 """
 
+import os
 import resource
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from browser import Browser, Database
+from browser import BUILD, Browser, Database
 from demo import demo_lines
+
+COUNT_PY = """
+import collections, sys
+print(len(collections.Counter(open(sys.argv[1]))))
+"""
+PIPELINE_SH = """
+jobmon start --job-id 1044 --name reads
+jobmon mark gen
+awk 'BEGIN { while (n++ < 8e6) printf "%.15f %d\\n", rand(), n }' >reads
+jobmon mark sort
+sort -S 1G reads >sorted
+jobmon mark count
+python3 count.py sorted
+jobmon mark pack
+head -c 10M sorted | xz -2 -T2 >sorted.xz
+jobmon stop --exit-status $?
+"""
 
 
 def picture(page, folder, output):
@@ -17,6 +36,29 @@ def picture(page, folder, output):
     page.driver.execute_cdp_cmd("Emulation.setScrollbarsHidden", {"hidden": True})
     page.open(database.page(), size=(1100, 737))
     page.script("document.getElementById('subject').append(' · made-up data')")
+    page.driver.save_screenshot(output)
+
+
+def pipeline(page, folder, output):
+    """Runs real programs, and also prints what the README and docs/reports.md show of them."""
+    database = Database(folder / "real.db")
+    (folder / "count.py").write_text(COUNT_PY)
+    (folder / "pipeline.sh").write_text(PIPELINE_SH)
+    environment = {
+        "PATH": f"{BUILD}:{os.defpath}",
+        "LANG": "C.UTF-8",
+        "JOBMON_SPOOL_DIR": str(folder / "spool"),
+        "JOBMON_DATABASE": str(database.path),
+    }
+    script = "bash pipeline.sh; jobmon load; jobmon show 1044; "
+    script += "jobmon report --parts program --by name"
+    subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, check=True)
+    page.driver.execute_cdp_cmd("Emulation.setScrollbarsHidden", {"hidden": True})
+    page.open(database.page(), "job=0", size=(720, 1100))
+    page.script("document.activeElement.blur()")
+    last = page.find(".parts[data-kind=phase]")
+    bottom = page.script("return arguments[0].getBoundingClientRect().bottom", last)
+    page.resize((720, round(bottom) + 12))
     page.driver.save_screenshot(output)
 
 
@@ -51,7 +93,7 @@ def figures(page, folder, jobs):
 
 
 if __name__ == "__main__":
-    task = {"picture": picture, "figures": figures}[sys.argv[1]]
+    task = {"picture": picture, "pipeline": pipeline, "figures": figures}[sys.argv[1]]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         browser = Browser(scratch)
         try:
