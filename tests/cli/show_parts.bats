@@ -97,7 +97,7 @@ EOF
 @test "there is no table where it would repeat the job's own figures" {
     job a job_id=7 max_rss_bytes=1G cpu_time_ms=200s <<EOF
 program bash max_rss_bytes=$((3 * MiB)) cpu_time_ms=10
-program model processes=8 max_rss_bytes=$GiB rss_at_peak_bytes=$GiB cpu_time_ms=199000 $(points 1000 19900 1 10)
+program model processes=8 max_rss_bytes=$GiB rss_at_peak_bytes=$GiB cpu_time_ms=185000 $(points 1000 18500 1 10)
 phase all started_offset_ms=0 wall_ms=100000
 step batch started_offset_ms=0 wall_ms=100000 max_rss_bytes=$MiB
 step 0 started_offset_ms=1000 wall_ms=99000 max_rss_bytes=$GiB

@@ -13,6 +13,8 @@ enum {
 
 /* Of the job's peak, and of its CPU time. */
 static const double TRIVIAL_SHARE = 0.02;
+/* A job is still one program with this much in `(other)`, as after a script's set-up. */
+static const double SET_UP_SHARE = 0.1;
 
 static const struct column extra_columns[] = {
     {"cpu_share", "CPU SHARE", CELL_RATIO},
@@ -113,7 +115,8 @@ static int list_programs(struct part_table *table, struct part_sums *sums, const
     size_t listed = 0;
     while (listed < MIN(named, MOST_PROGRAMS) && !is_trivial(&items[listed].part, job))
         listed++;
-    if (listed == 1 && !other_counts && !part_was_killed(&items[0].part)) {
+    bool other_is_small = !other_counts || part_weight(&items[named].part, job) < SET_UP_SHARE;
+    if (listed == 1 && other_is_small && !part_was_killed(&items[0].part)) {
         describe_only_program(table, &items[0].part);
         return 0;
     }
