@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "sched/scheduler.h"
+
 static bool has_programs(const struct part_list *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
@@ -34,18 +36,47 @@ static bool is_named_program(const struct part *part, const char *host)
            strcmp(part->name, PART_OTHER) != 0;
 }
 
+static int64_t sum_of(const struct part_list *parts, const char *host, const struct field *field)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (is_named_program(&parts->items[i], host))
+            sum = add_known(sum, field_get(field, &parts->items[i]).integer);
+    }
+    return sum;
+}
+
+/*
+ * The scheduler's daemon joins the job's cgroups late, and on v1 only some of them. So if the
+ * programs claim more CPU time than the job had, the daemon's is the first to go.
+ */
+static void trim_daemon(struct job_detail *detail, const char *host, int64_t whole_ms)
+{
+    const struct scheduler *scheduler = scheduler_named(detail->job.scheduler);
+    struct part_list *parts = &detail->parts;
+    if (!scheduler->daemon || !is_known(whole_ms))
+        return;
+    int64_t excess_ms =
+        sum_of(parts, host, &part_columns[PART_COLUMN_cpu_time_ms].field) - whole_ms;
+    for (size_t i = 0; excess_ms > 0 && i < parts->count; i++) {
+        struct part *part = &parts->items[i];
+        if (!is_named_program(part, host) || part->cpu_time_ms.integer <= 0 ||
+            strncmp(part->name, scheduler->daemon, strlen(scheduler->daemon)) != 0)
+            continue;
+        int64_t cut_ms = MIN(excess_ms, part->cpu_time_ms.integer);
+        part->cpu_time_ms.integer -= cut_ms;
+        excess_ms -= cut_ms;
+    }
+}
+
 /* Scales the host's programs down if they claim more than there was. Returns the rest. */
 static int64_t rest_of(struct part_list *parts, const char *host, enum part_column_id column,
                        int64_t whole)
 {
     const struct field *field = &part_columns[column].field;
-    int64_t sum = 0;
     if (!is_known(whole))
         return UNKNOWN;
-    for (size_t i = 0; i < parts->count; i++) {
-        if (is_named_program(&parts->items[i], host))
-            sum = add_known(sum, field_get(field, &parts->items[i]).integer);
-    }
+    int64_t sum = sum_of(parts, host, field);
     int64_t rest = whole;
     for (size_t i = 0; sum > whole && i < parts->count; i++) {
         union cell cell = field_get(field, &parts->items[i]);
@@ -83,6 +114,7 @@ struct whole {
 static int add_other(struct job_detail *detail, const struct whole *whole)
 {
     struct part_list *parts = &detail->parts;
+    trim_daemon(detail, whole->host, whole->cpu_ms);
     int64_t cpu_ms = rest_of(parts, whole->host, PART_COLUMN_cpu_time_ms, whole->cpu_ms);
     int64_t bytes =
         rest_of(parts, whole->host, PART_COLUMN_rss_at_peak_bytes, whole->max_rss_bytes);
