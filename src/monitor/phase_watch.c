@@ -3,9 +3,12 @@
 
 #include "monitor/blind_spot.h"
 #include "monitor/inbox.h"
+#include "proc/table.h"
 
 enum {
-    PHASES_TEXT_BYTES = 5 * 1024
+    PHASES_TEXT_BYTES = 5 * 1024,
+    /* About the most memory that a CPU can fill. */
+    FILLED_BYTES_PER_US = 4096,
 };
 
 static void count_until(struct phase_watch *watch, int64_t offset_ms, struct part_use use)
@@ -46,6 +49,26 @@ void phase_watch_raise(struct phase_watch *watch, int64_t from_ms, int64_t rss_b
         count_until(watch, watch->counted_ms, (struct part_use){UNKNOWN, rss_bytes, UNKNOWN});
 }
 
+static bool is_through_proc(const struct part_poll *poll)
+{
+    return poll->probe->wanted_from_proc & PROC_WANT_MEMORY;
+}
+
+/* Through /proc, a poll that is over its budget repeats the last reading. */
+static bool is_fresh(const struct part_poll *poll)
+{
+    struct proc_tree *tree = is_through_proc(poll) ? poll->probe->tree : NULL;
+    return !tree || proc_tree_table(tree)->scanned_at_ms >= poll->now_ms;
+}
+
+/* /proc has no count of the job's page faults, so its CPU time has to tell. */
+static int64_t unseen_growth_bytes(const struct phase_watch *watch, const struct part_poll *poll)
+{
+    if (!is_through_proc(poll))
+        return faulted_bytes_between(poll->before, poll->raw);
+    return MIN(MAX(poll->cpu_us - watch->seen_cpu_us, 0), HOUR_MS * 1000) * FILLED_BYTES_PER_US;
+}
+
 static struct part_use use_since_last_poll(const struct phase_watch *watch,
                                            const struct part_poll *poll)
 {
@@ -60,11 +83,10 @@ static struct part_use use_since_last_poll(const struct phase_watch *watch,
     };
     if (poll->is_boundary || poll->is_last) {
         int64_t offset_ms = poll->point->offset_ms;
-        use.is_partial =
-            peak_may_be_unseen(offset_ms - watch->counted_ms, offset_ms - watch->began_ms,
-                               MAX(watch->peak_bytes, use.max_rss_bytes),
-                               add_known(sample_get(poll->before, METRIC_RSS),
-                                         faulted_bytes_between(poll->before, poll->raw)));
+        use.is_partial = peak_may_be_unseen(
+            offset_ms - watch->seen_ms, offset_ms - watch->began_ms,
+            MAX(watch->peak_bytes, use.max_rss_bytes),
+            add_known(sample_get(poll->before, METRIC_RSS), unseen_growth_bytes(watch, poll)));
     }
     return use;
 }
@@ -74,6 +96,10 @@ bool phase_watch_poll(struct phase_watch *watch, const struct part_poll *poll)
     count_until(watch, poll->point->offset_ms,
                 watch->name[0] ? use_since_last_poll(watch, poll) : NO_USE);
     watch->cpu_us = sample_get(&poll->point->sample, METRIC_CPU);
+    if (is_fresh(poll)) {
+        watch->seen_ms = poll->point->offset_ms;
+        watch->seen_cpu_us = poll->cpu_us;
+    }
     watch->late_marks = 0;
     watch->is_finished = poll->is_last;
     /* A scheduler may kill the monitor without warning. */

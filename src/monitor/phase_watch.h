@@ -8,9 +8,10 @@
 struct phase_watch {
     struct part_tally tally;
     char name[PART_NAME_SIZE];
-    int64_t began_ms;   /* on the job's time axis, like the next */
-    int64_t counted_ms; /* the tally has the time up to here */
-    int64_t cpu_us;     /* the job's, at the last poll */
+    int64_t began_ms;             /* on the job's time axis, like the next */
+    int64_t counted_ms;           /* the tally has the time up to here */
+    int64_t cpu_us;               /* the job's, at the last poll */
+    int64_t seen_ms, seen_cpu_us; /* at the last poll that read the memory afresh */
     int64_t peak_bytes, written_peak_bytes;
     int late_marks; /* in a row: the next poll then covers more than this phase */
     bool is_finished;

@@ -7,7 +7,7 @@
 struct memory_sum {
     int64_t bytes, swap_bytes;            /* the second may be UNKNOWN */
     int64_t shmem_bytes, lazy_free_bytes; /* as in struct footprint */
-    /* The most pages that the members had resident at any sum: a cheap sign of a new peak. */
+    /* The most pages that the members had resident at a sum: a cheap sign of a new peak. */
     int64_t highest_resident_pages;
     int64_t last_resident_pages;
 };

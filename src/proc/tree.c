@@ -89,6 +89,9 @@ static int read_within_budget(struct proc_tree *tree, unsigned wanted, struct er
     bool is_forced = wanted & PROC_WANT_FRESH || !tree->table.is_live;
     bool lacks_memory = wanted & PROC_WANT_MEMORY && !tree->has_memory;
     tree->io_is_due |= (wanted & PROC_WANT_EXTRAS) != 0;
+    /* A phase may begin here. Its peak has to be seen, also if an earlier one was higher. */
+    if (wanted & PROC_WANT_FRESH)
+        tree->memory.highest_resident_pages = 0;
     if (!is_forced && tree->has_scan && !lacks_memory && !budget_allows(&tree->scan_budget, now_ms))
         return 0;
 

@@ -37,6 +37,7 @@ struct moment {
     int64_t offset_ms, cpu_ms, rss_mib, spike_mib, faulted_mib;
     const char *mark;
     bool is_last;
+    struct probe *probe;
 };
 
 static void play(struct phase_watch *watch, struct sample *before, struct moment moment)
@@ -47,11 +48,14 @@ static void play(struct phase_watch *watch, struct sample *before, struct moment
     sample_set(&raw, METRIC_PAGE_FAULTS, moment.faulted_mib * MIB / getpagesize());
     struct series_point point = {moment.offset_ms, raw};
     sample_set(&point.sample, METRIC_RSS, MAX(moment.rss_mib, moment.spike_mib) * MIB);
-    phase_watch_poll(watch, &(struct part_poll){.point = &point,
-                                                .raw = &raw,
-                                                .before = before,
-                                                .is_last = moment.is_last,
-                                                .is_boundary = moment.mark != NULL});
+    phase_watch_poll(watch,
+                     &(struct part_poll){.probe = moment.probe ? moment.probe : &(struct probe){0},
+                                         .point = &point,
+                                         .cpu_us = moment.cpu_ms * 1000,
+                                         .raw = &raw,
+                                         .before = before,
+                                         .is_last = moment.is_last,
+                                         .is_boundary = moment.mark != NULL});
     if (moment.mark)
         phase_watch_begin(watch, moment.mark, moment.rss_mib * MIB);
     *before = raw;
@@ -91,6 +95,19 @@ TEST(a_phase_whose_peak_no_poll_can_have_seen_is_partial)
     assert_int_equal(part_named("unseen")->scope, SCOPE_PARTIAL);
     assert_int_equal(part_named("polled")->scope, SCOPE_JOB);
     assert_int_equal(part_named("small")->scope, SCOPE_JOB);
+}
+
+TEST(through_proc_an_unpolled_phase_is_partial_if_it_used_the_cpu)
+{
+    struct probe proc = {.wanted_from_proc = PROC_WANT_MEMORY};
+    struct phase_watch watch = {0};
+    struct sample raw = {0};
+    play(&watch, &raw, (struct moment){100, .mark = "busy", .probe = &proc});
+    play(&watch, &raw, (struct moment){200, 90, .mark = "idle", .probe = &proc});
+    play(&watch, &raw, (struct moment){300, 90, .is_last = true, .probe = &proc});
+    finish(&watch);
+    assert_int_equal(part_named("busy")->scope, SCOPE_PARTIAL);
+    assert_int_equal(part_named("idle")->scope, SCOPE_JOB);
 }
 
 TEST(what_was_used_around_a_late_mark_is_in_neither_phase)
@@ -218,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spike_found_at_a_mark_is_that_of_the_phase_that_ends),
         cmocka_unit_test(a_phase_whose_peak_no_poll_can_have_seen_is_partial),
+        cmocka_unit_test(through_proc_an_unpolled_phase_is_partial_if_it_used_the_cpu),
         cmocka_unit_test(what_was_used_around_a_late_mark_is_in_neither_phase),
         cmocka_unit_test(after_marks_were_turned_away_the_phase_is_not_known),
         cmocka_unit_test(any_number_of_names_fit_their_room_and_lose_no_time),
