@@ -26,7 +26,7 @@ static void begin(struct phase_watch *watch, const char *name, struct part_use u
     watch->tally.text_bytes = PHASES_TEXT_BYTES;
     TEXT_COPY(watch->name, name);
     watch->began_ms = watch->counted_ms;
-    watch->peak_bytes = watch->written_peak_bytes = use.max_rss_bytes;
+    watch->peak_bytes = watch->written_peak_bytes = MAX(use.max_rss_bytes, 0);
     count_until(watch, watch->counted_ms, use);
 }
 
