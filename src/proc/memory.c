@@ -7,6 +7,8 @@ enum {
     GROWTH_DIVISOR = 32,
     /* Below the peak. All the sums on the way up then cost five times the last of them. */
     REGROWTH_DIVISOR = 4,
+    /* A sum of fewer pages is cheap enough to be kept within the tolerance. */
+    CHEAP_SUM_PAGES = 65536,
     /* Between vfork and exec, a child touches only a few pages. */
     VFORK_FAULTS_MAX = 64,
 };
@@ -24,8 +26,12 @@ static int64_t resident_pages(const struct process_table *table)
 bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table)
 {
     int64_t pages = resident_pages(table);
+    bool is_cheap = sum->last_resident_pages < CHEAP_SUM_PAGES;
+    int64_t much_pages =
+        sum->last_resident_pages / (is_cheap ? TOLERANCE_DIVISOR : REGROWTH_DIVISOR);
     return pages - sum->highest_resident_pages > sum->highest_resident_pages / GROWTH_DIVISOR ||
-           pages - sum->last_resident_pages > sum->last_resident_pages / REGROWTH_DIVISOR;
+           pages - sum->last_resident_pages > much_pages ||
+           (table->has_lost_members && sum->last_resident_pages - pages > much_pages);
 }
 
 /*

@@ -339,15 +339,25 @@ static int64_t peak_mib(long resident_mib, long faults, long written_mib, struct
     return is_known(bytes) ? bytes / MIB : -1;
 }
 
-TEST(a_sum_is_outdated_by_a_new_high_or_by_much_growth_below_it)
+TEST(a_sum_is_outdated_by_a_new_high_much_growth_or_a_large_loss)
 {
-    struct member member = {.process = {.pid = 100, .state = 'S', .resident_pages = 1200}};
+    struct member member = {.process = {.pid = 100, .state = 'S', .resident_pages = 1010}};
     struct process_table table = {.members = &member, .count = 1};
     struct memory_sum sum = {.highest_resident_pages = 100000, .last_resident_pages = 1000};
     assert_false(memory_sum_is_outdated(&sum, &table));
-    member.process.resident_pages = 1300;
+    member.process.resident_pages = 1020;
     assert_true(memory_sum_is_outdated(&sum, &table));
+    sum.last_resident_pages = 70000;
+    member.process.resident_pages = 85000;
+    assert_false(memory_sum_is_outdated(&sum, &table));
+    member.process.resident_pages = 90000;
+    assert_true(memory_sum_is_outdated(&sum, &table));
+    member.process.resident_pages = 1020;
     sum.last_resident_pages = 100000;
+    assert_false(memory_sum_is_outdated(&sum, &table));
+    table.has_lost_members = true;
+    assert_true(memory_sum_is_outdated(&sum, &table));
+    member.process.resident_pages = 90000;
     assert_false(memory_sum_is_outdated(&sum, &table));
     member.process.resident_pages = 104000;
     assert_true(memory_sum_is_outdated(&sum, &table));
@@ -392,7 +402,7 @@ int main(void)
         FAKE_TEST(a_process_that_cannot_be_read_is_not_nothing),
         FAKE_TEST(a_child_of_vfork_does_not_double_its_parent),
         FAKE_TEST(only_expensive_polls_back_off_and_never_for_good),
-        FAKE_TEST(a_sum_is_outdated_by_a_new_high_or_by_much_growth_below_it),
+        FAKE_TEST(a_sum_is_outdated_by_a_new_high_much_growth_or_a_large_loss),
         FAKE_TEST(ru_maxrss_is_a_peak_only_where_faults_account_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
