@@ -145,6 +145,20 @@ advised_cpus() {
     assert_equal "$(kinds 7)" cpu-throttled
 }
 
+is_oversubscribed() {
+    [[ $(kinds job) == oversubscribed ]]
+}
+
+@test "through /proc, eight processes that spin on one CPU are oversubscribed" {
+    local cpu
+    cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+    taskset -c "$cpu" bash -c 'jobmon start --source proc --interval 200ms --dir job
+        for _ in {1..8}; do workload spin 600s & done; wait' >/dev/null 2>&1 3>&- &
+    wait_for test -e job/jobmon.record
+    WAIT_STEP_SECONDS=0.5 wait_for -t 120 is_oversubscribed
+    assert_matches "$(says job)" ' [6-9] threads were ready to run on 1 CPU'
+}
+
 @test "a silence counts if it is long, unusual and busy, and the job did not get through" {
     local job="$JOB wall_ms=1h time_limit_ms=2h cpus=2 cpu_time_ms=2h state=failed exit_status=1" miss
     job+=' silent_ms=40m silent_cpus=2 output_ms=20m output_gap_ms=1m'

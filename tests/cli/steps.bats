@@ -84,6 +84,7 @@ steps_in_turn() {
 1,job,550,$((30 * MiB)),1
 batch,job,300,$((4 * MiB)),0"
     assert_equal "$(part job step batch started_offset_ms)" 0
+    assert_contains "$(jobmon show job --format json)" 'after its start, in step 1.'
     assert_between "$(part job step 1 started_offset_ms)" "$(part job step 0 started_offset_ms)+1" 600000
 }
 

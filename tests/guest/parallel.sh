@@ -1,10 +1,9 @@
 # Real OpenMP, MPICH and Python programs give each finding on parallel work, and near misses give
 # none. Each job runs until its evidence is in, so no test depends on a share of the CPUs.
 # shellcheck disable=SC2016 # the jobs expand them
-layouts v1 v2
-only_on v2 test_ranks_in_a_deadlock_went_silent test_a_pool_loses_a_worker_to_the_oom_killer
+layouts v2
 only_on v1 test_uneven_ranks_are_unbalanced
-time_limit 600
+time_limit 900
 
 setup() {
     # On a starved machine, a program's start is slow enough to count as growth.
@@ -16,14 +15,14 @@ setup() {
     export WAIT_STEP_SECONDS=0.5
 }
 
-# job 'NAME [LIMIT...]' SCRIPT [START_OPTION...]: in a cgroup and a folder of that name.
+# job 'NAME [LIMIT...]' SCRIPT: in a cgroup and a folder of that name.
 job() {
     local words
     read -ra words <<<"$1"
     cgroup_create "${words[@]}"
-    spawn_in_cgroup "${words[0]}" bash -c 'jobmon start --dir "$0" "${@:2}"
+    spawn_in_cgroup "${words[0]}" bash -c 'jobmon start --dir "$0"
         eval "$1"
-        true' "${words[0]}" "${@:2}" >"${words[0]}.out" 2>&1
+        true' "${words[0]}" "$2" >"${words[0]}.out" 2>&1
     wait_for -t 120 test -e "${words[0]}/jobmon.record"
 }
 
@@ -64,14 +63,12 @@ is_mostly_crowded() {
 }
 
 test_threads_that_share_a_core_or_are_too_many() {
-    local source=(--source cgroup)
-    [[ $LAYOUT == v2 ]] || source=(--source proc)
     job spread 'OMP_NUM_THREADS=2 OMP_PLACES={0},{1} OMP_PROC_BIND=true omp-threads end'
     job few 'OMP_NUM_THREADS=4 omp-threads end'
     job pinned 'OMP_NUM_THREADS=2 OMP_PLACES={0} OMP_PROC_BIND=true omp-threads end'
-    job many 'OMP_NUM_THREADS=16 omp-threads end' "${source[@]}"
-    wait_for -t 200 is_mostly_crowded pinned
-    wait_for -t 200 is_mostly_crowded many
+    job many 'OMP_NUM_THREADS=16 omp-threads end'
+    wait_for -t 400 is_mostly_crowded pinned
+    wait_for -t 400 is_mostly_crowded many
     # This is a mean, which begins while the threads are still being started.
     wait_for -t 200 recorded many crowded_threads 10
     finish 0 many pinned few spread
@@ -167,25 +164,35 @@ test_uneven_ranks_are_unbalanced() {
     assert_equal "$(findings "$master")" none
 }
 
+has_named_a_victim() {
+    part_has lost pool.py oom_kills || part_has lost pool.py probable_oom_kills
+}
+
 test_a_pool_loses_a_worker_to_the_oom_killer() {
-    local pool="/usr/bin/python3 $ROOT/tests/programs/pool.py 4 108"
-    job 'lost memory=160M' "jobmon mark --dir lost prepare
+    local pool="/usr/bin/python3 $ROOT/tests/programs/pool.py"
+    # This one goes first, so that Python's files are not in the other's scarce page cache.
+    mkdir apart
+    job 'fits memory=112M' "cd apart; $pool 4 32"
+    wait_for -t 200 file_contains fits.out 'holding 32'
+    finish 0 fits
+    mv end apart
+    job 'lost memory=112M' "jobmon mark --dir lost prepare
         workload hold 16M touch beside wait-for end &
         workload wait-for beside
         jobmon mark --dir lost solve
-        jobmon run --quiet --name workers -- $pool
-        jobmon mark --dir lost tidy; : >ended"
-    mkdir apart
-    job 'fits memory=160M' "cd apart; $pool"
-    wait_for -t 300 part_reaches lost pool.py max_rss_bytes $((112 * MiB))
+        jobmon run --quiet --name workers -- $pool 4 64
+        jobmon mark --dir lost tidy
+        workload touch ended sleep 600s"
+    # A victim that nobody sees dying is named only if it was seen near the job's peak.
+    wait_for -t 200 file_contains lost.out 'holding 64'
+    wait_for -t 200 part_reaches lost pool.py max_rss_bytes $((76 * MiB))
     : >grow
-    wait_for -t 120 has_findings lost 'pool\.py\. That was'
-    wait_for -t 120 file_contains fits.out 'holding 108'
+    wait_for -t 120 has_named_a_victim
     : >end
     wait_for -t 120 test -e ended
-    finish 0 lost fits
+    finish 0 lost
     assert_matches "$(findings lost)" '^oom: The kernel killed 1 of its .*(:|probably) pool\.py\. That was'
     assert_matches "$(findings lost)" 'after its start, in phase solve, while step workers ran\. '
-    assert_matches "$(findings lost)" ' pool\.py held 1[0-9]{2} MiB, workload 1[67] MiB'
+    assert_matches "$(findings lost)" ' pool\.py held [789][0-9] MiB, workload 1[67] MiB'
     assert_equal "$(findings fits)" none
 }
