@@ -23,15 +23,17 @@ static int64_t resident_pages(const struct process_table *table)
     return pages;
 }
 
-bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table)
+bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table,
+                            bool can_afford_a_large_sum)
 {
     int64_t pages = resident_pages(table);
     bool is_cheap = sum->last_resident_pages < CHEAP_SUM_PAGES;
     int64_t much_pages =
         sum->last_resident_pages / (is_cheap ? TOLERANCE_DIVISOR : REGROWTH_DIVISOR);
+    bool has_moved = pages - sum->last_resident_pages > much_pages ||
+                     (table->has_lost_members && sum->last_resident_pages - pages > much_pages);
     return pages - sum->highest_resident_pages > sum->highest_resident_pages / GROWTH_DIVISOR ||
-           pages - sum->last_resident_pages > much_pages ||
-           (table->has_lost_members && sum->last_resident_pages - pages > much_pages);
+           (has_moved && (is_cheap || can_afford_a_large_sum));
 }
 
 /*

@@ -17,6 +17,6 @@ int memory_sum_update(struct memory_sum *sum, struct process_table *table, struc
 /* Sets the members' footprints to their sizes, which is cheap, but counts shared pages in each. */
 void memory_read_sizes(struct process_table *table);
 
-/* Whether the job is larger than ever, has grown much since the last sum, or lost a large process.
- */
-bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table);
+/* Whether the job is larger than ever, or has grown much or lost a large process since the sum. */
+bool memory_sum_is_outdated(const struct memory_sum *sum, const struct process_table *table,
+                            bool can_afford_a_large_sum);

@@ -12,12 +12,15 @@
 
 /* Long enough for the budget to hold with 5,000 processes that all run. */
 #define LONGEST_SCAN_WAIT_MS MINUTE_MS
+#define SWING_BURST_MS (5 * MINUTE_MS)
 
 struct proc_tree {
     struct process_table table;
     struct search search;
     struct memory_sum memory;
     struct budget scan_budget, memory_budget;
+    struct budget
+        swing_budget; /* for sums past the memory budget, or a job that swings has no end of them */
     /* While throttled, the last reading is repeated, but only if it succeeded. */
     bool has_scan, has_memory;
     bool io_is_due; /* a poll asked for I/O, and no scan has read it yet */
@@ -102,13 +105,17 @@ static int read_within_budget(struct proc_tree *tree, unsigned wanted, struct er
     budget_wait_at_most(&tree->scan_budget, now_ms, LONGEST_SCAN_WAIT_MS);
     if (result < 0 || !(wanted & PROC_WANT_MEMORY))
         return result;
-    if (!is_forced && !lacks_memory && !budget_allows(&tree->memory_budget, now_ms) &&
-        !memory_sum_is_outdated(&tree->memory, &tree->table))
+    bool is_due = is_forced || lacks_memory || budget_allows(&tree->memory_budget, now_ms);
+    bool follows_swings = budget_debt_ms(&tree->swing_budget, now_ms) <= SWING_BURST_MS;
+    if (!is_due && !memory_sum_is_outdated(&tree->memory, &tree->table, follows_swings))
         return 0;
 
     result = memory_sum_update(&tree->memory, &tree->table, error);
     tree->has_memory = result == 0;
-    budget_spend(&tree->memory_budget, now_ms, clock_own_cpu_us() - scan_done_us);
+    int64_t cost_us = clock_own_cpu_us() - scan_done_us;
+    budget_spend(&tree->memory_budget, now_ms, cost_us);
+    if (!is_due && follows_swings)
+        budget_borrow(&tree->swing_budget, now_ms, cost_us);
     return result;
 }
 

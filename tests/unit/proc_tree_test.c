@@ -344,23 +344,24 @@ TEST(a_sum_is_outdated_by_a_new_high_much_growth_or_a_large_loss)
     struct member member = {.process = {.pid = 100, .state = 'S', .resident_pages = 1010}};
     struct process_table table = {.members = &member, .count = 1};
     struct memory_sum sum = {.highest_resident_pages = 100000, .last_resident_pages = 1000};
-    assert_false(memory_sum_is_outdated(&sum, &table));
+    assert_false(memory_sum_is_outdated(&sum, &table, true));
     member.process.resident_pages = 1020;
-    assert_true(memory_sum_is_outdated(&sum, &table));
+    assert_true(memory_sum_is_outdated(&sum, &table, true));
     sum.last_resident_pages = 70000;
     member.process.resident_pages = 85000;
-    assert_false(memory_sum_is_outdated(&sum, &table));
+    assert_false(memory_sum_is_outdated(&sum, &table, true));
     member.process.resident_pages = 90000;
-    assert_true(memory_sum_is_outdated(&sum, &table));
+    assert_true(memory_sum_is_outdated(&sum, &table, true));
+    assert_false(memory_sum_is_outdated(&sum, &table, false));
     member.process.resident_pages = 1020;
     sum.last_resident_pages = 100000;
-    assert_false(memory_sum_is_outdated(&sum, &table));
+    assert_false(memory_sum_is_outdated(&sum, &table, true));
     table.has_lost_members = true;
-    assert_true(memory_sum_is_outdated(&sum, &table));
+    assert_true(memory_sum_is_outdated(&sum, &table, true));
     member.process.resident_pages = 90000;
-    assert_false(memory_sum_is_outdated(&sum, &table));
+    assert_false(memory_sum_is_outdated(&sum, &table, true));
     member.process.resident_pages = 104000;
-    assert_true(memory_sum_is_outdated(&sum, &table));
+    assert_true(memory_sum_is_outdated(&sum, &table, false));
 }
 
 TEST(ru_maxrss_is_a_peak_only_where_faults_account_for_it)
