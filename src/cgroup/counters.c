@@ -40,7 +40,7 @@ static int parse_keyed(struct span text, const char *key, int64_t *value)
 static int adjust_by_key(struct span text, const char *key, bool subtract, int64_t *value)
 {
     int64_t part;
-    int result = key ? parse_keyed(text, key, &part) : -ENOENT;
+    int result = key[0] ? parse_keyed(text, key, &part) : -ENOENT;
     if (result < 0)
         return result == -ENOENT ? 0 : result;
     if (subtract)
@@ -120,10 +120,10 @@ int counter_parse(const struct metric_source *source, struct span text, int64_t 
 /* Where this job's kernel keeps a metric, or NULL. */
 static const struct metric_source *source_of(const struct cgroup_set *cgroups, enum metric metric)
 {
-    const struct metric_row *row = &metrics[metric];
-    if (row->v1.file && cgroups->dirs[row->v1.controller].version == 1)
+    const struct metric_reading *row = &metric_readings[metric];
+    if (row->v1.file[0] && cgroups->dirs[row->v1.controller].version == 1)
         return &row->v1;
-    return row->v2.file && cgroups->dirs[row->v2.controller].version == 2 ? &row->v2 : NULL;
+    return row->v2.file[0] && cgroups->dirs[row->v2.controller].version == 2 ? &row->v2 : NULL;
 }
 
 static int open_file(struct counter_file *file)
@@ -158,7 +158,7 @@ static void hold_file(struct counters *counters, int dir_fd, const char *name, e
     }
     metric_set_put(&file->metrics, metric, true);
     file->is_essential |= is_essential(metric);
-    file->every_poll |= metrics[metric].every_poll;
+    file->every_poll |= metric_readings[metric].every_poll;
 }
 
 void counters_open(struct counters *counters, const struct cgroup_set *cgroups, int proc_fd)
@@ -171,7 +171,7 @@ void counters_open(struct counters *counters, const struct cgroup_set *cgroups, 
         const struct metric_source *source = source_of(cgroups, metric);
         if (source)
             hold_file(counters, cgroups->dirs[source->controller].fd, source->file, metric);
-        if (source && source->plus_file)
+        if (source && source->plus_file[0])
             hold_file(counters, cgroups->dirs[source->controller].fd, source->plus_file, metric);
     }
 }
@@ -200,7 +200,7 @@ static ssize_t read_file(struct counter_file *file, char *buffer, size_t size)
 
 static int describe_bad_text(const struct metric_source *source, int result, struct error *error)
 {
-    const char *what = source->key ? source->key : "its value";
+    const char *what = source->key[0] ? source->key : "its value";
     if (result == -ENOENT)
         return error_set(error, EINVAL, "%s: there is no line for %s", source->file, what);
     return error_set(error, EINVAL, "%s: %s is %s", source->file, what,
@@ -248,8 +248,9 @@ static const struct metric_source *cheap_source_of(const struct cgroup_set *cgro
                                                    enum metric metric)
 {
     const struct metric_source *source = source_of(cgroups, metric);
-    return source && metrics[metric].every_poll && source->layout != LAYOUT_BY_DEVICE ? source
-                                                                                      : NULL;
+    return source && metric_readings[metric].every_poll && source->layout != LAYOUT_BY_DEVICE
+               ? source
+               : NULL;
 }
 
 void counters_read_once(const struct cgroup_set *cgroups, struct sample *sample)

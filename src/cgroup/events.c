@@ -32,20 +32,20 @@ static int64_t read_counter(int dir_fd, const char *file, const struct metric_so
 int64_t cgroup_read_metric(struct cgroup_dir dir, enum metric metric)
 {
     const struct metric_source *source =
-        dir.version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+        dir.version == 1 ? &metric_readings[metric].v1 : &metric_readings[metric].v2;
     return dir.version ? read_counter(dir.fd, source->file, source) : UNKNOWN;
 }
 
 static int add_v1_kills(void *sum, int dir_fd)
 {
-    const struct metric_source *source = &metrics[METRIC_OOM_KILLS].v1;
+    const struct metric_source *source = &metric_readings[METRIC_OOM_KILLS].v1;
     *(int64_t *)sum = add_known(*(int64_t *)sum, read_counter(dir_fd, source->file, source));
     return 0;
 }
 
 int64_t cgroup_oom_kills(struct cgroup_dir memory)
 {
-    const struct metric_source *v2 = &metrics[METRIC_OOM_KILLS].v2;
+    const struct metric_source *v2 = &metric_readings[METRIC_OOM_KILLS].v2;
     int64_t kills = memory.version == 2 ? read_counter(memory.fd, v2->file, v2) : UNKNOWN;
     /* On v1 a kill is counted only in the victim's own cgroup. */
     if (memory.version == 1)
@@ -76,7 +76,8 @@ int cgroup_listen_for_charge(int dir_fd, int64_t charged_bytes)
     char level[24];
     TEXT_FORMAT(level, " %lld", (long long)charged_bytes);
     AUTO_CLOSE int event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (event_fd < 0 || request_event(event_fd, dir_fd, metrics[METRIC_CHARGED].v1.file, level) < 0)
+    if (event_fd < 0 ||
+        request_event(event_fd, dir_fd, metric_readings[METRIC_CHARGED].v1.file, level) < 0)
         return -1;
     return take_fd(&event_fd);
 }
@@ -131,7 +132,8 @@ static void follow_inner_cgroups(struct oom_watch *watch)
 
 static int64_t read_own_ooms(const struct oom_watch *watch)
 {
-    return read_counter(watch->memory.fd, "memory.events.local", &metrics[METRIC_LIMIT_OOMS].v2);
+    return read_counter(watch->memory.fd, "memory.events.local",
+                        &metric_readings[METRIC_LIMIT_OOMS].v2);
 }
 
 void oom_watch_open(struct oom_watch *watch, const struct counters *counters,

@@ -14,14 +14,24 @@
         .controller = CONTROLLER_##owner, .file = name, .layout = LAYOUT_NESTED, \
         .key = __VA_ARGS__                                                       \
     }
-#define BY_DEVICE(name, word) NUMBER(IO, name, .layout = LAYOUT_BY_DEVICE, .key = (word))
+#define BY_DEVICE(name, ...) NUMBER(IO, name, .layout = LAYOUT_BY_DEVICE, .key = __VA_ARGS__)
 #define PLAIN(owner, name) NUMBER(owner, name, .layout = LAYOUT_NUMBER)
 #define MEMORY_STAT(...) KEYED(MEMORY, "memory.stat", __VA_ARGS__)
 
 #define ROW(id, kind, type, name, header, help, ...) \
-    [METRIC_##id] = {{#name, header, type, help}, FOLD_##kind, __VA_ARGS__},
+    [METRIC_##id] = {{#name, header, type, help}, FOLD_##kind},
 
 const struct metric_row metrics[METRIC_COUNT] = {
+#define METRIC(id, kind, type, column, header, help, traits, ...) ROW(id, kind, type, __VA_ARGS__)
+#include "model/each_column.h"
+#define EVIDENCE ROW
+#include "model/evidence.def"
+};
+
+#undef ROW
+#define ROW(id, kind, type, name, header, help, ...) [METRIC_##id] = {__VA_ARGS__},
+
+const struct metric_reading metric_readings[METRIC_COUNT] = {
 #define METRIC(id, kind, type, column, header, help, traits, ...) ROW(id, kind, type, __VA_ARGS__)
 #include "model/each_column.h"
 #define EVIDENCE ROW

@@ -53,24 +53,29 @@ enum counter_unit {
 
 struct metric_source {
     enum controller controller;
-    const char *file; /* NULL where this version has no such counter */
+    char file[48]; /* empty where this version has no such counter */
     enum counter_layout layout;
-    const char *key;
-    const char *plus, *minus; /* further keys, which old kernels may lack */
-    const char *subject;      /* LAYOUT_NESTED: only this line */
-    const char *plus_file;    /* LAYOUT_NUMBER: a second file to add, if it exists */
+    char key[32];
+    char plus[32], minus[32]; /* further keys, which old kernels may lack */
+    char subject[8];          /* LAYOUT_NESTED: only this line */
+    char plus_file[48];       /* LAYOUT_NUMBER: a second file to add, if it exists */
     enum counter_unit unit;
+};
+
+/* It holds no pointers, so that all monitors share one copy of the table. */
+struct metric_reading {
+    bool every_poll; /* else it is read now and then, to keep polls cheap */
+    struct metric_source v1, v2;
 };
 
 struct metric_row {
     /* Names the metric in files and in a series' output. Samples hold times in microseconds. */
     struct column series;
     enum metric_fold fold;
-    bool every_poll; /* else it is read now and then, to keep polls cheap */
-    struct metric_source v1, v2;
 };
 
 extern const struct metric_row metrics[METRIC_COUNT];
+extern const struct metric_reading metric_readings[METRIC_COUNT];
 
 /* The metric whose series name this is, or -1. */
 int metric_find(struct span name);

@@ -84,7 +84,8 @@ void accumulator_add(struct accumulator *accumulator, const struct sample *raw, 
  * 0. */
 static bool may_be_uncounted(const struct job *job, enum metric metric)
 {
-    return job->memory_source == SOURCE_CGROUP_V1 && metrics[metric].v1.layout == LAYOUT_BY_DEVICE;
+    return job->memory_source == SOURCE_CGROUP_V1 &&
+           metric_readings[metric].v1.layout == LAYOUT_BY_DEVICE;
 }
 
 void accumulator_apply(const struct accumulator *accumulator, struct job *job)

@@ -16,18 +16,18 @@ enum subject {
     ON_ADDRESS,
 };
 
-static const char for_lock[] = "waits for a lock or a condition";
-static const char for_input[] = "waits for input";
-static const char to_write[] = "waits to write";
-static const char for_events[] = "waits for events";
-static const char for_timer[] = "waits for a timer";
-static const char for_child[] = "waits for a child process";
-static const char for_signal[] = "waits for a signal";
-static const char for_connection[] = "waits for a connection";
-static const char for_storage[] = "waits for storage";
-static const char for_file_system[] = "waits for the file system";
-static const char for_file_lock[] = "waits for a file lock";
-static const char to_open[] = "waits to open a file";
+#define FOR_LOCK "waits for a lock or a condition"
+#define FOR_INPUT "waits for input"
+#define TO_WRITE "waits to write"
+#define FOR_EVENTS "waits for events"
+#define FOR_TIMER "waits for a timer"
+#define FOR_CHILD "waits for a child process"
+#define FOR_SIGNAL "waits for a signal"
+#define FOR_CONNECTION "waits for a connection"
+#define FOR_STORAGE "waits for storage"
+#define FOR_FILE_SYSTEM "waits for the file system"
+#define FOR_FILE_LOCK "waits for a file lock"
+#define TO_OPEN "waits to open a file"
 
 #define CALL(name, meaning, subject)        \
     {                                       \
@@ -37,55 +37,55 @@ static const char to_open[] = "waits to open a file";
 /* The calls in which a thread can stay for long. */
 static const struct call {
     long number;
-    const char *name, *meaning;
+    char name[24], meaning[40]; /* not pointers, which each monitor would need its own copy of */
     enum subject subject;
 } calls[] = {
-    CALL(futex, for_lock, ON_ADDRESS),
-    CALL(read, for_input, ON_DESCRIPTOR),
-    CALL(readv, for_input, ON_DESCRIPTOR),
-    CALL(pread64, for_input, ON_DESCRIPTOR),
-    CALL(recvfrom, for_input, ON_DESCRIPTOR),
-    CALL(recvmsg, for_input, ON_DESCRIPTOR),
-    CALL(write, to_write, ON_DESCRIPTOR),
-    CALL(writev, to_write, ON_DESCRIPTOR),
-    CALL(pwrite64, to_write, ON_DESCRIPTOR),
-    CALL(sendto, to_write, ON_DESCRIPTOR),
-    CALL(sendmsg, to_write, ON_DESCRIPTOR),
+    CALL(futex, FOR_LOCK, ON_ADDRESS),
+    CALL(read, FOR_INPUT, ON_DESCRIPTOR),
+    CALL(readv, FOR_INPUT, ON_DESCRIPTOR),
+    CALL(pread64, FOR_INPUT, ON_DESCRIPTOR),
+    CALL(recvfrom, FOR_INPUT, ON_DESCRIPTOR),
+    CALL(recvmsg, FOR_INPUT, ON_DESCRIPTOR),
+    CALL(write, TO_WRITE, ON_DESCRIPTOR),
+    CALL(writev, TO_WRITE, ON_DESCRIPTOR),
+    CALL(pwrite64, TO_WRITE, ON_DESCRIPTOR),
+    CALL(sendto, TO_WRITE, ON_DESCRIPTOR),
+    CALL(sendmsg, TO_WRITE, ON_DESCRIPTOR),
     CALL(splice, "waits to pass data on", ON_NOTHING),
-    CALL(ppoll, for_events, ON_NOTHING),
-    CALL(pselect6, for_events, ON_NOTHING),
-    CALL(epoll_pwait, for_events, ON_NOTHING),
-    CALL(nanosleep, for_timer, ON_NOTHING),
-    CALL(clock_nanosleep, for_timer, ON_NOTHING),
+    CALL(ppoll, FOR_EVENTS, ON_NOTHING),
+    CALL(pselect6, FOR_EVENTS, ON_NOTHING),
+    CALL(epoll_pwait, FOR_EVENTS, ON_NOTHING),
+    CALL(nanosleep, FOR_TIMER, ON_NOTHING),
+    CALL(clock_nanosleep, FOR_TIMER, ON_NOTHING),
     CALL(restart_syscall, "goes on with a timed wait", ON_NOTHING),
-    CALL(wait4, for_child, ON_NOTHING),
-    CALL(waitid, for_child, ON_NOTHING),
-    CALL(rt_sigsuspend, for_signal, ON_NOTHING),
-    CALL(rt_sigtimedwait, for_signal, ON_NOTHING),
-    CALL(accept4, for_connection, ON_DESCRIPTOR),
+    CALL(wait4, FOR_CHILD, ON_NOTHING),
+    CALL(waitid, FOR_CHILD, ON_NOTHING),
+    CALL(rt_sigsuspend, FOR_SIGNAL, ON_NOTHING),
+    CALL(rt_sigtimedwait, FOR_SIGNAL, ON_NOTHING),
+    CALL(accept4, FOR_CONNECTION, ON_DESCRIPTOR),
     CALL(connect, "waits to connect", ON_DESCRIPTOR),
-    CALL(openat, to_open, ON_NOTHING),
-    CALL(close, for_file_system, ON_DESCRIPTOR),
-    CALL(getdents64, for_file_system, ON_DESCRIPTOR),
-    CALL(fsync, for_storage, ON_DESCRIPTOR),
-    CALL(fdatasync, for_storage, ON_DESCRIPTOR),
-    CALL(msync, for_storage, ON_NOTHING),
-    CALL(io_getevents, for_storage, ON_NOTHING),
-    CALL(flock, for_file_lock, ON_DESCRIPTOR),
-    CALL(fcntl, for_file_lock, ON_DESCRIPTOR),
+    CALL(openat, TO_OPEN, ON_NOTHING),
+    CALL(close, FOR_FILE_SYSTEM, ON_DESCRIPTOR),
+    CALL(getdents64, FOR_FILE_SYSTEM, ON_DESCRIPTOR),
+    CALL(fsync, FOR_STORAGE, ON_DESCRIPTOR),
+    CALL(fdatasync, FOR_STORAGE, ON_DESCRIPTOR),
+    CALL(msync, FOR_STORAGE, ON_NOTHING),
+    CALL(io_getevents, FOR_STORAGE, ON_NOTHING),
+    CALL(flock, FOR_FILE_LOCK, ON_DESCRIPTOR),
+    CALL(fcntl, FOR_FILE_LOCK, ON_DESCRIPTOR),
     CALL(ioctl, "waits for a device", ON_DESCRIPTOR),
 #ifdef SYS_poll /* newer architectures lack these */
-    CALL(poll, for_events, ON_NOTHING),
-    CALL(select, for_events, ON_NOTHING),
-    CALL(epoll_wait, for_events, ON_NOTHING),
-    CALL(pause, for_signal, ON_NOTHING),
-    CALL(open, to_open, ON_NOTHING),
+    CALL(poll, FOR_EVENTS, ON_NOTHING),
+    CALL(select, FOR_EVENTS, ON_NOTHING),
+    CALL(epoll_wait, FOR_EVENTS, ON_NOTHING),
+    CALL(pause, FOR_SIGNAL, ON_NOTHING),
+    CALL(open, TO_OPEN, ON_NOTHING),
 #endif
 #ifdef SYS_accept
-    CALL(accept, for_connection, ON_DESCRIPTOR),
+    CALL(accept, FOR_CONNECTION, ON_DESCRIPTOR),
 #endif
 #ifdef SYS_newfstatat
-    CALL(newfstatat, for_file_system, ON_NOTHING),
+    CALL(newfstatat, FOR_FILE_SYSTEM, ON_NOTHING),
 #endif
 #ifdef SYS_semtimedop
     CALL(semtimedop, "waits for a semaphore", ON_NOTHING),
@@ -96,12 +96,12 @@ static const struct call {
 static const struct channel {
     const char *part, *meaning;
 } channels[] = {
-    {"futex", for_lock},           {"pipe_read", for_input},     {"tty_read", for_input},
-    {"pipe_write", to_write},      {"nanosleep", for_timer},     {"do_wait", for_child},
-    {"poll", for_events},          {"select", for_events},       {"sigsuspend", for_signal},
-    {"sigtimedwait", for_signal},  {"accept", for_connection},   {"nfs", for_file_system},
-    {"rpc_", for_file_system},     {"io_schedule", for_storage}, {"locks_", for_file_lock},
-    {"wait_for_partner", to_open},
+    {"futex", FOR_LOCK},           {"pipe_read", FOR_INPUT},     {"tty_read", FOR_INPUT},
+    {"pipe_write", TO_WRITE},      {"nanosleep", FOR_TIMER},     {"do_wait", FOR_CHILD},
+    {"poll", FOR_EVENTS},          {"select", FOR_EVENTS},       {"sigsuspend", FOR_SIGNAL},
+    {"sigtimedwait", FOR_SIGNAL},  {"accept", FOR_CONNECTION},   {"nfs", FOR_FILE_SYSTEM},
+    {"rpc_", FOR_FILE_SYSTEM},     {"io_schedule", FOR_STORAGE}, {"locks_", FOR_FILE_LOCK},
+    {"wait_for_partner", TO_OPEN},
 };
 
 static ssize_t read_thread_file(int proc_fd, pid_t pid, pid_t tid, const char *file, char *text,
@@ -221,7 +221,8 @@ static const char *meaning_of(const struct thread *thread)
 
 bool thread_waits_for_child(const struct thread *thread)
 {
-    return meaning_of(thread) == for_child;
+    const char *meaning = meaning_of(thread);
+    return meaning && strcmp(meaning, FOR_CHILD) == 0;
 }
 
 void thread_describe(const struct thread *thread, char *text, size_t size)

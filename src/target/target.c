@@ -77,7 +77,7 @@ static int survey_take(struct survey *survey, const struct target_request *reque
 static bool has_counter(const struct controller_cgroup *cgroup, enum metric metric)
 {
     const struct metric_source *source =
-        cgroup->place->version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+        cgroup->place->version == 1 ? &metric_readings[metric].v1 : &metric_readings[metric].v2;
     return cgroup_place_has(cgroup->place, cgroup->level, source->file);
 }
 

@@ -55,15 +55,15 @@ void fuzz_tables(struct span input)
 static void check_counter(const struct metric_source *source, struct span input)
 {
     int64_t value = -1;
-    if (source->file && counter_parse(source, input, &value) == 0)
+    if (source->file[0] && counter_parse(source, input, &value) == 0)
         REQUIRE(value >= 0);
 }
 
 void fuzz_counters(struct span input)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        check_counter(&metrics[metric].v1, input);
-        check_counter(&metrics[metric].v2, input);
+        check_counter(&metric_readings[metric].v1, input);
+        check_counter(&metric_readings[metric].v2, input);
     }
 }
 

@@ -11,7 +11,7 @@ static int64_t parsed(const struct metric_source *source, const char *text)
 
 TEST(io_is_summed_over_devices)
 {
-    const struct metric_row *row = &metrics[METRIC_IO_WRITE];
+    const struct metric_reading *row = &metric_readings[METRIC_IO_WRITE];
     assert_int_equal(parsed(&row->v2, "8:0 rbytes=1 wbytes=20 wios=3\n7:0 \n8:16 wbytes=5\n"), 25);
     assert_int_equal(parsed(&row->v1, "8:0 Read 1\n8:0 Write 20\n8:16 Write 5\nTotal 26\n"), 25);
     assert_int_equal(parsed(&row->v2, ""), 0);
@@ -23,30 +23,32 @@ TEST(io_is_unknown_with_more_devices_than_can_be_told_apart)
     char text[4096] = "";
     for (int minor = 0; minor < STACK_MAX_DEVICES; minor++)
         text_append(text, sizeof text, "8:%d wbytes=1\n", minor);
-    assert_int_equal(parsed(&metrics[METRIC_IO_WRITE].v2, text), STACK_MAX_DEVICES);
+    assert_int_equal(parsed(&metric_readings[METRIC_IO_WRITE].v2, text), STACK_MAX_DEVICES);
     text_append(text, sizeof text, "65:0 wbytes=1\n");
-    assert_int_equal(parsed(&metrics[METRIC_IO_WRITE].v2, text), UNKNOWN);
+    assert_int_equal(parsed(&metric_readings[METRIC_IO_WRITE].v2, text), UNKNOWN);
 }
 
 TEST(pressure_is_the_some_line)
 {
-    const struct metric_source *source = &metrics[METRIC_IO_PRESSURE].v2;
+    const struct metric_source *source = &metric_readings[METRIC_IO_PRESSURE].v2;
     assert_int_equal(parsed(source, "some avg10=0.50 total=900\nfull avg10=0.00 total=70\n"), 900);
     assert_int_equal(parsed(source, ""), UNKNOWN);
 }
 
 TEST(times_become_microseconds)
 {
-    assert_int_equal(parsed(&metrics[METRIC_CPU].v1, "200000000000000\n"), 200000000000);
-    assert_int_equal(parsed(&metrics[METRIC_CPU_SYSTEM].v1, "user 300\nsystem 100\n"), 1000000);
-    assert_int_equal(parsed(&metrics[METRIC_CPU_USER].v1, "user 9223372036854775807\n"), UNKNOWN);
+    assert_int_equal(parsed(&metric_readings[METRIC_CPU].v1, "200000000000000\n"), 200000000000);
+    assert_int_equal(parsed(&metric_readings[METRIC_CPU_SYSTEM].v1, "user 300\nsystem 100\n"),
+                     1000000);
+    assert_int_equal(parsed(&metric_readings[METRIC_CPU_USER].v1, "user 9223372036854775807\n"),
+                     UNKNOWN);
 }
 
 TEST(cache_leaves_shared_memory_out)
 {
-    assert_int_equal(parsed(&metrics[METRIC_CACHE].v2, "file_mapped 1\nfile 900\nshmem 200\n"),
-                     700);
-    assert_int_equal(parsed(&metrics[METRIC_RSS].v2, "anon 9223372036854775807\nshmem 1\n"),
+    assert_int_equal(
+        parsed(&metric_readings[METRIC_CACHE].v2, "file_mapped 1\nfile 900\nshmem 200\n"), 700);
+    assert_int_equal(parsed(&metric_readings[METRIC_RSS].v2, "anon 9223372036854775807\nshmem 1\n"),
                      UNKNOWN);
 }
 
@@ -56,7 +58,7 @@ static struct sample polled(int version, const char *stat_mib)
     struct sample sample = {0};
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct metric_source *source =
-            version == 1 ? &metrics[metric].v1 : &metrics[metric].v2;
+            version == 1 ? &metric_readings[metric].v1 : &metric_readings[metric].v2;
         int64_t mib = source->layout == LAYOUT_KEYED ? parsed(source, stat_mib) : UNKNOWN;
         sample_set(&sample, metric, is_known(mib) ? mib * MIB : UNKNOWN);
     }
@@ -64,6 +66,18 @@ static struct sample polled(int version, const char *stat_mib)
     FOR_EACH_METRIC (metric, sample.present)
         sample.values[metric] /= MIB;
     return sample;
+}
+
+/* The compiler accepts a text that fills its array and leaves no room for the NUL. */
+TEST(each_text_of_a_source_is_terminated)
+{
+    for (size_t i = 0; i < 2 * (size_t)METRIC_COUNT; i++) {
+        const struct metric_reading *row = &metric_readings[i / 2];
+        const struct metric_source *source = i % 2 ? &row->v1 : &row->v2;
+#define LAST_OF(text) source->text[sizeof source->text - 1]
+        assert_false(LAST_OF(file) || LAST_OF(key) || LAST_OF(plus) || LAST_OF(minus) ||
+                     LAST_OF(subject) || LAST_OF(plus_file));
+    }
 }
 
 TEST(an_old_v1_kernel_has_its_shared_memory_in_the_cache)
@@ -192,6 +206,7 @@ int main(void)
         cmocka_unit_test(pressure_is_the_some_line),
         cmocka_unit_test(times_become_microseconds),
         cmocka_unit_test(cache_leaves_shared_memory_out),
+        cmocka_unit_test(each_text_of_a_source_is_terminated),
         cmocka_unit_test(an_old_v1_kernel_has_its_shared_memory_in_the_cache),
         cmocka_unit_test(only_pages_on_the_file_lists_are_taken_for_lazily_freed),
         cmocka_unit_test(pages_freed_between_two_polls_count_only_as_the_top_of_a_ramp),
