@@ -7,8 +7,8 @@
 #include "cgroup/events.h"
 #include "cgroup/members.h"
 #include "proc/files.h"
+#include "proc/launchers.h"
 #include "proc/process.h"
-#include "sched/launchers.h"
 
 enum {
     /* An OOM kill explains a SIGKILL for one to two of these. */

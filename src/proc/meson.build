@@ -4,6 +4,7 @@ sources += files(
   'handle.c',
   'identity.c',
   'io.c',
+  'launchers.c',
   'lineage.c',
   'memory.c',
   'overwriters.c',

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "proc/files.h"
+#include "proc/role.h"
 
 /* Arrays rather than pointers, which each monitor would need its own copy of. */
 struct interpreter {
@@ -17,7 +18,7 @@ struct interpreter {
 };
 
 static const struct interpreter interpreters[] = {
-    {"sh bash dash ash ksh zsh csh tcsh", "cs", "oO", "--login --noprofile --norc --posix"},
+    {SHELL_NAMES, "cs", "oO", "--login --noprofile --norc --posix"},
     {"python pypy", "c", "WX", .script_option = "-m"},
     {"perl", "eE", "IM"},
     {"ruby", "e", "CEIr"},

@@ -3,9 +3,11 @@
 
 #include <string.h>
 
+#include "proc/launchers.h"
+
 static const char *const names[PROCESS_ROLE_COUNT] = {
-    [PROCESS_HELPER] = " sh bash dash zsh ksh csh tcsh slurm_script sleep time timeout tee srun "
-                       "mpirun mpiexec mpiexec.hydra hydra_pmi_proxy orted orterun prted prterun ",
+    [PROCESS_HELPER] =
+        " " SHELL_NAMES " slurm_script sleep time timeout tee hydra_pmi_proxy orted prted ",
     [PROCESS_DAEMON] = " slurmstepd sge_shepherd condor_starter pbs_demux flux-shell conmon "
                        "catatonit tini docker-init ",
 };
@@ -20,5 +22,5 @@ enum process_role process_role_of(const char *name)
         if (strstr(names[role], word))
             return role;
     }
-    return PROCESS_PROGRAM;
+    return launcher_named(name, INT64_MAX) ? PROCESS_HELPER : PROCESS_PROGRAM;
 }

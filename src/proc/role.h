@@ -1,6 +1,8 @@
 /* Tells the user's programs from what only starts them, by a process's name. */
 #pragma once
 
+#define SHELL_NAMES "sh bash dash ash ksh zsh csh tcsh"
+
 /* From the most telling to the least. */
 enum process_role {
     PROCESS_PROGRAM,

@@ -8,7 +8,6 @@ sources += files(
   'htcondor.c',
   'job_ad.c',
   'kill_notice.c',
-  'launchers.c',
   'lsf.c',
   'pbs.c',
   'scheduler.c',

@@ -7,7 +7,7 @@
 
 #include "base/host.h"
 #include "cgroup/tables.h"
-#include "sched/launchers.h"
+#include "proc/launchers.h"
 #include "target/grant.h"
 #include "target/naming.h"
 

@@ -1,5 +1,5 @@
 /* The table of launchers. */
-#include "sched/launchers.h"
+#include "proc/launchers.h"
 
 #include <string.h>
 
@@ -23,6 +23,7 @@ static const struct launcher launchers[] = {
     {"mpirun", .needs_nodes = true},
     {"mpiexec", .needs_nodes = true},
     {"mpiexec.hydra", .needs_nodes = true},
+    {"orterun", .needs_nodes = true},
     {"prterun", .needs_nodes = true},
 };
 
