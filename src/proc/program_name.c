@@ -15,6 +15,8 @@ struct interpreter {
     char flags[48];        /* long options that take none; any other ends the search */
     char value_words[40];  /* long options that take the next word */
     char script_option[8]; /* may have the script's name joined to it */
+    char script_word[4];   /* if there is one, only the word after it can be the script */
+    char code_words[40];   /* long options after which no word is the script, even with an = */
 };
 
 static const struct interpreter interpreters[] = {
@@ -22,12 +24,13 @@ static const struct interpreter interpreters[] = {
     {"python pypy", "c", "WX", .script_option = "-m"},
     {"perl", "eE", "IM"},
     {"ruby", "e", "CEIr"},
-    {"node nodejs", "ep", "Cr"},
-    {"php", "BERr", "cd"},
+    {"node nodejs", "ep", "Cr", .code_words = "--eval --print --run"},
+    {"php", "BERSr", "cd", .code_words = "-- --run --file --process-code"},
     {"lua tclsh", "e", "l"},
-    {"julia", "eE", "CJLpt", "--project --quiet"},
-    {"R", "e", "dg", "--no-echo --no-restore --slave --vanilla", .script_option = "--file="},
-    {"java", .value_words = "-cp -classpath --class-path -p"},
+    {"julia", "eE", "CJLpt", "--project --quiet", .code_words = "--eval --print --module"},
+    {"R", "e", "dg", "--no-echo --no-restore --slave --vanilla",
+     .script_option = "--file=", .script_word = "-f"},
+    {"java", .value_words = "-cp -classpath --class-path -p", .code_words = "--module"},
 };
 
 static bool is_listed(const char *list, struct span word)
@@ -110,7 +113,7 @@ static int take_option(struct command_reader *reader, struct span word)
     reader->skips_next = is_listed(interpreter->value_words, word);
     if (reader->skips_next || is_listed(interpreter->flags, word))
         return 0;
-    if (word.length == 1)
+    if (word.length == 1 || is_listed(interpreter->code_words, up_to_title(word)))
         return 1;
     if (word.start[1] == '-')
         return word.length > 2 && !memchr(word.start, '=', word.length);
@@ -138,7 +141,13 @@ int command_reader_take(void *context, struct span word)
         return 0;
     }
     bool is_option = word.length && is_one_of("-+", word.start[0]);
-    return is_option ? take_option(reader, word) : take_script(reader, word);
+    if (is_option) {
+        reader->follows_script_word = span_equals(word, reader->interpreter->script_word);
+        return take_option(reader, word);
+    }
+    if (reader->interpreter->script_word[0] && !reader->follows_script_word)
+        return 1;
+    return take_script(reader, word);
 }
 
 /* Another user's process hides its executable, and one that is exiting has none. */

@@ -17,11 +17,11 @@ struct command_reader {
     struct program_name *name; /* begins as the executable's */
     const char *short_name;    /* the kernel's, from struct process */
     const struct interpreter *interpreter;
-    bool has_begun, skips_next;
+    bool has_begun, skips_next, follows_script_word;
 };
 
-/* Returns 0 while it wants more. */
-int command_reader_take(void *reader, struct span word);
+/* The context is the reader. Returns 0 while it wants more. */
+int command_reader_take(void *context, struct span word);
 
 /*
  * Reading the command line waits for the process's memory lock, so that is optional. Returns false
