@@ -2,6 +2,7 @@
 #include "monitor/siblings.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "proc/files.h"
 #include "proc/runnable.h"
@@ -9,6 +10,7 @@
 enum {
     TOGETHER_MS = 2000,
     COMMANDS_COMPARED = 4,
+    ARGUMENTS_COMPARED = 32,
     LONGEST_CHECK_GAP_MS = 60000,
 };
 
@@ -55,37 +57,63 @@ void siblings_note_end(struct siblings *siblings, const struct member *member, i
     cohort->unseen_cpu_ms = MAX(cohort->unseen_cpu_ms, (now_ms - siblings->current_at_ms) * cpus);
 }
 
-struct first_argument {
+/* Hashes of what a process was told to do. */
+struct task {
     size_t words;
-    uint64_t hash;
+    uint64_t first_argument;
+    uint64_t rest; /* without digits, since like processes are often numbered */
 };
 
-static int hash_first_argument(void *context, struct span word)
+static int hash_word(void *context, struct span word)
 {
-    struct first_argument *argument = context;
-    if (argument->words++)
-        argument->hash = hash_bytes(HASH_START, word.start, word.length);
-    return argument->words > 1;
+    struct task *task = context;
+    if (task->words == 1)
+        task->first_argument = hash_bytes(HASH_START, word.start, word.length);
+    for (size_t i = 0; task->words > 1 && i < word.length; i++) {
+        if (word.start[i] < '0' || word.start[i] > '9')
+            task->rest = hash_bytes(task->rest, &word.start[i], 1);
+    }
+    return ++task->words > ARGUMENTS_COMPARED;
 }
 
-/* The first argument tells `samtools view` from the `samtools sort` that it feeds. */
-static bool have_one_command(const struct process_table *table, uint8_t program, pid_t parent)
+/* A fork has its parent's command line. A pool's share one stdin, and a pipeline's do not. */
+static bool read_task_of_fork(int proc_fd, pid_t pid, struct task *task)
 {
-    uint64_t first = 0;
-    size_t compared = 0;
-    for (size_t i = 0; i < table->count && compared < COMMANDS_COMPARED; i++) {
+    char link[32], input[64];
+    stpcpy(link + text_put_digits(link, (uint64_t)pid), "/fd/0");
+    ssize_t length = readlinkat(proc_fd, link, input, sizeof input);
+    if (length > 0)
+        task->first_argument = hash_bytes(HASH_START, input, (size_t)length);
+    return length > 0;
+}
+
+static bool read_task(int proc_fd, const struct process *process, struct task *task)
+{
+    *task = (struct task){.rest = HASH_START};
+    if (process->has_not_executed)
+        return read_task_of_fork(proc_fd, process->pid, task);
+    /* In state D it may hold its memory lock, which this read would wait for. */
+    return process->state != 'D' &&
+           proc_file_each_part(proc_fd, process->pid, "cmdline", '\0', hash_word, task) >= 0 &&
+           task->words;
+}
+
+/* Tells a pool of workers from the stages of `tool.py view | tool.py sort`. */
+static bool have_one_task(const struct process_table *table, uint8_t program, pid_t parent)
+{
+    struct task tasks[COMMANDS_COMPARED];
+    size_t count = 0;
+    for (size_t i = 0; i < table->count && count < COMMANDS_COMPARED; i++) {
         const struct member *member = &table->members[i];
-        struct first_argument argument = {0};
-        /* In state D it may hold its memory lock, which this read would wait for. */
-        if (member->program != program || member->process.parent != parent ||
-            member->process.state == 'D' || member->process.has_not_executed ||
-            proc_file_each_part(table->options.proc_fd, member->process.pid, "cmdline", '\0',
-                                hash_first_argument, &argument) < 0 ||
-            !argument.words)
-            continue;
-        if (compared++ && argument.hash != first)
+        if (member->program == program && member->process.parent == parent)
+            count += read_task(table->options.proc_fd, &member->process, &tasks[count]);
+    }
+    for (size_t i = 1; i < count; i++) {
+        /* Python starts a helper ahead of the workers that it spawns. */
+        bool may_differ = i == 1 && count > 2;
+        if (tasks[i].first_argument != tasks[i - 1].first_argument ||
+            (tasks[i].rest != tasks[i - 1].rest && !may_differ))
             return false;
-        first = argument.hash;
     }
     return true;
 }
@@ -231,7 +259,7 @@ void siblings_compare(struct siblings *siblings, const struct programs *programs
             continue;
         struct roll_call roll = call_roll(cohort, table, program);
         if (is_new && roll.alive >= 2)
-            cohort->is_unlike = !have_one_command(table, program, cohort->parent);
+            cohort->is_unlike = !have_one_task(table, program, cohort->parent);
         /* Where a new one takes over from one that has ended, they need not be equal. */
         cohort->is_unlike |= (roll.has_latecomer && roll.alive) ||
                              cohort->work.name_hash != hash_of(programs->items[i].name);

@@ -104,21 +104,65 @@ TEST(a_master_is_not_one_of_its_workers)
     assert_int_equal(part.busiest_cpu_ms.integer, UNKNOWN);
 }
 
+/* | parts words. */
+static void put_command(pid_t pid, const char *command)
+{
+    char path[32], words[64];
+    TEXT_COPY(words, command);
+    for (char *bar = words; (bar = strchr(bar, '|'));)
+        *bar++ = '\0';
+    put_file(pid, "cmdline", "");
+    TEXT_FORMAT(path, "%d/cmdline", pid);
+    AUTO_CLOSE int fd = openat(fake_fd, path, O_WRONLY | O_TRUNC);
+    assert_int_equal(file_write_all(fd, words, strlen(command) + 1), 0);
+}
+
+static bool are_compared(void)
+{
+    RUN(0.2, 1, 0.2);
+    return is_known(part.typical_cpu_ms.integer);
+}
+
+static bool are_alike(const char *first, const char *second, const char *third)
+{
+    begin_with(third ? 3 : 2);
+    put_command(201, first);
+    put_command(202, second);
+    if (third)
+        put_command(203, third);
+    return are_compared();
+}
+
 TEST(another_command_of_one_program_is_not_alike)
 {
+    assert_false(are_alike("model|view", "model|sort", NULL));
+    assert_false(are_alike("python|model|view", "python|model|sort", NULL));
+    assert_false(are_alike("python|model|view", "python|model|view", "python|model|sort"));
+    assert_false(are_alike("model|serve", "model|work", "model|work"));
+    assert_true(are_alike("python|model|--part=9", "python|model|--part=10", NULL));
+    assert_true(are_alike("python|-c|track(5)", "python|-c|spawn(7)", "python|-c|spawn(9)"));
+}
+
+static bool are_like_forks(const char *input, const char *other_input)
+{
     begin_with(2);
-    RUN(1, 0.2);
-    assert_int_equal(part.typical_cpu_ms.integer, 2000);
-    for (int pid = 201; pid <= 202; pid++) {
+    for (size_t i = 0; i < table.count; i++) {
         char path[32];
-        put_file(pid, "cmdline", "");
-        TEXT_FORMAT(path, "%d/cmdline", pid);
-        AUTO_CLOSE int fd = openat(fake_fd, path, O_WRONLY);
-        assert_int_equal(file_write_all(fd, pid == 201 ? "model\0view" : "model\0sort", 11), 0);
+        members[i].process.has_not_executed = true;
+        put_file(members[i].process.pid, "cmdline", "");
+        TEXT_FORMAT(path, "%d/fd", members[i].process.pid);
+        mkdirat(fake_fd, path, 0700);
+        text_append(path, sizeof path, "/0");
+        unlinkat(fake_fd, path, 0);
+        assert_int_equal(symlinkat(i ? other_input : input, fake_fd, path), 0);
     }
-    begin_with(2);
-    RUN(1, 0.2);
-    assert_int_equal(part.typical_cpu_ms.integer, UNKNOWN);
+    return are_compared();
+}
+
+TEST(the_subshells_of_a_pipeline_are_not_alike)
+{
+    assert_false(are_like_forks("pipe:[1]", "pipe:[2]"));
+    assert_true(are_like_forks("pipe:[1]", "pipe:[1]"));
 }
 
 TEST(one_that_waited_for_a_cpu_did_not_have_less_to_do)
@@ -151,6 +195,7 @@ int main(void)
         FAKE_TEST(what_was_not_seen_or_was_handed_on_is_not_compared),
         FAKE_TEST(a_master_is_not_one_of_its_workers),
         FAKE_TEST(another_command_of_one_program_is_not_alike),
+        FAKE_TEST(the_subshells_of_a_pipeline_are_not_alike),
         FAKE_TEST(one_that_waited_for_a_cpu_did_not_have_less_to_do),
         FAKE_TEST(workers_that_take_turns_at_holding_much_are_even),
     };
