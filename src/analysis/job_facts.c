@@ -1,6 +1,8 @@
 /* What follows from a job's row without being a column of it. */
 #include "analysis/job_facts.h"
 
+#include <signal.h>
+
 #include "sched/scheduler.h"
 
 bool job_is_in_batch_system(const struct job *job)
@@ -44,12 +46,21 @@ bool job_stalled_to_end(const struct job *job)
     return stall_end_ms >= job->wall_ms - slack_ms;
 }
 
+/* What crashes or runs out of memory late in a silence was still getting somewhere. */
+static bool died_at_work(const struct job *job)
+{
+    return job->exit_status == 128 + SIGSEGV || job->exit_status == 128 + SIGBUS ||
+           job->exit_status == 128 + SIGFPE || job->exit_status == 128 + SIGILL ||
+           (is_known(job->first_oom_offset_ms) &&
+            job->first_oom_offset_ms > job->wall_ms - job->silent_ms / 2);
+}
+
 bool job_ended_in_silence(const struct job *job)
 {
     /* A stall that lasts says the same with more certainty. */
     return !job_seems_to_have_finished(job) && !job_stalled_to_end(job) && job->output_ms > 0 &&
            job->output_gap_ms > 0 && job->silent_ms / 4 >= job->output_gap_ms &&
-           job->silent_cpus >= 0.5;
+           job->silent_cpus >= 0.5 && !died_at_work(job);
 }
 
 bool job_was_crowded(const struct job *job, double share)

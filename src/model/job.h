@@ -122,3 +122,9 @@ bool job_seems_to_have_finished(const struct job *job);
 
 /* It failed, ran out of memory or ran out of time. */
 bool job_has_failed(const struct job *job);
+
+/* The time between the monitor's looks at a job's threads and output, by the job's age. */
+static inline int64_t job_work_look_gap_ms(int64_t age_ms)
+{
+    return MIN(age_ms / 5, MINUTE_MS);
+}

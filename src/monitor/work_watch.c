@@ -14,7 +14,6 @@
 
 enum {
     FIRST_LOOK_MS = 500,
-    LONGEST_GAP_MS = 60000,
     /* The budget counts files, which take about 10 us each, so that load does not change it. */
     FILES_AT_FIRST = 400,
     MS_PER_FILE = 100,
@@ -182,7 +181,7 @@ void work_watch_poll(struct work_watch *watch, struct plan *plan, struct probe *
 {
     struct job *job = &plan->target.job;
     int64_t at_ms = job->wall_ms;
-    if (at_ms < FIRST_LOOK_MS || at_ms - watch->looked_at_ms < MIN(at_ms / 5, LONGEST_GAP_MS) ||
+    if (at_ms < FIRST_LOOK_MS || at_ms - watch->looked_at_ms < job_work_look_gap_ms(at_ms) ||
         !is_known(cpu_us) || job->scope == SCOPE_SHARED || plan->target.proc_fd < 0)
         return;
     watch->looked_at_ms = at_ms;

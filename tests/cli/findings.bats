@@ -168,7 +168,8 @@ is_oversubscribed() {
     refute_contains "$(says 7)" 'Ask for more time'
     load_alone "$job"
     assert_equal "$(kinds 7)" went-silent
-    for miss in 'state=succeeded exit_status=0' silent_ms=9m output_gap_ms=11m silent_cpus=0.1 output_ms=50s; do
+    for miss in 'state=succeeded exit_status=0' silent_ms=9m output_gap_ms=11m silent_cpus=0.1 output_ms=50s \
+        exit_status=139 'oom_kills=1 first_oom_offset_ms=59m'; do
         load_alone "$job $miss"
         refute_contains "$(kinds 7)" went-silent
     done
@@ -243,6 +244,19 @@ load_with_parts() {
     assert_contains "$(says 7)" 'after its start, while step align ran.'
     load_with_parts "$job" "$run 50000,name beside" "$run 60000,name align"
     assert_contains "$(says 7)" '1m02s after its start.'
+}
+
+@test "a quiet program that follows one that printed has not gone silent" {
+    local job='wall_ms=1h cpus=1 cpu_time_ms=1h state=failed exit_status=1'
+    job+=' silent_ms=40m silent_cpus=1 output_ms=19m output_gap_ms=1m'
+    local make='kind program,name make,started_offset_ms 0,cpu_time_ms 600000'
+    local model='kind program,name model,cpu_time_ms 2400000,started_offset_ms'
+    load_with_parts "$job" "$make" "$model $((18 * 60000))"
+    assert_equal "$(kinds 7)" ''
+    load_with_parts "$job state=timeout end_reason=time-limit time_limit_ms=1h" "$make" "$model $((18 * 60000))"
+    assert_contains "$(says 7)" 'Ask for more time'
+    load_with_parts "$job" "$make" "$model $((10 * 60000))"
+    assert_equal "$(kinds 7)" went-silent
 }
 
 @test "like processes that differ widely are unbalanced" {

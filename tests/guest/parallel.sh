@@ -94,7 +94,9 @@ test_ranks_in_a_deadlock_went_silent() {
     job elsewhere "until [[ -e hang ]]; do echo step; read -rt 0.1 <>$NAP_FIFO; done
         until [[ -e end ]]; do echo 1 >>results; read -rt 0.1 <>$NAP_FIFO; done"
     wait_for -t 120 file_contains ranks.log 'step 1 '
-    wait_for -t 120 recorded stuck output_ms 200
+    # The output must be the ranks' own for half of its time.
+    wait_for -t 120 part_has stuck mpi-ranks started_offset_ms
+    wait_for -t 400 recorded stuck output_ms $((2 * BASH_REMATCH[2] + 200))
     wait_for -t 120 recorded elsewhere output_ms 200
     # So far the ranks spin just as they will in the deadlock, but they log.
     assert_equal "$(findings stuck)" none

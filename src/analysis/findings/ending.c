@@ -111,7 +111,7 @@ bool find_timeout(const struct rule_input *input, struct finding *finding)
     if (reaches_share(job->stalled_ms, 0.25, job->wall_ms))
         REMEDY("It was stalled for %s of that. Find out why before asking for more time.",
                format_duration(job->stalled_ms).text);
-    else if (job_ended_in_silence(job) && reaches_share(job->silent_ms, 0.25, job->wall_ms))
+    else if (ended_in_silence(input) && reaches_share(job->silent_ms, 0.25, job->wall_ms))
         REMEDY(
             "It wrote nothing for the last %s of that. Find out why before asking for more time.",
             format_duration(job->silent_ms).text);

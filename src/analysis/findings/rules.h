@@ -48,3 +48,6 @@ struct series_step {
 /* for (struct series_step step = {0}; series_next_step(series, metric, SECOND_MS, &step);) */
 bool series_next_step(const struct series *series, enum metric metric, int64_t shortest_ms,
                       struct series_step *step);
+
+/* It did not finish, and the programs that had been writing were last seen busy and silent. */
+bool ended_in_silence(const struct rule_input *input);
