@@ -17,8 +17,8 @@ configure_file(output: 'build_config.h', configuration: build_config)
 
 sources = []
 foreach layer : [
-  'base', 'model', 'cgroup', 'proc', 'sched', 'spool', 'import', 'merge', 'store', 'analysis',
-  'config', 'render', 'target', 'monitor', 'control', 'run', 'cli',
+  'base', 'model', 'cgroup', 'proc', 'gpu', 'sched', 'spool', 'import', 'merge', 'store',
+  'analysis', 'config', 'render', 'target', 'monitor', 'control', 'run', 'cli',
 ]
   subdir(layer)
 endforeach
