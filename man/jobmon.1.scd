@@ -776,6 +776,30 @@ A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 
 *unsampled_ms*
 	time in which a monitor missed its polls, summed over nodes
+
+*gpus*
+	the GPUs or MIG slices that it was granted, on all nodes
+
+*gpu_model*
+	the driver's name for its GPUs, else the scheduler's
+
+*gpu_efficiency*
+	mean utilisation over wall time and GPUs; 1 is all of it
+
+*max_gpu_memory_bytes*
+	peak memory on the fullest GPU
+
+*gpu_memory_limit_bytes*
+	the memory that the fullest GPU has
+
+*gpu_energy_j*
+	joules by the GPUs' own meters, if it had them to itself
+
+*node_energy_j*
+	joules by the nodes' meters, if it had whole nodes or the scheduler says so
+
+*gpu_busy_ms*
+	time in which a GPU ran its work, summed over GPUs
 ; end job columns
 
 ## Part columns
@@ -864,6 +888,51 @@ figures are left out; and _partial_runs_, which may have used more.
 
 *typical_rss_bytes*
 	beside that, the others' mean memory
+
+*gpu_model*
+	of a GPU: the driver's name for it
+
+*gpu_efficiency*
+	of a GPU: its mean utilisation; 1 is all of it
+
+*max_gpu_memory_bytes*
+	of a GPU: the job's peak memory on it
+
+*gpu_memory_limit_bytes*
+	of a GPU: the memory that it has
+
+*gpu_energy_j*
+	of a GPU: joules by its own meter
+
+*gpu_busy_ms*
+	of a GPU: time in which it ran the job's work
+
+*gpu_power_limit_w*
+	of a GPU: the most watts that it may draw
+
+*gpu_capped_ms*
+	of a GPU: time at its power limit, which is usual under full load
+
+*gpu_throttled_ms*
+	of a GPU: time slowed down by heat or by a signal from the hardware
+
+*gpu_hot_ms*
+	of a GPU: the throttled time that was due to heat
+
+*gpu_spinning_ms*
+	of a GPU: time at full utilisation and idle power
+
+*gpu_errors*
+	of a GPU: the Xid errors that its driver reported
+
+*gpu_xid*
+	of a GPU: the number of one of those errors
+
+*gpu_is_shared*
+	of a GPU: 1 if other jobs used it too
+
+*gpu_is_slice*
+	of a GPU: 1 if it is a MIG slice
 ; end part columns
 
 ## Group columns

@@ -8,7 +8,7 @@ const char *const end_reason_names[] = {
     NULL,      "process-exit", "stop",      "signal",     "cgroup-removed", "failed-polls",
     "silence", "time-limit",   "cancelled", "run-killed", "in-the-way",     NULL};
 const char *const oom_limit_names[] = {NULL, "job", "inner", "above", NULL};
-const char *const stall_cause_names[] = {NULL, "quiet", "progress-file", NULL};
+const char *const stall_cause_names[] = {NULL, "quiet", "progress-file", "gpu-spinning", NULL};
 const char *const watched_process_names[] = {NULL, "task", "each-step", NULL};
 
 void job_clear(struct job *job)

@@ -54,6 +54,7 @@ enum stall_cause {
     STALL_UNKNOWN,
     STALL_QUIET,         /* next to no CPU or I/O */
     STALL_PROGRESS_FILE, /* busy, but the --progress file stood still */
+    STALL_GPU_SPINNING,  /* a GPU was fully busy at idle power, as in a collective that hangs */
 };
 
 /* Unknown for the job's own script. */
@@ -67,6 +68,7 @@ enum watched_process {
 enum {
     JOB_TEXT_SIZE = 256,
     JOB_NAME_SIZE = 1024,
+    GPU_MODEL_SIZE = 96,
     HEARTBEAT_MS = 60000,
 };
 

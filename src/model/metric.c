@@ -53,8 +53,9 @@ int metric_find(struct span name)
 
 int64_t metric_column_value(enum metric metric, int64_t value)
 {
-    bool is_time = metrics[metric].series.type == CELL_DURATION_MS;
-    return is_time && is_known(value) ? value / 1000 : value;
+    enum cell_type type = metrics[metric].series.type;
+    bool is_finer = type == CELL_DURATION_MS || type == CELL_ENERGY_J;
+    return is_finer && is_known(value) ? value / 1000 : value;
 }
 
 int64_t sample_distance(const struct sample *a, const struct sample *b, enum metric metric)

@@ -69,7 +69,8 @@ struct metric_reading {
 };
 
 struct metric_row {
-    /* Names the metric in files and in a series' output. Samples hold times in microseconds. */
+    /* Names the metric in files and in a series' output. Samples hold times in microseconds, and
+     * energy in millijoules. */
     struct column series;
     enum metric_fold fold;
 };
@@ -80,7 +81,7 @@ extern const struct metric_reading metric_readings[METRIC_COUNT];
 /* The metric whose series name this is, or -1. */
 int metric_find(struct span name);
 
-/* A sample's value in the unit of the metric's columns: microseconds become milliseconds. */
+/* A sample's value in the unit of the metric's columns: milliseconds, or joules. */
 int64_t metric_column_value(enum metric metric, int64_t value);
 
 /* Zeroed, it is empty. */

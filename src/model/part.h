@@ -43,6 +43,7 @@ struct part {
     char host[JOB_TEXT_SIZE];
 #define KIND(...)
 #define FIGURE(name, ...) union cell name;
+#define TEXT_FIGURE(name, size, ...) char name[size];
 #include "model/parts.def"
     struct series series;    /* on the job's time axis; may be empty */
     struct part_spans spans; /* of one that ran more than once; perhaps not all of them */

@@ -12,8 +12,8 @@
 #define PARTS_VERSION "1"
 
 enum {
-    /* A word, and up to three numbers. */
-    SHORT_LINE_MAX_BYTES = 8 + 3 * (NUMBER_MAX_BYTES + 1),
+    /* A word, and up to four numbers. */
+    SHORT_LINE_MAX_BYTES = 8 + 4 * (NUMBER_MAX_BYTES + 1),
 };
 
 /* Keeps every later sum and change of unit in range. */
@@ -51,18 +51,22 @@ bool parts_text_put(struct parts_text *text, const struct part *part)
     char *at = text->at;
     for (size_t column = 0; column < PART_COLUMN_COUNT; column++)
         at = field_line_put(at, &part_columns[column].field, part);
-    text->offset_ms = text->cpu_ms = 0;
+    text->offset_ms = text->cpu_ms = text->gpu_busy_ms = text->gpu_energy_mj = 0;
     return keep_if_it_fits(text, at);
+}
+
+static char *put_number(char *at, int64_t number)
+{
+    *at++ = ' ';
+    return at + text_put_digits(at, (uint64_t)MIN(MAX(number, 0), NUMBER_MAX));
 }
 
 static bool put_numbers(struct parts_text *text, const char *word, const int64_t numbers[],
                         size_t count)
 {
     char *at = stpcpy(text->at, word);
-    for (size_t i = 0; i < count; i++) {
-        *at++ = ' ';
-        at += text_put_digits(at, (uint64_t)MIN(MAX(numbers[i], 0), NUMBER_MAX));
-    }
+    for (size_t i = 0; i < count; i++)
+        at = put_number(at, numbers[i]);
     *at++ = '\n';
     return keep_if_it_fits(text, at);
 }
@@ -82,6 +86,44 @@ bool parts_text_put_point(struct parts_text *text, int64_t offset_ms, int64_t rs
     text->offset_ms = offset_ms;
     text->cpu_ms = cpu_ms;
     return put_numbers(text, "at", numbers, ARRAY_LENGTH(numbers));
+}
+
+/* By how much a total has grown since it was last known. */
+static int64_t step_to(int64_t total, int64_t *last)
+{
+    if (!is_known(total))
+        return UNKNOWN;
+    int64_t step = MAX(total - *last, 0);
+    *last += step;
+    return step;
+}
+
+/* The step in time, memory in KiB, and the steps in busy time and energy. "-" is unknown. */
+bool parts_text_put_gpu_point(struct parts_text *text, int64_t offset_ms, int64_t memory_bytes,
+                              int64_t busy_ms, int64_t energy_mj)
+{
+    const int64_t numbers[] = {is_known(memory_bytes) ? memory_bytes / KIB : UNKNOWN,
+                               step_to(busy_ms, &text->gpu_busy_ms),
+                               step_to(energy_mj, &text->gpu_energy_mj)};
+    char *at = put_number(stpcpy(text->at, "gpu_at"), step_to(offset_ms, &text->offset_ms));
+    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
+        at = is_known(numbers[i]) ? put_number(at, numbers[i]) : stpcpy(at, " -");
+    *at++ = '\n';
+    return keep_if_it_fits(text, at);
+}
+
+static void put_series_point(struct parts_text *text, enum part_kind kind,
+                             const struct series_point *point)
+{
+    const struct sample *sample = &point->sample;
+    if (kind == PART_GPU)
+        parts_text_put_gpu_point(
+            text, point->offset_ms, sample_get(sample, METRIC_GPU_MEMORY),
+            metric_column_value(METRIC_GPU_BUSY, sample_get(sample, METRIC_GPU_BUSY)),
+            sample_get(sample, METRIC_GPU_ENERGY));
+    else
+        parts_text_put_point(text, point->offset_ms, sample_get(sample, METRIC_RSS),
+                             metric_column_value(METRIC_CPU, sample_get(sample, METRIC_CPU)));
 }
 
 static int64_t check_of(const char *start, const char *end)
@@ -112,12 +154,8 @@ char *parts_encode(const struct part_list *parts)
         parts_text_put(&text, part);
         for (size_t span = 0; span < part->spans.count; span++)
             parts_text_put_span(&text, part->spans.items[span]);
-        for (size_t index = 0; index < part->series.count; index++) {
-            const struct series_point *point = &part->series.points[index];
-            parts_text_put_point(
-                &text, point->offset_ms, sample_get(&point->sample, METRIC_RSS),
-                metric_column_value(METRIC_CPU, sample_get(&point->sample, METRIC_CPU)));
-        }
+        for (size_t index = 0; index < part->series.count; index++)
+            put_series_point(&text, part->kind, &part->series.points[index]);
     }
     char *trimmed = realloc(buffer, parts_text_end(&text) + 1);
     return trimmed ? trimmed : buffer;
@@ -170,11 +208,45 @@ static int parse_point(struct span value, struct series *series)
     return series_append(series, &point);
 }
 
+/* A total that a point lacks stays in its values, for the next step to count from. */
+static int parse_gpu_point(struct span value, struct series *series)
+{
+    static const struct {
+        enum metric metric;
+        int64_t unit;
+    } figures[] = {{METRIC_GPU_MEMORY, KIB}, {METRIC_GPU_BUSY, 1000}, {METRIC_GPU_ENERGY, 1}};
+    struct series_point point =
+        series->count ? series->points[series->count - 1] : (struct series_point){0};
+    struct span word;
+    int64_t number;
+    if (!span_split(&value, ' ', &word) || !parse_numbers(word, &number, 1) ||
+        (point.offset_ms += number) > NUMBER_MAX || series->count == SERIES_MAX_POINTS)
+        return -EINVAL;
+    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
+        enum metric metric = figures[i].metric;
+        if (!span_split(&value, ' ', &word))
+            return -EINVAL;
+        metric_set_put(&point.sample.present, metric, false);
+        if (span_equals(word, "-"))
+            continue;
+        if (!parse_numbers(word, &number, 1))
+            return -EINVAL;
+        if (metrics[metric].fold == FOLD_TOTAL)
+            number += point.sample.values[metric] / figures[i].unit;
+        if (number > NUMBER_MAX)
+            return -EINVAL;
+        sample_set(&point.sample, metric, number * figures[i].unit);
+    }
+    return series_append(series, &point);
+}
+
 static int parse_line(struct span name, struct span value, struct part *part,
                       struct read_notes *notes)
 {
-    if (span_equals(name, "at"))
+    if (span_equals(name, "at") && part->kind != PART_GPU)
         return parse_point(value, &part->series);
+    if (span_equals(name, "gpu_at") && part->kind == PART_GPU)
+        return parse_gpu_point(value, &part->series);
     if (span_equals(name, "span"))
         return parse_span(value, part);
     for (size_t i = 0; i < PART_COLUMN_COUNT; i++) {

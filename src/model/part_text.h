@@ -8,6 +8,7 @@ struct parts_text {
     char *start, *at;
     size_t limit_bytes;
     int64_t offset_ms, cpu_ms; /* of the part's last point */
+    int64_t gpu_busy_ms, gpu_energy_mj;
 };
 
 /* The size of the buffer that a text of at most `limit_bytes` needs. */
@@ -19,6 +20,9 @@ bool parts_text_put(struct parts_text *text, const struct part *part);
 bool parts_text_put_span(struct parts_text *text, struct part_span span);
 bool parts_text_put_point(struct parts_text *text, int64_t offset_ms, int64_t rss_bytes,
                           int64_t cpu_ms);
+/* A GPU's point: the most memory since the last one, and two totals. Each may be UNKNOWN. */
+bool parts_text_put_gpu_point(struct parts_text *text, int64_t offset_ms, int64_t memory_bytes,
+                              int64_t busy_ms, int64_t energy_mj);
 
 /* Terminates the text, and returns its length. */
 size_t parts_text_end(struct parts_text *text);

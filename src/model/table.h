@@ -14,6 +14,7 @@ enum cell_type {
     CELL_INSTANT_MS, /* since 1970, in UTC */
     CELL_REAL,
     CELL_RATIO, /* a real that people read as a percentage */
+    CELL_ENERGY_J,
 };
 
 struct column {

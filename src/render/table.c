@@ -43,6 +43,22 @@ static struct label format_real(double value)
     return label;
 }
 
+/* Electricity is billed in watt hours. */
+static struct label format_energy(int64_t joules)
+{
+    static const char *const units[] = {"Wh", "kWh", "MWh", "GWh"};
+    struct label label;
+    double value = (double)joules / 3600;
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
+        value /= 1000;
+    if (value < 1 && unit == 0)
+        TEXT_FORMAT(label.text, "%" PRId64 " J", joules);
+    else
+        TEXT_FORMAT(label.text, "%.3g %s", value, units[unit]);
+    return label;
+}
+
 struct label format_cell(enum cell_type type, union cell cell)
 {
     struct label label = {"-"};
@@ -62,6 +78,8 @@ struct label format_cell(enum cell_type type, union cell cell)
         return format_real(cell.real);
     case CELL_RATIO:
         return format_percent(cell.real);
+    case CELL_ENERGY_J:
+        return format_energy(cell.integer);
     default:
         TEXT_FORMAT(label.text, "%" PRId64, cell.integer);
         return label;
@@ -76,7 +94,8 @@ struct label format_header(const char *header)
     for (struct span rest = span_of(words.text); span_split(&rest, ' ', &word);) {
         char *letters = words.text + (word.start - words.text);
         bool is_short = word.length <= 3 && !span_equals(word, "AT") && !span_equals(word, "JOB");
-        size_t kept = is_short || strncmp(word.start, "CPU", 3) == 0 ? 3 : 0;
+        bool is_processor = !strncmp(word.start, "CPU", 3) || !strncmp(word.start, "GPU", 3);
+        size_t kept = is_short || is_processor ? 3 : 0;
         for (size_t i = kept; i < word.length; i++)
             letters[i] = (char)tolower((unsigned char)letters[i]);
     }

@@ -223,7 +223,7 @@ static void show_counters(struct job_check *check)
         if (sample_has(&sample, metric))
             sheet_line(sheet, column->name, "%s", format_cell(column->type, value).text);
         else if (metric == METRIC_KERNEL_PEAK ||
-                 (metric < METRIC_RECORDED_COUNT && metric != METRIC_UNSAMPLED))
+                 (metric < METRIC_RECORDED_COUNT && metrics[metric].v2.file))
             text_append(lacking, sizeof lacking, "%s%s", lacking[0] ? ", " : "", column->name);
     }
     if (lacking[0])
