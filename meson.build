@@ -48,6 +48,9 @@ executable('jobmon', 'src/cli/main.c', dependencies: [core, libraries], install:
 if not static
   executable('jobmon-monitor', 'src/monitor/main.c', dependencies: core, install: true,
              install_dir: get_option('libexecdir') / 'jobmon')
+  executable('jobmon-gpu', gpu_helper_sources,
+             dependencies: [core, cc.find_library('dl', required: false)], install: true,
+             install_dir: get_option('libexecdir') / 'jobmon')
 endif
 
 subdir('etc')

@@ -17,6 +17,7 @@ if cmocka.found()
          protocol: 'tap', timeout: 120)
   endforeach
   subdir('programs')
+  subdir('nvml')
   subdir('faults')
   subdir('bench')
 endif
