@@ -61,10 +61,10 @@ enum gpu_throttle {
  */
 struct gpu_reading {
     uint16_t protocol;
-    uint8_t status; /* enum gpu_status; unless GPU_MEASURED, only `reason` says more */
-    uint8_t flags;  /* enum gpu_flag */
-    uint8_t index,
-        count;        /* a GPU keeps its index; the count can grow; the round ends at the last */
+    uint8_t status;   /* enum gpu_status; unless GPU_MEASURED, only `reason` says more */
+    uint8_t flags;    /* enum gpu_flag */
+    uint8_t index;    /* a GPU keeps it; the round ends at the last */
+    uint8_t count;    /* it can grow */
     uint16_t answers; /* the `number` of the latest request that was read before this round */
     int64_t started_ms, at_ms; /* by clock_uptime_ms() */
 

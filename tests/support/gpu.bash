@@ -15,8 +15,11 @@ set_gpus() {
     mv "$FAKE_NVML.new" "$FAKE_NVML"
 }
 
-# real_nvml current|470|sdk: make later commands load NVIDIA's own library, or with sdk its stub.
-real_nvml() {
-    export LD_LIBRARY_PATH=$ROOT/.cache/nvidia/$1
-    [[ -e $LD_LIBRARY_PATH ]] || fail "$LD_LIBRARY_PATH is missing: run tools/fetch-nvidia"
+# with_real_nvml current|470|sdk COMMAND...: run it with NVIDIA's own library, or with sdk its stub.
+# Root gives up its powers first, or the library would create /dev/nvidiactl on this machine.
+with_real_nvml() {
+    local folder=$ROOT/.cache/nvidia/$1 powerless=()
+    [[ -e $folder ]] || fail "$folder is missing: run tools/fetch-nvidia" || return
+    ((EUID != 0)) || powerless=(setpriv --bounding-set=-all --inh-caps=-all)
+    LD_LIBRARY_PATH=$folder "${powerless[@]}" "${@:2}"
 }
