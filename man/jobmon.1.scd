@@ -206,7 +206,7 @@ Prints a row for each job in the database, oldest first. A table has the latest
 *--plot* max_rss_bytes|cpu_time_ms|wall_ms
 	The figure that the box plots show. Default: memory.
 
-*--parts* node|program|phase|step
+*--parts* node|program|phase|step|gpu
 	Print a row for each part of this kind on each host. With *--by name*, print
 	a row for each name, the one with the most CPU time first.
 
@@ -262,6 +262,9 @@ margin, which is wider when they scatter, grow or are few. A run that was killed
 for memory or time puts the advice well above that limit. Runs that failed or
 were not seen whole can raise the advice, but never lower it. Names are pooled
 across users and workflows unless you filter them.
+
+A job with GPUs is also told how many it needs, and with how much memory. It
+keeps enough CPUs to feed them.
 
 *--for* slurm|pbs|cylc|nextflow|snakemake
 	Print lines to paste into that system's files. Slurm's assume one task: for
@@ -575,7 +578,26 @@ these kinds:
 *idle-memory*
 	It used at most a quarter of the memory that it asked for, and left 8 GiB.
 
-A job of scope _shared_ gets none of those after *stalled*.
+*idle-gpus*
+	Some of its GPUs, or all, did no work.
+
+*gpu-starved*
+	Its CPUs were full, and its GPUs at most half busy.
+
+*low-gpu-use*
+	The GPUs that it used were at most a quarter busy. The finding says whether
+	it would fit a MIG slice.
+
+*gpu-memory-full*
+	It filled 95% of a GPU's memory.
+
+*gpu-throttled*
+	Heat or the hardware slowed a GPU down for a tenth of its run.
+
+*gpu-error*
+	A GPU's driver reported an Xid error.
+
+A job of scope _shared_ gets none of those after *stalled* but the last two.
 
 # STALLS
 
@@ -976,6 +998,16 @@ _partial_ do not count towards efficiencies and hours.
 *last_started*
 	The start of the latest run.
 
+*gpu_efficiency*, *gpu_hours*, *unused_gpu_hours*
+	GPU time used over granted, GPUs granted times hours, and the part that was
+	measured to be idle.
+
+*unmeasured_gpu_runs*
+	Runs with GPUs whose use is unknown. They count only in *gpu_hours*.
+
+*max_gpu_memory_bytes*, *gpu_energy_j*
+	The highest peak on one GPU, and the GPUs' joules if every run's are known.
+
 ## Top columns
 
 *job_id*, *attempt*, *step*, *name*, *cluster*, *workflow*, *user*, *host*, *scope*
@@ -996,6 +1028,16 @@ _partial_ do not count towards efficiencies and hours.
 *findings*
 	Their kinds, the gravest first, separated by commas.
 
+*gpus*, *gpu_model*, *gpu_efficiency*, *gpu_busy_ms*, *gpu_energy_j*, *node_energy_j*
+	As for a job, on this node.
+
+*max_gpu_memory_bytes*, *gpu_memory_limit_bytes*
+	The same.
+
+*gpu_rate*, *gpu_memory_bytes*, *gpu_power_w*
+	At the end of the series: the GPUs in use, the memory of the fullest, and
+	their watts.
+
 ## Series columns
 
 A row of *show --format csv* is one point in time.
@@ -1014,6 +1056,12 @@ A row of *show --format csv* is one point in time.
 
 *io_read_bytes*, *io_write_bytes*, *major_faults*, *oom_kills*, *unsampled_ms*
 	The same.
+
+*gpu_memory_bytes*
+	The peak on the fullest GPU since the point before.
+
+*gpu_energy_j*, *node_energy_j*, *gpu_busy_ms*
+	Totals since the start.
 
 ## Suggestion columns
 
@@ -1040,10 +1088,18 @@ A row of *show --format csv* is one point in time.
 *note*
 	Why the advice is what it is.
 
+*gpus*, *gpu_memory_bytes*
+	The advice for a job with GPUs: how many on all nodes together, and the
+	memory that each must have.
+
+*asked_gpus*, *saved_gpu_hours*
+	What the latest run had, and what past runs would have saved.
+
 ## Comparison columns
 
 *name*, *metric*
-	The job name, and _max_rss_bytes_, _cpu_time_ms_ or _wall_ms_.
+	The job name, and _max_rss_bytes_, _cpu_time_ms_, _wall_ms_,
+	_max_gpu_memory_bytes_ or _gpu_busy_ms_.
 
 *runs_a*, *runs_b*, *a*, *b*
 	Each side's runs that count, and their geometric mean in the metric's unit.

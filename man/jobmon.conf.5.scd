@@ -103,6 +103,9 @@ kinds are:
 *went-silent*: 1 to 604800, by default 600
 	The least silence, in seconds.
 
+*gpu-memory-full*: 0 to 1, by default 0.95
+	The least share of a GPU's memory that a job filled.
+
 *memory-growth*: 1 to 1048576, by default 16
 	The least rise, in MiB.
 
@@ -123,6 +126,15 @@ kinds are:
 
 *io-wait*: 0 to 1, by default 0.4
 	The least share of its run that a job waited for I/O.
+
+*gpu-throttled*: 0 to 1, by default 0.1
+	The least share of a job's run that a GPU was slowed down.
+
+*gpu-starved*: 0 to 1, by default 0.5
+	The greatest utilisation of the GPUs that a job used.
+
+*low-gpu-use*: 0 to 1, by default 0.25
+	The greatest utilisation of the GPUs that a job used.
 
 *idle-cpus*: 0 to 1, by default 0.35
 	The greatest share of its CPUs that a job used.

@@ -11,7 +11,8 @@ enum {
 
 struct column_set groups_columns(const struct groups *groups)
 {
-    struct column_set columns = COLUMN_SET(COLUMN_started, COLUMN_oom_kills, COLUMN_memory_source);
+    struct column_set columns = COLUMN_SET(COLUMN_started, COLUMN_oom_kills, COLUMN_memory_source,
+                                           COLUMN_max_gpu_memory_bytes, COLUMN_gpu_energy_j);
     column_set_add_all(&columns, usage_columns());
     for (size_t i = 0; i < groups->key_count; i++)
         column_set_add_all(&columns, job_key_columns(&groups->keys[i]));
@@ -37,7 +38,7 @@ static struct group *new_group(const struct groups *groups, const struct job *jo
     struct group *group = calloc(1, sizeof *group + key_text.length);
     if (!group)
         return NULL;
-    group->oom_kills = group->last_started_ms = UNKNOWN;
+    group->oom_kills = group->last_started_ms = group->max_gpu_memory_bytes = UNKNOWN;
     const char *part = memcpy(group + 1, key_text.start, key_text.length);
     for (size_t i = 0; i < groups->key_count; i++) {
         const struct job_key *key = &groups->keys[i];
@@ -61,6 +62,20 @@ static void add_counts(struct group *group, const struct job *job)
     group->partial_runs += job->scope == SCOPE_PARTIAL;
     group->has_basis[sources[job->memory_source].basis] |= is_known(job->max_rss_bytes);
     group->last_started_ms = MAX(group->last_started_ms, job->started_ms);
+}
+
+static void add_gpus(struct group *group, const struct job *job)
+{
+    if (job->gpus <= 0)
+        return;
+    struct usage usage = usage_of_gpus(job);
+    int64_t joules = job->totals[METRIC_GPU_ENERGY];
+    usage_add(&group->gpus, usage);
+    group->gpu_runs++;
+    group->unmeasured_gpu_runs += !(usage.granted > 0);
+    group->max_gpu_memory_bytes = MAX(group->max_gpu_memory_bytes, job->totals[METRIC_GPU_MEMORY]);
+    bool are_known = is_known(group->gpu_energy_j) && is_known(joules);
+    group->gpu_energy_j = are_known ? add_known(group->gpu_energy_j, joules) : UNKNOWN;
 }
 
 static int add_value(struct group_values *values, int64_t value)
@@ -99,6 +114,7 @@ int groups_add(struct groups *groups, const struct job *job)
     add_counts(group, job);
     usage_add(&group->cpu, usage_of_cpu(job));
     usage_add(&group->memory, usage_of_memory(job));
+    add_gpus(group, job);
     return 0;
 }
 

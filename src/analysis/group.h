@@ -31,7 +31,9 @@ struct group {
     bool has_basis[BASIS_COUNT]; /* some run has such a memory figure */
     int64_t last_started_ms;
     struct group_values values[FIGURE_COUNT];
-    struct usage cpu, memory;
+    struct usage cpu, memory, gpus;
+    int64_t gpu_runs, unmeasured_gpu_runs; /* those with GPUs; of them, those of unknown use */
+    int64_t max_gpu_memory_bytes, gpu_energy_j;
 };
 
 /* Set the keys, and zero the rest. */

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "analysis/gpu_facts.h"
 #include "analysis/job_facts.h"
 #include "base/array.h"
 #include "sched/scheduler.h"
@@ -16,7 +17,9 @@ struct column_set run_columns(void)
                       COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
                       COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes,
-                      COLUMN_crowded_ms, COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms);
+                      COLUMN_crowded_ms, COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms,
+                      COLUMN_gpus, COLUMN_gpus_used, COLUMN_gpu_busy_ms,
+                      COLUMN_max_gpu_memory_bytes, COLUMN_gpu_memory_limit_bytes);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -63,14 +66,50 @@ static void take_wall(struct run *run, const struct job *job, enum figure_qualit
         set_figure(run, RESOURCE_WALL, job->wall_ms, quality);
 }
 
-static double least_cpus(const struct job *job)
+static void raise_least_cpus(struct run *run, double cpus, enum cpu_reason reason)
 {
-    double cpus = job_cpus_by_busiest_node(job);
-    if (!job_was_crowded(job, CROWDED_SHARE))
-        return cpus;
+    if (!(cpus > 0) || cpus <= run->least_cpus)
+        return;
+    run->least_cpus = (float)cpus;
+    run->least_cpus_reason = (uint8_t)reason;
+}
+
+static void take_least_cpus(struct run *run, const struct job *job)
+{
     /* What a crowded job used is what it could get, and not what it needs. */
     double threads = (double)job->crowded_threads * (double)MAX(job->nodes_seen, 1);
-    return fmax(cpus, fmin(threads, job->cpus));
+    if (job_was_crowded(job, CROWDED_SHARE))
+        raise_least_cpus(run, fmin(threads, job->cpus), CPUS_FOR_CROWDING);
+    raise_least_cpus(run, job_cpus_by_busiest_node(job), CPUS_FOR_BUSIEST_NODE);
+    raise_least_cpus(run, job_cpus_to_feed_gpus(job), CPUS_FOR_GPUS);
+}
+
+static uint16_t in_units(int64_t amount, int64_t unit)
+{
+    return (uint16_t)(amount > 0 ? MIN((amount - 1) / unit + 1, UINT16_MAX) : 0);
+}
+
+static void take_gpus(struct run *run, const struct job *job, enum figure_quality quality)
+{
+    int64_t bytes = job->totals[METRIC_GPU_MEMORY];
+    int64_t limit_bytes = job->gpu_memory_limit_bytes;
+    bool ran_out = job->state == STATE_FAILED && limit_bytes > 0 &&
+                   (double)bytes >= GPU_FULL_SHARE * (double)limit_bytes;
+    set_figure(run, RESOURCE_GPU_TIME, job->totals[METRIC_GPU_BUSY], quality);
+    if (ran_out && quality != FIGURE_NONE)
+        set_figure(run, RESOURCE_GPU_MEMORY, limit_bytes, FIGURE_KILLED);
+    else
+        set_figure(run, RESOURCE_GPU_MEMORY, bytes,
+                   job_gpu_memory_is_a_floor(job) ? MIN(quality, FIGURE_AT_LEAST) : quality);
+    if (job->gpus <= 0)
+        return;
+    int64_t needed = job_gpus_needed(job);
+    run->gpus = in_units(job->gpus, run->nodes);
+    /* A program that opens a GPU may fail without one, however little it does there. */
+    run->gpus_needed = is_known(needed) ? in_units(MAX(needed, 1), run->nodes) : 0;
+    run->gpu_limit_gib = in_units(limit_bytes, GIB);
+    run->used_no_gpu = needed == 0;
+    run->starved_gpus = job_starves_gpus(job, needed, GPU_WAITING_SHARE);
 }
 
 struct run run_of_job(const struct job *job)
@@ -87,8 +126,6 @@ struct run run_of_job(const struct job *job)
                               : 0,
         .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
         .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
-        .least_cpus = (float)least_cpus(job),
-        .was_crowded = job_was_crowded(job, CROWDED_SHARE),
         .sequence = (uint32_t)job->row_id,
         .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
@@ -119,6 +156,8 @@ struct run run_of_job(const struct job *job)
     /* An idle first node says nothing about the others. */
     set_figure(&run, RESOURCE_CPU_TIME, job->totals[METRIC_CPU],
                misses_nodes ? MIN(quality, FIGURE_AT_LEAST) : quality);
+    take_least_cpus(&run, job);
+    take_gpus(&run, job, quality);
     return run;
 }
 

@@ -8,6 +8,8 @@ enum resource {
     RESOURCE_MEMORY, /* bytes, on the fullest node */
     RESOURCE_CPU_TIME,
     RESOURCE_WALL,
+    RESOURCE_GPU_MEMORY, /* bytes, on the fullest GPU */
+    RESOURCE_GPU_TIME,
     RESOURCE_COUNT,
 };
 
@@ -19,6 +21,14 @@ enum figure_quality {
     FIGURE_MEASURED,
 };
 
+/* Why a run needs more CPUs than it kept busy. */
+enum cpu_reason {
+    CPUS_AS_USED,
+    CPUS_FOR_BUSIEST_NODE,
+    CPUS_FOR_CROWDING,
+    CPUS_FOR_GPUS,
+};
+
 /* Small, since a million are held at once. */
 struct run {
     int64_t started_ms;
@@ -27,11 +37,13 @@ struct run {
     int64_t doubtful_bytes;     /* freed lazily between two polls, so perhaps on top of its peak */
     int64_t memory_limit_bytes; /* UNKNOWN for a step, whose limit is its job's */
     float cpus;                 /* asked for, on all nodes; or NAN */
-    float least_cpus;           /* that it needs, where its CPU time says too little; or NAN */
+    float least_cpus;           /* that it needs, where its CPU time says too little; or 0 */
     uint32_t sequence;          /* orders runs that started together */
     const char *memory_warning; /* its scheduler's, or NULL */
     int32_t array_index;        /* or -1 */
     uint32_t nodes;             /* 1 if unknown */
+    uint16_t gpus, gpus_needed; /* on each node; 0 without GPUs, or where its use is unknown */
+    uint16_t gpu_limit_gib;     /* the memory of a GPU, rounded up; or 0 */
     uint8_t quality[RESOURCE_COUNT];
     uint8_t memory_basis;
     uint8_t side; /* of a comparison */
@@ -41,7 +53,8 @@ struct run {
     bool lacks_state;
     bool lacks_step_totals; /* sacct gave one task's memory for a step of several */
     bool is_running;
-    bool was_crowded;
+    uint8_t least_cpus_reason;
+    bool used_no_gpu, starved_gpus;
     uint16_t resolution_ms; /* of its times */
 };
 

@@ -7,7 +7,8 @@ struct column_set usage_columns(void)
 {
     return COLUMN_SET(COLUMN_step, COLUMN_scheduler, COLUMN_state, COLUMN_wall_ms, COLUMN_cpus,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_rss_bytes,
-                      COLUMN_memory_limit_bytes, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope);
+                      COLUMN_memory_limit_bytes, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
+                      COLUMN_gpus, COLUMN_gpu_busy_ms);
 }
 
 static bool counts(const struct job *job)
@@ -44,6 +45,17 @@ struct usage usage_of_memory(const struct job *job)
     double gib_hours_per_byte = (double)nodes * (double)job->wall_ms / (double)(HOUR_MS * GIB);
     return usage_of(job, (double)used_bytes * gib_hours_per_byte,
                     (double)job->memory_limit_bytes * gib_hours_per_byte, true);
+}
+
+/* A job held its GPUs whether or not their use is known. Its busy time is whole, or unknown. */
+struct usage usage_of_gpus(const struct job *job)
+{
+    if (job->gpus <= 0 || job->wall_ms <= 0)
+        return (struct usage){0};
+    double hours = (double)job->gpus * (double)job->wall_ms / HOUR_MS;
+    if (job->scope == SCOPE_SHARED || !is_known(job->totals[METRIC_GPU_BUSY]))
+        return (struct usage){.reserved = job->step[0] ? 0 : hours};
+    return usage_of(job, (double)job->totals[METRIC_GPU_BUSY] / HOUR_MS, hours, true);
 }
 
 void usage_add(struct usage *total, struct usage usage)

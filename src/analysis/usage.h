@@ -14,5 +14,7 @@ struct column_set usage_columns(void);
 
 struct usage usage_of_cpu(const struct job *job);
 struct usage usage_of_memory(const struct job *job);
+/* In GPU-hours. `reserved` also counts where the use is unknown. */
+struct usage usage_of_gpus(const struct job *job);
 
 void usage_add(struct usage *total, struct usage usage);

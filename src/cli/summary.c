@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "analysis/findings/findings.h"
+#include "render/gpu_words.h"
 #include "render/parts/sum.h"
 
 enum {
@@ -130,6 +131,35 @@ static void add_cpu(char *text, const struct job *job)
     add_line(text, "  CPU", "%s", line);
 }
 
+static void add_gpus(char *text, const struct job *job)
+{
+    if (job->gpus <= 0)
+        return;
+    char line[LINE_SIZE];
+    int64_t busy_ms = job->totals[METRIC_GPU_BUSY];
+    if (is_known(busy_ms) && job->wall_ms > 0)
+        TEXT_FORMAT(line, "%.2f of %" PRId64 " %s busy", (double)busy_ms / (double)job->wall_ms,
+                    job->gpus, job->gpus == 1 ? "GPU" : "GPUs");
+    else
+        TEXT_FORMAT(line, "use not measured; it had %" PRId64, job->gpus);
+    if (is_known(job->totals[METRIC_GPU_MEMORY]))
+        text_append(line, sizeof line, ", %s at the peak",
+                    format_bytes(job->totals[METRIC_GPU_MEMORY]).text);
+    if (is_known(job->totals[METRIC_GPU_MEMORY]) && job->gpu_memory_limit_bytes > 0)
+        text_append(line, sizeof line, " of %s", format_bytes(job->gpu_memory_limit_bytes).text);
+    if (job->gpu_model[0])
+        text_append(line, sizeof line, " (%s)", job->gpu_model);
+    add_line(text, "  GPU", "%s", line);
+}
+
+static void add_energy(char *text, const struct job *job)
+{
+    char line[LINE_SIZE] = "";
+    append_energy(job, line, sizeof line);
+    if (line[0])
+        add_line(text, "  energy", "%s", line);
+}
+
 static void add_disk(char *text, const struct job *job)
 {
     const int64_t *totals = job->totals;
@@ -216,6 +246,8 @@ void summary_format(const struct summary *summary, const struct finding_settings
         add_job_ending(text, job);
     add_memory(text, job, summary->child);
     add_cpu(text, job);
+    add_gpus(text, job);
+    add_energy(text, job);
     add_disk(text, job);
     add_programs(text, summary);
     add_scope(text, summary);

@@ -19,6 +19,10 @@ static bool apply_step(const struct field *field, enum merge_step step, void *ho
     enum cell_type type = field->column.type;
     union cell ours = field_get(field, holder);
     union cell theirs = field_get(field, other);
+    if (step == ADD_BOTH) {
+        field_set(field, holder, cell_sum(type, ours, theirs));
+        return false;
+    }
     if (!cell_is_known(type, theirs))
         return false;
     int order = cell_compare(type, theirs, ours);
@@ -83,7 +87,7 @@ int combine_part(struct part_list *parts, struct part *part, enum relation relat
             return -ENOMEM;
         for (size_t column = 0; column < PART_COLUMN_COUNT; column++) {
             enum merge_step step = part_columns[column].one_after_other;
-            bool saw_the_same = step == ADD_UP && relation == SAME_COUNTERS;
+            bool saw_the_same = merge_step_adds(step) && relation == SAME_COUNTERS;
             apply_step(&part_columns[column].field, saw_the_same ? KEEP_HIGHEST : step, same, part);
         }
         return combine_series(&same->series, &part->series, relation);

@@ -3,6 +3,7 @@
 
 #include "merge/combine.h"
 #include "merge/figures.h"
+#include "merge/gpus.h"
 #include "merge/monitors.h"
 #include "merge/node.h"
 #include "merge/outcome.h"
@@ -244,6 +245,8 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
     if (row->scope == SCOPE_PARTIAL && job_was_monitored_throughout(row) &&
         !import_with_wall_time(group))
         row->monitored_ms = UNKNOWN;
+    struct gpu_sources of_gpus = {job_misses_nodes(row), row->totals[METRIC_GPU_MEMORY],
+                                  group->imports, group->import_count};
     if (group->monitor_count && job_misses_nodes(row) && scope_rank(row->scope) == 0)
         row->scope = SCOPE_PARTIAL;
     if (group->monitor_count + group->import_count > 1)
@@ -252,7 +255,10 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
         row->scope = SCOPE_PARTIAL;
     if (steps_take_imported(detail, group->monitors, group->count) < 0)
         return -ENOMEM;
-    return finish_parts(detail);
+    int result = finish_parts(detail);
+    if (group->monitor_count)
+        settle_gpus_and_energy(detail, &of_gpus);
+    return result;
 }
 
 int merge_records(struct record *const *records, size_t count, enum merge_depth depth,
@@ -309,5 +315,9 @@ int merge_one_node(struct record *const *records, size_t count, const char *host
         if (detail->parts.items[i].kind == PART_NODE)
             detail->parts.items[i].scope = node->scope;
     }
-    return result < 0 ? result : finish_parts(detail);
+    if (result == 0)
+        result = finish_parts(detail);
+    settle_gpus_and_energy(detail,
+                           &(struct gpu_sources){.memory_bytes = job->totals[METRIC_GPU_MEMORY]});
+    return result;
 }

@@ -1,6 +1,7 @@
 sources += files(
   'combine.c',
   'figures.c',
+  'gpus.c',
   'match.c',
   'merge.c',
   'monitors.c',

@@ -86,8 +86,9 @@ int combine_series(struct series *series, struct series *other, enum relation re
     int result = merge_offsets(series, other, &merged);
     for (enum metric metric = 0; result == 0 && series->count && metric < METRIC_RECORDED_COUNT;
          metric++)
-        combine_metric(&merged, series, other, metric,
-                       job_columns[column_of_metric(metric)].merge.steps[relation] == ADD_UP);
+        combine_metric(
+            &merged, series, other, metric,
+            merge_step_adds(job_columns[column_of_metric(metric)].merge.steps[relation]));
     series_thin(&merged, COMBINED_MAX_POINTS);
     series_free(other);
     series_free(series);

@@ -11,13 +11,14 @@ enum relation {
     RELATION_COUNT,
 };
 
-/* What becomes of two values. A known value beats an unknown one, except in the last two. */
+/* What becomes of two values. A known value beats an unknown one, except in the last three. */
 enum merge_step {
     KEEP_FIRST,
     KEEP_LAST,
     KEEP_HIGHEST,
     KEEP_LOWEST,
     ADD_UP,
+    ADD_BOTH,        /* the sum if both are known, since one alone is a piece */
     FOLLOW_LEADER,   /* the value from the record that gave the column `leader` */
     ADD_WITH_LEADER, /* the sum over the records that know the column `leader` */
 };
@@ -42,6 +43,11 @@ static inline bool merge_rule_is_for_figures(const struct merge_rule *rule)
     return rule->role == ROLE_USE || rule->role == ROLE_GRANT;
 }
 
+static inline bool merge_step_adds(enum merge_step step)
+{
+    return step == ADD_UP || step == ADD_BOTH;
+}
+
 // clang-format off
 #define MERGE_OWN_RULE    {ROLE_OWN_RULE}
 #define MERGE_FACT        {ROLE_FACT}
@@ -49,6 +55,7 @@ static inline bool merge_rule_is_for_figures(const struct merge_rule *rule)
 #define MERGE_HIGHEST     {ROLE_HIGHEST}
 #define MERGE_PEAK        {ROLE_USE, {KEEP_HIGHEST, KEEP_HIGHEST, KEEP_HIGHEST}}
 #define MERGE_TOTAL       {ROLE_USE, {KEEP_HIGHEST, ADD_UP, ADD_UP}}
+#define MERGE_WHOLE       {ROLE_USE, {KEEP_HIGHEST, ADD_BOTH, ADD_BOTH}}
 /* A share of the wall time, which does not grow with the number of nodes. */
 #define MERGE_WAIT        {ROLE_USE, {KEEP_HIGHEST, ADD_UP, KEEP_HIGHEST}}
 #define MERGE_WITH_LEADER {ROLE_USE, {FOLLOW_LEADER, FOLLOW_LEADER, FOLLOW_LEADER}}

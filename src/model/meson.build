@@ -1,6 +1,7 @@
 sources += files(
   'field.c',
   'field_line.c',
+  'gpu_use.c',
   'job.c',
   'job_column.c',
   'job_filter.c',

@@ -36,6 +36,7 @@ enum metric_fold {
     FOLD_PEAK,  /* a level: the highest counts */
     FOLD_TOTAL, /* a counter: its growth counts */
     FOLD_WAIT = FOLD_TOTAL,
+    FOLD_WHOLE = FOLD_TOTAL,
 };
 
 enum counter_layout {

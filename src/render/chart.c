@@ -102,9 +102,14 @@ static const char *glyph(const struct canvas *canvas, const char *utf8, const ch
     return canvas->terminal->is_utf8 ? utf8 : ascii;
 }
 
+static bool is_rate(const struct chart *chart)
+{
+    return metrics[chart->metric].fold == FOLD_TOTAL;
+}
+
 static struct label value_label(const struct chart *chart, double value)
 {
-    if (chart->metric == METRIC_CPU)
+    if (is_rate(chart))
         return format_cell(CELL_REAL, (union cell){.real = fmin(value, 9999999)});
     return format_bytes((int64_t)fmin(value, 0x1p62));
 }
@@ -134,7 +139,7 @@ static size_t eighths_filled(const struct canvas *canvas, size_t slot, size_t ro
         return 0;
     double eighths = round(value / canvas->top * (double)(canvas->chart->height * EIGHTHS));
     /* Memory in use always shows, but an idle CPU must look idle. */
-    if (value > 0 && canvas->chart->metric != METRIC_CPU)
+    if (value > 0 && !is_rate(canvas->chart))
         eighths = fmax(eighths, 1);
     return (size_t)fmin(fmax(eighths - (double)(row * EIGHTHS), 0), EIGHTHS);
 }
@@ -153,7 +158,7 @@ static void print_row(const struct canvas *canvas, size_t row, double label)
     while (width && !eighths_filled(canvas, width - 1, row) && !marks_gap(canvas, width - 1, row))
         width--;
     print_margin(canvas, label);
-    const char *style = canvas->chart->metric == METRIC_CPU ? STYLE_GREEN : STYLE_CYAN;
+    const char *style = is_rate(canvas->chart) ? STYLE_GREEN : STYLE_CYAN;
     fputs(terminal_style(canvas->terminal, style), canvas->out);
     for (size_t slot = 0; slot < width; slot++) {
         size_t filled = eighths_filled(canvas, slot, row);
@@ -183,11 +188,11 @@ static void print_time_axis(const struct canvas *canvas, int64_t end_ms)
 static bool choose_top(struct canvas *canvas, double peak)
 {
     double limit = canvas->chart->limit;
-    bool is_rate = canvas->chart->metric == METRIC_CPU;
-    canvas->top = fmax(is_rate ? ceil(peak - (RATE_NOISE - 1)) : peak, 1);
-    bool reaches = peak <= limit * (is_rate ? RATE_NOISE : 1);
+    bool of_rate = is_rate(canvas->chart);
+    canvas->top = fmax(of_rate ? ceil(peak - (RATE_NOISE - 1)) : peak, 1);
+    bool reaches = peak <= limit * (of_rate ? RATE_NOISE : 1);
     if (!reaches || !(limit > 0) ||
-        limit > canvas->top * (is_rate ? FAR_CPU_RATIO : FAR_MEMORY_RATIO))
+        limit > canvas->top * (of_rate ? FAR_CPU_RATIO : FAR_MEMORY_RATIO))
         return false;
     canvas->top = limit;
     return true;

@@ -11,15 +11,15 @@ enum {
 
 struct chart {
     const char *title;
-    enum metric metric; /* a level in bytes, or METRIC_CPU, which is drawn as CPUs in use */
-    double limit;       /* in bytes or CPUs; NAN for none */
+    enum metric metric; /* a level in bytes, or a total, drawn as CPUs, GPUs or watts in use */
+    double limit;       /* in the same unit; NAN for none */
     const char *limit_name;
     size_t height;
 };
 
 /*
  * A level's peak in a span of time, or a total's mean growth a millisecond, in the unit of its
- * column. NAN without data.
+ * column; of energy, in watts. NAN without data.
  */
 double chart_value(const struct series *series, enum metric metric, double from_ms, double to_ms);
 

@@ -5,6 +5,15 @@
 
 #include "base/array.h"
 
+bool grid_knows_any(const struct grid *grid, size_t column)
+{
+    for (size_t row = 0; row < grid->count; row++) {
+        if (cell_is_known(grid->columns[column]->type, grid->rows[row][column]))
+            return true;
+    }
+    return false;
+}
+
 int grid_find(const struct grid *grid, struct span name)
 {
     for (size_t i = 0; i < grid->column_count; i++) {
@@ -144,4 +153,14 @@ int grid_write(const struct grid *grid, const struct column_choice *choice,
         result = rows_add(writer, cells, error);
     }
     return rows_end(writer, result, error);
+}
+
+void column_choice_drop_gpus(struct column_choice *choice, const struct grid *grid)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        if (!strstr(grid->columns[choice->indexes[i]]->name, "gpu"))
+            choice->indexes[kept++] = choice->indexes[i];
+    }
+    choice->count = kept;
 }

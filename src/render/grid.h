@@ -33,6 +33,8 @@ struct grid_order {
 
 /* The first column of that name, or -1. */
 int grid_find(const struct grid *grid, struct span name);
+/* Whether the column is known in some row. */
+bool grid_knows_any(const struct grid *grid, size_t column);
 
 /* Adds a column that is not chosen yet. */
 void column_choice_add(struct column_choice *choice, size_t index);
@@ -54,3 +56,5 @@ void grid_clear(struct grid *grid);
 int grid_write(const struct grid *grid, const struct column_choice *choice,
                const struct row_format *format, const struct table_layout *layout, FILE *out,
                struct error *error);
+/* Takes out the columns about GPUs, for a table of jobs that have none. */
+void column_choice_drop_gpus(struct column_choice *choice, const struct grid *grid);

@@ -1,6 +1,7 @@
 sources += files(
   'chart.c',
   'csv.c',
+  'gpu_words.c',
   'grid.c',
   'html/choice.c',
   'html/column.c',

@@ -8,6 +8,7 @@ import traceback
 from operator import itemgetter
 from pathlib import Path
 
+import gpus_test
 import parts_test
 from browser import BUILD, NARROW, Browser, Database, expect, expect_in
 from demo import demo_lines
@@ -394,7 +395,7 @@ def main():
     words = sys.argv[1:] or [""]
     tests = {
         name.removeprefix("test_"): test
-        for name, test in {**globals(), **vars(parts_test)}.items()
+        for name, test in {**globals(), **vars(parts_test), **vars(gpus_test)}.items()
         if name.startswith("test_") and any(word in name for word in words)
     }
     print(f"1..{len(tests)}", flush=True)

@@ -56,7 +56,7 @@ assert_loads_as_expected() {
     assert_equal "$(job_column job_id)" ''
     # The command that it gives prints the columns of our sample.
     assert_contains "$output" "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' , |
-        sed 's/JobName/Account,Partition,QOS,Submit,&/')"
+        sed 's/JobName/Account,Partition,QOS,Submit,ConsumedEnergyRaw,&/')"
 }
 
 @test "a bad cell or line is named, and the rest loads" {

@@ -35,10 +35,10 @@ fresh_folder() {
 
 @test "unknown names, metrics, parts and files are skipped, and their folder is not pruned" {
     fresh_folder
-    edit_record "$SPOOL/j" 's/^wall_ms/gpu_energy_j 12\n&/; s/^end$/gpu_model H100\n&/'
+    edit_record "$SPOOL/j" 's/^wall_ms/qubits 12\n&/; s/^end$/qubit_model Q1\n&/'
     assert_loads_and_is_kept
     fresh_folder
-    sed -i '1s/ oom_kills/& gpu_busy/' "$SPOOL/j/jobmon.series"
+    sed -i '1s/ oom_kills/& qubit_busy/' "$SPOOL/j/jobmon.series"
     assert_loads_and_is_kept
     assert_equal "$(jobmon show 7 --format json | jq '.series | length')" 4
     fresh_folder
@@ -50,7 +50,7 @@ fresh_folder() {
     printf '%s\n' 'stopped_ms 5' 'signal 9' >"$SPOOL/j/jobmon.outcome"
     assert_loads_and_is_kept
     fresh_folder
-    echo 'jobmon-gpus 1' >"$SPOOL/j/jobmon.gpus"
+    echo 'jobmon-qubits 1' >"$SPOOL/j/jobmon.qubits"
     assert_loads_and_is_kept
 }
 
@@ -71,17 +71,17 @@ fresh_folder() {
 
 @test "a folder that was not read in full is opened by each load, so a later jobmon gets the rest" {
     fresh_folder
-    edit_record "$SPOOL/j" 's/^end$/gpu_model H100\n&/'
+    edit_record "$SPOOL/j" 's/^end$/qubit_model Q1\n&/'
     jobmon load
     assert_equal "$(sqlite3 "$DATABASE" 'SELECT count(*), count(fingerprint) FROM records')" '1|0'
 }
 
 later_database() {
     printf '%s\n' "from=import $JOB state=failed" "$JOB job_id=8 host=n1 source_id=a" | fill-store "$DATABASE"
-    sqlite3 "$DATABASE" "ALTER TABLE job_rows ADD COLUMN gpus INTEGER; ALTER TABLE records ADD COLUMN gpus INTEGER;
-        ALTER TABLE parts ADD COLUMN watts INTEGER; UPDATE job_rows SET gpus = 4, state = 'preempted';
-        UPDATE records SET gpus = 4; INSERT INTO parts (row_id, kind, name) SELECT id, 'gpu', 'g' FROM job_rows;
-        DROP VIEW jobs; CREATE VIEW jobs AS SELECT job_id, state, gpus, nodes_seen, id AS row_id FROM job_rows"
+    sqlite3 "$DATABASE" "ALTER TABLE job_rows ADD COLUMN qubits INTEGER; ALTER TABLE records ADD COLUMN qubits INTEGER;
+        ALTER TABLE parts ADD COLUMN watts INTEGER; UPDATE job_rows SET qubits = 4, state = 'preempted';
+        UPDATE records SET qubits = 4; INSERT INTO parts (row_id, kind, name) SELECT id, 'qubit', 'g' FROM job_rows;
+        DROP VIEW jobs; CREATE VIEW jobs AS SELECT job_id, state, qubits, nodes_seen, id AS row_id FROM job_rows"
 }
 
 @test "a database with later columns, values and parts is read" {
@@ -98,13 +98,13 @@ later_database() {
 @test "a load into it keeps them, and leaves the rows that it merged for the later jobmon" {
     later_database
     printf '%s\n' 'JobID|Start|Timelimit' '7|2026-01-01T00:00:00|01:00:00' | jobmon load --from sacct -
-    assert_equal "$(rows state,gpus "job_id = '7'")" 'preempted|4'
+    assert_equal "$(rows state,qubits "job_id = '7'")" 'preempted|4'
     folder "$JOB host=n1"
     folder "$JOB job_id=8 host=n2"
     jobmon load
-    assert_equal "$(rows job_id,gpus,nodes_seen | paste -sd' ')" '7|4| 8|4|2'
-    assert_equal "$(sqlite3 "$DATABASE" 'SELECT state, gpus FROM records WHERE is_import')" 'preempted|4'
-    assert_equal "$(sqlite3 "$DATABASE" "SELECT count(*) FROM parts WHERE kind = 'gpu'")" 2
+    assert_equal "$(rows job_id,qubits,nodes_seen | paste -sd' ')" '7|4| 8|4|2'
+    assert_equal "$(sqlite3 "$DATABASE" 'SELECT state, qubits FROM records WHERE is_import')" 'preempted|4'
+    assert_equal "$(sqlite3 "$DATABASE" "SELECT count(*) FROM parts WHERE kind = 'qubit'")" 2
     assert_equal "$(sqlite3 "$DATABASE" 'SELECT count(*) FROM stale_rows JOIN jobs USING (row_id)')" 2
 }
 

@@ -64,7 +64,8 @@ static int make_series(struct job_detail *detail, struct series_shape shape, str
         for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
             int64_t total = metric == METRIC_RSS ? job->max_rss_bytes : job->totals[metric];
             double share = metrics[metric].fold == FOLD_PEAK ? level : (double)i / (double)points;
-            if (metrics[metric].series.type == CELL_DURATION_MS)
+            if (metrics[metric].series.type == CELL_DURATION_MS ||
+                metrics[metric].series.type == CELL_ENERGY_J)
                 share *= 1000;
             if (is_known(total))
                 sample_set(&point.sample, metric, (int64_t)MIN((double)total * share, 0x1p62));

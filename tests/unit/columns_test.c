@@ -169,6 +169,10 @@ TEST(each_column_reaches_a_merged_row_from_whichever_record_has_it)
             }
             read_only_row(&read);
             give_value(&job, column);
+            /* One of two nodes' figure is not the job's. */
+            if (job_columns[column].merge.steps[OTHER_NODE] == ADD_BOTH &&
+                sources_and_hosts[owner][0][0])
+                job_unset(&job, column);
             assert_same_cell(&read, &job, column);
         }
     }
@@ -214,7 +218,8 @@ TEST(each_metric_merges_by_its_rule_in_the_row_and_in_the_series)
         MUST(store_read_detail(fixture.store, row.row_id, &detail, &error));
         const struct sample *last = &detail.series.points[detail.series.count - 1].sample;
         for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
-            bool adds = job_columns[column_of_metric(metric)].merge.steps[relation] == ADD_UP;
+            bool adds =
+                merge_step_adds(job_columns[column_of_metric(metric)].merge.steps[relation]);
             assert_int_equal(row.totals[metric], adds ? first + second : second);
             assert_int_equal(metric_column_value(metric, sample_get(last, metric)),
                              row.totals[metric]);

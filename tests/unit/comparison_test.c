@@ -4,6 +4,11 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/student_t.h"
 
+/* These jobs have no GPUs. */
+enum {
+    ROWS_FOR_A_NAME = RESOURCE_WALL + 1
+};
+
 static struct runs_by_name all;
 static struct comparison comparison;
 
@@ -114,7 +119,7 @@ TEST(a_change_of_one_tick_is_none)
     add("x", SIDE_A, finished_job(MIB, 10), 5);
     add("x", SIDE_B, finished_job(1.5 * MIB, 20), 5);
     compare();
-    assert_int_equal(comparison.count, RESOURCE_COUNT);
+    assert_int_equal(comparison.count, ROWS_FOR_A_NAME);
     for (size_t i = 0; i < comparison.count; i++)
         assert_int_equal(comparison.differences[i].verdict, VERDICT_SAME);
     clear();
@@ -154,8 +159,8 @@ TEST(new_kills_fail_a_gate_and_old_ones_prove_no_rise)
     const struct difference *found = compare();
     assert_int_equal(found[0].verdict, VERDICT_KILLED);
     assert_true(difference_is_regression(&found[0], 0.1));
-    assert_int_equal(found[RESOURCE_COUNT].verdict, VERDICT_TOO_FEW_RUNS);
-    assert_false(found[2 * (size_t)RESOURCE_COUNT].has_memory_basis);
+    assert_int_equal(found[ROWS_FOR_A_NAME].verdict, VERDICT_TOO_FEW_RUNS);
+    assert_false(found[2 * (size_t)ROWS_FOR_A_NAME].has_memory_basis);
     clear();
 }
 

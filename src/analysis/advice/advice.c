@@ -152,10 +152,10 @@ static void replay(const struct run *runs, size_t count, struct advice *advice)
 }
 
 struct cpu_use {
-    double busy;         /* the most CPUs that any recent run kept busy */
-    double least;        /* the most that one needed, whatever it kept busy */
-    bool was_crowded;    /* that one */
-    bool has_usable_run; /* that was seen whole, or was killed */
+    double busy;            /* the most CPUs that any recent run kept busy */
+    double least;           /* the most that one needed, whatever it kept busy */
+    enum cpu_reason reason; /* for that one */
+    bool has_usable_run;    /* that was seen whole, or was killed */
 };
 
 static struct cpu_use recent_cpu_use(const struct run *runs, size_t count, int64_t nodes)
@@ -172,7 +172,7 @@ static struct cpu_use recent_cpu_use(const struct run *runs, size_t count, int64
         use.busy = fmax(use.busy, (double)run->figures[RESOURCE_CPU_TIME] / wall_ms);
         if (run->least_cpus > use.least) {
             use.least = run->least_cpus;
-            use.was_crowded = run->was_crowded;
+            use.reason = run->least_cpus_reason;
         }
         measured += run->quality[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
         use.has_usable_run |= has_quality(run, FIGURE_KILLED) && !run->misses_nodes;
@@ -194,8 +194,7 @@ static void advise_cpus(const struct run *runs, size_t count, struct advice *adv
     struct cpu_use use = recent_cpu_use(runs, count, advice->nodes);
     advice->cpus = use.has_usable_run ? cpus_for(fmax(use.busy, use.least), advice) : UNKNOWN;
     bool is_raised = advice->cpus > cpus_for(use.busy, advice);
-    advice->allows_for_crowding = is_raised && use.was_crowded;
-    advice->allows_for_busiest_node = is_raised && !use.was_crowded;
+    advice->cpu_reason = is_raised ? use.reason : CPUS_AS_USED;
 }
 
 static void add_to_total(double *total, double amount)
@@ -237,6 +236,7 @@ struct advice advise(const struct run *runs, size_t count)
     note_other_bases(runs, count, &advice);
     replay(runs, count, &advice);
     advise_cpus(runs, count, &advice);
+    advice.gpus = advise_gpus(runs, count, typical);
     count_savings(runs, count, &advice);
     return advice;
 }

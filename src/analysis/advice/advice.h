@@ -1,7 +1,7 @@
 /* What a job should ask for, from its past runs. */
 #pragma once
 
-#include "analysis/advice/need.h"
+#include "analysis/advice/gpus.h"
 
 /* Figures are UNKNOWN or NAN where the runs do not tell. */
 struct advice {
@@ -10,8 +10,8 @@ struct advice {
     struct need wall;
     int64_t cpus; /* on all nodes together */
     int64_t nodes;
-    /* Why `cpus` is more than the runs kept busy. */
-    bool allows_for_crowding, allows_for_busiest_node;
+    enum cpu_reason cpu_reason; /* why `cpus` is more than the runs kept busy */
+    struct gpu_advice gpus;
     bool uses_select;
     const char *memory_warning; /* or NULL */
 

@@ -40,9 +40,20 @@ static bool asks_for_memory_or_time(const struct resource_request *request)
     return is_known(request->memory_bytes) || is_known(request->wall_ms);
 }
 
+static bool asks_for_gpus(const struct resource_request *request)
+{
+    return request->gpus > 0;
+}
+
+/* What each node must have. */
+static bool asks_for_hardware(const struct resource_request *request)
+{
+    return is_known(request->cpus) || is_known(request->memory_bytes) || asks_for_gpus(request);
+}
+
 static bool asks_for_anything(const struct resource_request *request)
 {
-    return asks_for_memory_or_time(request) || is_known(request->cpus);
+    return asks_for_hardware(request) || is_known(request->wall_ms);
 }
 
 static void print_comment(const char *lead, const struct resource_request *request, FILE *out)
@@ -67,17 +78,21 @@ static void print_slurm_options(const char *lead, const char *equals,
         fprintf(out, "%s--%s%s%" PRId64 "\n", lead,
                 request->nodes > 1 ? "mincpus" : "cpus-per-task", equals,
                 request->cpus / request->nodes);
+    if (asks_for_gpus(request))
+        fprintf(out, "%s--gres%sgpu:%" PRId64 "\n", lead, equals, request->gpus / request->nodes);
 }
 
 static void print_pbs_select(const char *lead, const struct resource_request *request, FILE *out)
 {
-    if (!is_known(request->cpus) && !is_known(request->memory_bytes))
+    if (!asks_for_hardware(request))
         return;
     fprintf(out, "%s%" PRId64, lead, request->nodes);
     if (is_known(request->cpus))
         fprintf(out, ":ncpus=%" PRId64, request->cpus / request->nodes);
     if (is_known(request->memory_bytes))
         fprintf(out, ":mem=%s", size_text(request->memory_bytes, "mb", "gb").text);
+    if (asks_for_gpus(request))
+        fprintf(out, ":ngpus=%" PRId64, request->gpus / request->nodes);
     fputc('\n', out);
 }
 
@@ -108,7 +123,7 @@ static void print_cylc(const struct resource_request *request, FILE *out)
         fprintf(out, "    [[%s]]\n", request->name);
     if (is_known(request->wall_ms))
         fprintf(out, "        execution time limit = PT%" PRId64 "M\n", minutes_of(request));
-    if (!is_known(request->cpus) && !is_known(request->memory_bytes))
+    if (!asks_for_hardware(request))
         return;
     fputs("        [[[directives]]]\n", out);
     if (request->uses_select)
@@ -132,12 +147,20 @@ static void print_nextflow(const struct resource_request *request, FILE *out)
         fprintf(out, "        cpus = %" PRId64 "\n", request->cpus / request->nodes);
     if (is_known(request->wall_ms))
         fprintf(out, "        time = '%" PRId64 "m'\n", minutes_of(request));
+    if (asks_for_gpus(request))
+        fprintf(out, "        accelerator = %" PRId64 "\n", request->gpus / request->nodes);
+    /* Its executor for Slurm ignores `accelerator`. */
+    if (asks_for_gpus(request) && !request->uses_select)
+        fprintf(out,
+                "        clusterOptions = '--gres=gpu:%" PRId64 "' // add any that it has now\n",
+                request->gpus / request->nodes);
     fputs("    }\n", out);
 }
 
 static bool sets_rule_resources(const struct resource_request *request)
 {
-    return is_snakemake_rule_name(request->name) && asks_for_memory_or_time(request);
+    return is_snakemake_rule_name(request->name) &&
+           (asks_for_memory_or_time(request) || asks_for_gpus(request));
 }
 
 static bool sets_rule_threads(const struct resource_request *request)
@@ -159,6 +182,8 @@ static void print_snakemake_resources(const struct resource_request *request, FI
                 in_units(request->memory_bytes, 1000000));
     if (is_known(request->wall_ms))
         fprintf(out, "  - %s:runtime=%" PRId64 "\n", request->name, minutes_of(request));
+    if (asks_for_gpus(request))
+        fprintf(out, "  - %s:gpu=%" PRId64 "\n", request->name, request->gpus / request->nodes);
 }
 
 static void print_snakemake_threads(const struct resource_request *request, FILE *out)

@@ -9,6 +9,7 @@ struct resource_request {
     const char *remark;   /* for a comment, or "" */
     int64_t memory_bytes; /* on each node */
     int64_t cpus;         /* on all nodes together; a multiple of `nodes` */
+    int64_t gpus;         /* likewise */
     int64_t nodes;
     int64_t wall_ms;
     bool uses_select; /* Cylc hands directives on, so it needs those of the system below it */

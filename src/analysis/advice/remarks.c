@@ -27,6 +27,29 @@ static void remark_on_need(const struct need *need, const char *resource,
         REMARK("Its %s fell for good, so only the last %zu runs count.", resource, need->runs);
 }
 
+static void remark_on_gpus(const struct gpu_advice *gpus, char *text, size_t size)
+{
+    if (!is_known(gpus->count))
+        return;
+    if (!gpus->is_measured)
+        REMARK("No finished run shows how many GPUs it uses, so their number stays.");
+    else if (gpus->uses_none)
+        REMARK("No run did any work on a GPU: try it without one.");
+    else if (gpus->count < gpus->asked_count)
+        REMARK("It asked for %" PRId64 " GPUs and needs %" PRId64 ".", gpus->asked_count,
+               gpus->count);
+    if (gpus->is_starved)
+        REMARK("Its CPUs were full while its GPUs waited: try more CPUs than this.");
+    if (is_known(gpus->memory.killed_at))
+        REMARK("A run failed with a GPU of %s full, so as a guess each GPU needs %s.",
+               format_bytes(gpus->memory.killed_at).text, format_bytes(gpus->memory.amount).text);
+    else if (gpus->fills_its_gpus)
+        REMARK("Keep to GPUs of %s: there is too little to spare for smaller ones.",
+               format_bytes(gpus->memory.amount).text);
+    else if (is_known(gpus->memory.amount) && !gpus->uses_none)
+        REMARK("Each GPU needs %s of memory.", format_bytes(gpus->memory.amount).text);
+}
+
 static void remark_on_sources(const struct advice *advice, char *text, size_t size)
 {
     if (!is_known(advice->memory.amount))
@@ -87,13 +110,17 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
     if (advice->memory_warning && is_known(advice->memory.amount))
         REMARK("%s", advice->memory_warning);
     remark_on_need(&advice->wall, "time", format_duration, text, size);
-    if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2)
+    if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2 &&
+        advice->cpu_reason != CPUS_FOR_GPUS)
         REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",
                advice->asked_cpus);
-    if (advice->allows_for_crowding)
+    if (advice->cpu_reason == CPUS_FOR_CROWDING)
         REMARK("A run's threads were pinned to too few CPUs, so this allows a CPU for each.");
-    if (advice->allows_for_busiest_node)
+    if (advice->cpu_reason == CPUS_FOR_BUSIEST_NODE)
         REMARK("Its nodes were unevenly busy, so this gives each the CPUs that the busiest used.");
+    if (advice->cpu_reason == CPUS_FOR_GPUS)
+        REMARK("The CPUs are more than it kept busy, so that its GPUs need not wait for them.");
+    remark_on_gpus(&advice->gpus, text, size);
     remark_on_sources(advice, text, size);
     remark_on_nodes(advice, text, size);
     remark_on_gaps(advice, text, size);

@@ -12,7 +12,7 @@ static const double FALSE_ALARM_RATE = 0.03;
 /* A floor for the scatter, since a few runs can agree to the last digit by chance. */
 static const double LEAST_SCATTER = 0.002;
 /* Smaller changes are below the resolution of the counters. */
-static const int64_t resolution[RESOURCE_COUNT] = {MIB, 20, 20};
+static const int64_t resolution[RESOURCE_COUNT] = {MIB, 20, 20, 2 * MIB, SECOND_MS};
 
 enum {
     FEWEST_RUNS = 4 /* on both sides together */

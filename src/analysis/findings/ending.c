@@ -181,6 +181,8 @@ bool find_stall(const struct rule_input *input, struct finding *finding)
     bool is_now = to_end && job->state == STATE_RUNNING;
     if (job->stall_cause == STALL_PROGRESS_FILE)
         EVIDENCE(is_now ? "Its progress file has not changed" : "Its progress file did not change");
+    else if (job->stall_cause == STALL_GPU_SPINNING)
+        EVIDENCE("Its GPUs %s fully busy at idle power", is_now ? "have been" : "were");
     else
         EVIDENCE("It %s next to no CPU and I/O", is_now ? "has used" : "used");
     int64_t length_ms = job->last_stall_ms > 0 ? job->last_stall_ms : job->stalled_ms;
@@ -191,13 +193,21 @@ bool find_stall(const struct rule_input *input, struct finding *finding)
                  : to_end ? " until it ended"
                           : ", and then went on");
     EVIDENCE(".");
+    if (job->stall_cause == STALL_GPU_SPINNING)
+        EVIDENCE(" That looks like a hung collective, in which GPUs wait for each other.");
     if (job->stalls > 1 && job->stalled_ms > 0)
         EVIDENCE(" It stalled %" PRId64 " times, for %s in all.", job->stalls,
                  format_duration(job->stalled_ms).text);
     finding->is_failure = to_end && job->state != STATE_SUCCEEDED;
     if (!to_end && job->state == STATE_RUNNING)
         finding->title = "stalled earlier";
-    REMEDY("The snapshot in `jobmon show` says what each thread was waiting on, and on_stall can "
-           "take a stack dump. If such pauses are normal for this job, raise stall_after.");
+    if (job->stall_cause == STALL_GPU_SPINNING)
+        REMEDY("Look for a rank that died, or that skipped a collective which the others entered. "
+               "NCCL_DEBUG=INFO logs the connections, and the snapshot in `jobmon show` says what "
+               "each thread was waiting on.");
+    else
+        REMEDY(
+            "The snapshot in `jobmon show` says what each thread was waiting on, and on_stall can "
+            "take a stack dump. If such pauses are normal for this job, raise stall_after.");
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/gpu_facts.h"
 #include "analysis/job_facts.h"
 
 struct finding_row {
@@ -19,6 +20,7 @@ struct finding_row {
 // clang-format off
 static const struct finding_row rows[] = {
     {"oom", "out of memory", find_oom, .is_failure = true},
+    {"gpu-error", "GPU error", find_gpu_error},
     {"timeout", "timed out", find_timeout, .is_failure = true},
     {"cancelled", "cancelled", find_cancelled, .is_failure = true,
      .explained_by = {"oom", "timeout"}},
@@ -26,6 +28,8 @@ static const struct finding_row rows[] = {
     {"stalled", "stalled", find_stall, .is_failure = true},
     {"went-silent", "went silent", find_silence, .is_failure = true, .needs_own_figures = true,
      .threshold = {600, 1, 604800, "the least silence, in seconds"}},
+    {"gpu-memory-full", "GPU memory full", find_full_gpu_memory, .needs_own_figures = true,
+     .threshold = {GPU_FULL_SHARE, 0, 1, "the least share of a GPU's memory that it filled"}},
     {"memory-growth", "memory growing", find_memory_growth, .needs_own_figures = true,
      .threshold = {16, 1, 1048576, "the least rise, in MiB"}},
     {"memory-pressure", "short of memory", find_memory_pressure, .needs_own_figures = true,
@@ -44,6 +48,16 @@ static const struct finding_row rows[] = {
     {"io-wait", "waiting for I/O", find_io_wait, .needs_own_figures = true,
      .threshold = {0.4, 0, 1, "the least share of its run that it waited for I/O"},
      .explained_by = {"memory-pressure", "cpu-throttled"}},
+    {"gpu-throttled", "GPU throttled", find_gpu_throttling,
+     .threshold = {0.1, 0, 1, "the least share of its run that a GPU was slowed down"}},
+    {"idle-gpus", "idle GPUs", find_idle_gpus, .needs_own_figures = true,
+     .explained_by = {"gpu-error"}},
+    {"gpu-starved", "GPU starved", find_gpu_starvation, .needs_own_figures = true,
+     .threshold = {GPU_WAITING_SHARE, 0, 1, "the greatest utilisation of the GPUs that it used"},
+     .explained_by = {"gpu-error", "went-silent"}},
+    {"low-gpu-use", "low GPU use", find_low_gpu_use, .needs_own_figures = true,
+     .threshold = {0.25, 0, 1, "the greatest utilisation of the GPUs that it used"},
+     .explained_by = {"gpu-error", "gpu-starved", "memory-pressure", "bad-pinning"}},
     {"idle-cpus", "idle CPUs", find_idle_cpus, .needs_own_figures = true,
      .threshold = {0.35, 0, 1, "the greatest share of its CPUs that it used"},
      .explained_by = {"memory-pressure", "cpu-throttled", "bad-pinning", "oversubscribed"}},

@@ -1,6 +1,7 @@
 /* Findings about resources that a job asked for and left idle. */
 #include "analysis/findings/rules.h"
 
+#include "analysis/gpu_facts.h"
 #include "analysis/job_facts.h"
 #include "sched/scheduler.h"
 
@@ -34,7 +35,7 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
         return false;
     double used = efficiency * job->cpus;
     /* Every node gets the same request, so an idle node frees nothing on a busy one. */
-    double needed = fmax(used, job_cpus_by_busiest_node(job));
+    double needed = fmax(used, fmax(job_cpus_by_busiest_node(job), job_cpus_to_feed_gpus(job)));
     if (needed > used && needed > input->threshold * job->cpus)
         return false;
     double idle_ms = (job->cpus - used) * (double)job->wall_ms;
@@ -55,6 +56,9 @@ bool find_idle_cpus(const struct rule_input *input, struct finding *finding)
     if (enough > job->cpus * 0.7 && enough > (needed + job->cpus) / 2)
         REMEDY("It keeps them busy for only a part of its run. Move the rest "
                "into a job with fewer CPUs.");
+    else if (job->gpus > 0)
+        REMEDY("Ask for %.0f CPUs, which leaves enough to feed its GPU%s.", enough,
+               job->gpus > 1 ? "s" : "");
     else
         REMEDY("Ask for %.0f CPU%s, or check that the program is told how many it may use.", enough,
                enough > 1 ? "s" : "");

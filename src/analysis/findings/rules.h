@@ -25,6 +25,8 @@ finding_rule find_silence, find_memory_growth;
 finding_rule find_bad_pinning, find_oversubscription, find_imbalance;
 finding_rule find_throttling, find_memory_pressure, find_io_wait;
 finding_rule find_idle_cpus, find_idle_memory;
+finding_rule find_gpu_error, find_full_gpu_memory, find_gpu_throttling;
+finding_rule find_idle_gpus, find_gpu_starvation, find_low_gpu_use;
 
 /* Adds who was killed, when and where, and what held memory then, as far as each is known. */
 void explain_oom_kills(const struct rule_input *input, struct finding *finding);

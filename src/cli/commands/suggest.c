@@ -6,6 +6,7 @@
 #include "cli/filter_options.h"
 #include "cli/message.h"
 #include "cli/reading.h"
+#include "render/grid.h"
 
 enum {
     REMARKS_SIZE = 1024,
@@ -31,12 +32,16 @@ static const struct column columns[] = {
     {"saved_core_hours", "CORE-H SAVED", CELL_REAL, "the same in CPUs"},
     {"memory_source", "MEMORY FROM", CELL_TEXT, "jobmon, cylc or sacct"},
     {"note", "NOTE", CELL_TEXT, "why the advice is what it is"},
+    {"gpus", "GPUS", CELL_COUNT, "the GPUs to ask for, on all nodes together"},
+    {"gpu_memory_bytes", "GPU MEM", CELL_BYTES, "the memory that each GPU must have"},
+    {"asked_gpus", "GPUS NOW", CELL_COUNT, "the GPUs that the latest run had"},
+    {"saved_gpu_hours", "GPU-H SAVED", CELL_REAL, "what past runs would have saved in GPUs"},
 };
 
-/* A table has these as remarks below it instead. */
-enum {
-    WORDY_COLUMN_COUNT = 2
-};
+/* A table has the wordy columns as remarks below it, and the GPUs' only if some job has any. */
+static const char table_columns[] =
+    "name runs memory_bytes cpus gpus gpu_memory_bytes wall_ms fitted nodes asked_memory_bytes "
+    "asked_cpus asked_gpus saved_gib_hours saved_core_hours saved_gpu_hours";
 
 struct history {
     struct runs_by_name runs;
@@ -65,14 +70,16 @@ static void get_request(const void *context, size_t index, struct resource_reque
         .remark = remarks,
         .memory_bytes = advice.memory.amount,
         .cpus = advice.cpus,
+        .gpus = advice.runs ? advice.gpus.count : UNKNOWN,
         .nodes = advice.nodes,
         .wall_ms = advice.wall.amount,
         .uses_select = advice.uses_select,
     };
 }
 
-static int add_row(struct row_writer *writer, const char *name, const struct advice *advice,
-                   const char *remarks, bool is_table, struct error *error)
+static int add_row(struct row_writer *writer, const struct column_choice *choice, const char *name,
+                   const struct advice *advice, const char *remarks, bool is_table,
+                   struct error *error)
 {
     bool has_memory = is_known(advice->memory.amount);
     const union cell cells[ARRAY_LENGTH(columns)] = {
@@ -90,15 +97,22 @@ static int add_row(struct row_writer *writer, const char *name, const struct adv
         {.text =
              has_memory && advice->memory.runs ? memory_basis_names[advice->memory_basis] : NULL},
         {.text = remarks[0] ? remarks : NULL},
+        {.integer = advice->runs ? advice->gpus.count : UNKNOWN},
+        {.integer = advice->gpus.memory.amount},
+        {.integer = advice->gpus.asked_count},
+        {.real = advice->gpus.saved_hours},
     };
-    return rows_add(writer, cells, error);
+    union cell chosen[ARRAY_LENGTH(columns)];
+    for (size_t i = 0; i < choice->count; i++)
+        chosen[i] = cells[choice->indexes[i]];
+    return rows_add(writer, chosen, error);
 }
 
 /* What a table says below its rows. */
 struct footer {
     size_t remarked[MOST_REMARKS_UNDER_TABLE];
     size_t remarked_count; /* may exceed the list */
-    double saved_gib_hours, saved_core_hours;
+    double saved_gib_hours, saved_core_hours, saved_gpu_hours;
 };
 
 static void print_footer(const struct runs_by_name *all, const struct footer *footer)
@@ -116,23 +130,52 @@ static void print_footer(const struct runs_by_name *all, const struct footer *fo
         reading_print_note("Where the advice is lower, it would have saved %.1f GiB-hours and %.1f "
                            "core-hours.",
                            footer->saved_gib_hours, footer->saved_core_hours);
+    if (footer->saved_gpu_hours >= 0.05)
+        reading_print_note("Fewer GPUs would have saved %.1f GPU-hours.", footer->saved_gpu_hours);
     reading_print_note("FITTED is the share of past runs that fitted the advice made from the runs "
                        "before them. --for slurm prints lines to paste.");
+}
+
+static bool any_has_gpus(const struct runs_by_name *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        for (size_t run = 0; run < all->groups[i].count; run++) {
+            if (all->groups[i].runs[run].gpus)
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct column_choice choose_columns(const struct runs_by_name *all, bool is_table)
+{
+    struct column_choice choice = {0};
+    struct grid grid = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(columns); i++) {
+        grid.columns[grid.column_count++] = &columns[i];
+        if (!is_table)
+            column_choice_add(&choice, i);
+    }
+    if (is_table)
+        column_choice_add_named(&choice, &grid, table_columns);
+    if (is_table && !any_has_gpus(all))
+        column_choice_drop_gpus(&choice, &grid);
+    return choice;
 }
 
 static int print_rows(const struct runs_by_name *all, const struct row_format *format,
                       struct error *error)
 {
     static const struct table_layout layout = {
-        .optional = "saved_core_hours saved_gib_hours asked_cpus asked_memory_bytes nodes"};
+        .optional = "saved_core_hours saved_gib_hours saved_gpu_hours asked_cpus "
+                    "asked_memory_bytes asked_gpus nodes"};
     bool is_table = row_format_is_for_people(format);
     const struct column *shown[ARRAY_LENGTH(columns)];
-    for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-        shown[i] = &columns[i];
+    struct column_choice choice = choose_columns(all, is_table);
+    for (size_t i = 0; i < choice.count; i++)
+        shown[i] = &columns[choice.indexes[i]];
     struct row_writer *writer = NULL;
-    int result =
-        rows_begin(&writer, format, shown,
-                   ARRAY_LENGTH(columns) - (is_table ? WORDY_COLUMN_COUNT : 0), stdout, error);
+    int result = rows_begin(&writer, format, shown, choice.count, stdout, error);
     if (result >= 0)
         rows_set_layout(writer, &layout);
     struct footer footer = {0};
@@ -140,11 +183,12 @@ static int print_rows(const struct runs_by_name *all, const struct row_format *f
         char remarks[REMARKS_SIZE];
         struct advice advice = advise(all->groups[i].runs, all->groups[i].count);
         advice_remarks(&advice, remarks, sizeof remarks);
-        result = add_row(writer, all->groups[i].name, &advice, remarks, is_table, error);
+        result = add_row(writer, &choice, all->groups[i].name, &advice, remarks, is_table, error);
         if (remarks[0] && footer.remarked_count++ < MOST_REMARKS_UNDER_TABLE)
             footer.remarked[footer.remarked_count - 1] = i;
         footer.saved_gib_hours += fmax(advice.saved_gib_hours, 0);
         footer.saved_core_hours += fmax(advice.saved_core_hours, 0);
+        footer.saved_gpu_hours += fmax(advice.gpus.saved_hours, 0);
     }
     result = rows_end(writer, result, error);
     if (result >= 0 && is_table && all->count)
@@ -194,7 +238,7 @@ static int run(const struct invocation *invocation)
 
 const struct command suggest_command = {
     .name = "suggest",
-    .summary = "say what memory, CPUs and time each job should ask for",
+    .summary = "say what memory, CPUs, GPUs and time each job should ask for",
     .description =
         "Works out a request for each job name from its past runs: the largest run plus a margin, "
         "which is wider when runs scatter, grow or are few. Memory is for each node.\n"

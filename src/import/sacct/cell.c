@@ -287,9 +287,54 @@ static int read_request(const struct sacct_cell *cell)
     return 0;
 }
 
+/* Where a meter failed, Slurm has a number near 2^64, or one of its own for "no value". */
+static int read_energy(const struct sacct_cell *cell)
+{
+    const int64_t highest_j = INT64_C(1) << 50;
+    const int64_t no_value = 0xfffffffe;
+    int64_t joules = 0;
+    int result = parse_whole(cell->text, highest_j, &joules);
+    bool is_number = leading_digits(cell->text) == cell->text.length;
+    return (result < 0 && is_number) || joules == no_value ? 0 : store(cell, result, joules);
+}
+
 struct resources {
-    struct span cpu, memory, nodes;
+    struct span cpu, memory, nodes, gpus, gpu_memory, gpu_percent;
+    struct span gpu_type; /* empty if there are several */
+    int64_t typed_gpus;
 };
+
+static struct span *place_of(struct resources *found, struct span name)
+{
+    if (span_skip_prefix(&name, "gres/gpu"))
+        return !name.length                ? &found->gpus
+               : span_equals(name, "mem")  ? &found->gpu_memory
+               : span_equals(name, "util") ? &found->gpu_percent
+                                           : NULL;
+    return span_equals(name, "cpu")    ? &found->cpu
+           : span_equals(name, "mem")  ? &found->memory
+           : span_equals(name, "node") ? &found->nodes
+                                       : NULL;
+}
+
+static int take_resource(struct resources *found, struct span name, struct span value)
+{
+    if (span_skip_prefix(&name, "gres/gpu:")) {
+        int64_t count;
+        if (parse_number(value, &count) < 0 || memchr(name.start, '\0', name.length))
+            return -EINVAL;
+        if (count)
+            found->gpu_type = found->typed_gpus ? (struct span){0} : name;
+        found->typed_gpus = MIN(found->typed_gpus + count, HIGHEST_COUNT);
+        return 0;
+    }
+    struct span *place = place_of(found, name);
+    if (place && place->start)
+        return -EINVAL;
+    if (place)
+        *place = value;
+    return 0;
+}
 
 /* Picks from a list such as billing=4,cpu=4,mem=16G,node=1. */
 static int split_resources(struct span list, struct resources *found)
@@ -301,19 +346,9 @@ static int split_resources(struct span list, struct resources *found)
         const char *item = at;
         for (; at < end && *at != ','; at++)
             equals = *at == '=' ? at : equals;
-        if (!equals)
+        if (!equals || take_resource(found, (struct span){item, (size_t)(equals - item)},
+                                     (struct span){equals + 1, (size_t)(at - equals - 1)}) < 0)
             return -EINVAL;
-        struct span *wanted = NULL;
-        if (equals - item == 3 && memcmp(item, "cpu", 3) == 0)
-            wanted = &found->cpu;
-        else if (equals - item == 3 && memcmp(item, "mem", 3) == 0)
-            wanted = &found->memory;
-        else if (equals - item == 4 && memcmp(item, "node", 4) == 0)
-            wanted = &found->nodes;
-        if (wanted && wanted->start)
-            return -EINVAL;
-        if (wanted)
-            *wanted = (struct span){equals + 1, (size_t)(at - equals - 1)};
         at += at < end;
     }
     return 0;
@@ -321,16 +356,23 @@ static int split_resources(struct span list, struct resources *found)
 
 /* A column of its own wins over the same figure in a list. */
 static int read_allocation(const struct sacct_cell *cell, enum sacct_number cpus,
-                           enum sacct_number nodes)
+                           enum sacct_number nodes, enum sacct_number gpus)
 {
     struct resources found;
-    int64_t values[] = {UNKNOWN, UNKNOWN, UNKNOWN};
+    int64_t values[] = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     if (split_resources(cell->text, &found) < 0 ||
         (found.cpu.start && parse_number(found.cpu, &values[0]) < 0) ||
         (found.nodes.start && parse_number(found.nodes, &values[1]) < 0) ||
-        (found.memory.start && parse_size(found.memory, MIB, &values[2]) < 0))
+        (found.memory.start && parse_size(found.memory, MIB, &values[2]) < 0) ||
+        (found.gpus.start && parse_number(found.gpus, &values[3]) < 0))
         return -EINVAL;
-    const int targets[] = {(int)cpus, (int)nodes, cell->target};
+    /* gres/gpu counts the GPUs of every type again. */
+    if (found.typed_gpus && found.typed_gpus >= values[3]) {
+        values[3] = found.typed_gpus;
+        if (gpus == SACCT_GPUS)
+            cell->row->texts[SACCT_GPU_TYPE] = found.gpu_type;
+    }
+    const int targets[] = {(int)cpus, (int)nodes, cell->target, (int)gpus};
     for (size_t i = 0; i < ARRAY_LENGTH(targets); i++) {
         if (!is_known(cell->row->numbers[targets[i]]))
             cell->row->numbers[targets[i]] = values[i];
@@ -340,12 +382,12 @@ static int read_allocation(const struct sacct_cell *cell, enum sacct_number cpus
 
 static int read_granted(const struct sacct_cell *cell)
 {
-    return read_allocation(cell, SACCT_CPUS, SACCT_NODES);
+    return read_allocation(cell, SACCT_CPUS, SACCT_NODES, SACCT_GPUS);
 }
 
 static int read_asked(const struct sacct_cell *cell)
 {
-    return read_allocation(cell, SACCT_CPUS_ASKED, SACCT_NODES_ASKED);
+    return read_allocation(cell, SACCT_CPUS_ASKED, SACCT_NODES_ASKED, SACCT_GPUS_ASKED);
 }
 
 static int read_usage(const struct sacct_cell *cell)
@@ -358,6 +400,12 @@ static int read_usage(const struct sacct_cell *cell)
         (found.memory.start && parse_size(found.memory, 1, &bytes) < 0))
         return -EINVAL;
     cell->row->numbers[SACCT_STEP_CPU] = cpu_ms;
+    /* A driver's nonsense must not cost the step its memory and CPU time. */
+    int64_t number;
+    if (found.gpu_memory.start && parse_size(found.gpu_memory, 1, &number) == 0)
+        cell->row->numbers[SACCT_STEP_GPU_MEMORY] = number;
+    if (found.gpu_percent.start && parse_number(found.gpu_percent, &number) == 0)
+        cell->row->numbers[SACCT_STEP_GPU_PERCENT] = number;
     return store(cell, 0, bytes);
 }
 
@@ -377,3 +425,4 @@ const struct sacct_kind sacct_request_kind = {read_request, "a request such as 1
 const struct sacct_kind sacct_granted_kind = {read_granted, "a list such as cpu=4,mem=16G"};
 const struct sacct_kind sacct_asked_kind = {read_asked, "a list such as cpu=4,mem=16G"};
 const struct sacct_kind sacct_usage_kind = {read_usage, "a list such as cpu=00:00:45,mem=4G"};
+const struct sacct_kind sacct_energy_kind = {read_energy, "a whole number of joules"};

@@ -20,7 +20,7 @@ struct sacct_kind {
 extern const struct sacct_kind sacct_id_kind, sacct_raw_id_kind, sacct_text_kind, sacct_name_kind,
     sacct_state_kind, sacct_exit_kind, sacct_count_kind, sacct_instant_kind, sacct_duration_kind,
     sacct_seconds_kind, sacct_minutes_kind, sacct_size_kind, sacct_request_kind, sacct_granted_kind,
-    sacct_asked_kind, sacct_usage_kind;
+    sacct_asked_kind, sacct_usage_kind, sacct_energy_kind;
 
 /* Whether this is one of sacct's, or a data tool's, words for "no value". */
 bool sacct_is_null(struct span text);

@@ -40,6 +40,7 @@ static const struct sacct_column columns[] = {
     {"UserCPU", &sacct_duration_kind, SACCT_USER_CPU, HOLDS_PUNCTUATION},
     {"SystemCPU", &sacct_duration_kind, SACCT_SYSTEM_CPU, HOLDS_PUNCTUATION},
     {"AveCPU", &sacct_duration_kind, SACCT_TASK_MEAN_CPU, HOLDS_PUNCTUATION},
+    {"ConsumedEnergyRaw", &sacct_energy_kind, SACCT_ENERGY, JOBS_ONLY},
 
     {"AdminComment", .content = HOLDS_ANYTHING},
     {"Comment", .content = HOLDS_ANYTHING},

@@ -8,7 +8,7 @@
     "sacct --parsable2 --duplicates --starttime now-30days --format "                          \
     "JobID,JobIDRaw,Cluster,User,State,ExitCode,Start,End,Elapsed,Timelimit,NNodes,AllocCPUS," \
     "NodeList,NTasks,ReqMem,AllocTRES,MaxRSS,TotalCPU,TRESUsageInTot,Account,Partition,QOS,"   \
-    "Submit,JobName"
+    "Submit,ConsumedEnergyRaw,JobName"
 
 /* sacct quotes nothing, so a cell may hold the delimiter. */
 enum sacct_content {

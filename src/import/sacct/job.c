@@ -48,6 +48,9 @@ void sacct_usage_clear(struct sacct_usage *usage)
         .all_nodes_rss_bytes = UNKNOWN,
         .cpu_ms = UNKNOWN,
         .most_tasks = UNKNOWN,
+        .gpu_bytes = UNKNOWN,
+        .all_gpus_bytes = UNKNOWN,
+        .gpu_percent = UNKNOWN,
     };
 }
 
@@ -62,6 +65,9 @@ void sacct_usage_add(struct sacct_usage *usage, const struct sacct_usage *other)
     usage->lacks_tasks |= other->lacks_tasks;
     usage->may_lack_tasks |= other->may_lack_tasks;
     usage->most_tasks = MAX(usage->most_tasks, other->most_tasks);
+    usage->gpu_bytes = MAX(usage->gpu_bytes, other->gpu_bytes);
+    usage->all_gpus_bytes = MAX(usage->all_gpus_bytes, other->all_gpus_bytes);
+    usage->gpu_percent = MAX(usage->gpu_percent, other->gpu_percent);
     usage->memory_is_damaged |= other->memory_is_damaged;
     usage->cpu_is_damaged |= other->cpu_is_damaged;
 }
@@ -99,6 +105,16 @@ static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
     usage->memory_is_damaged = row->unreadable & MEMORY_CELLS && numbers[SACCT_STEP_RSS] <= 0;
 }
 
+/* The fullest GPU held at least the mean. Without memory, a utilisation of 0 is no measurement. */
+static void read_gpus(const int64_t numbers[], struct sacct_usage *usage)
+{
+    int64_t bytes = positive(numbers[SACCT_STEP_GPU_MEMORY]);
+    usage->gpu_bytes = numbers[SACCT_GPUS] > 0 ? share(bytes, numbers[SACCT_GPUS]) : UNKNOWN;
+    usage->all_gpus_bytes = numbers[SACCT_GPUS] > 0 ? UNKNOWN : bytes;
+    int64_t percent = numbers[SACCT_STEP_GPU_PERCENT];
+    usage->gpu_percent = is_known(bytes) ? percent : positive(percent);
+}
+
 void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *step)
 {
     const int64_t *numbers = step->numbers;
@@ -115,6 +131,7 @@ void sacct_usage_add_step(struct sacct_usage *usage, const struct sacct_row *ste
     };
     own.cpu_is_damaged = step->unreadable & CPU_CELLS && !is_known(own.cpu_ms);
     read_memory(step, &own);
+    read_gpus(numbers, &own);
     sacct_usage_add(usage, &own);
 }
 
@@ -239,6 +256,25 @@ static void fill_usage(const struct sacct_row *row, const struct sacct_usage *st
     }
 }
 
+static void fill_gpus_and_energy(const struct sacct_row *row, const struct sacct_usage *steps,
+                                 struct job *job)
+{
+    const int64_t *numbers = row->numbers;
+    job->gpus = first_positive(numbers[SACCT_GPUS], numbers[SACCT_GPUS_ASKED]);
+    if (numbers[SACCT_GPUS] <= 0)
+        job_mark_inferred(job, COLUMN_gpus);
+    span_copy(job->gpu_model, sizeof job->gpu_model, row->texts[SACCT_GPU_TYPE]);
+    /* Only finished steps are counted. */
+    if (job->state == STATE_RUNNING)
+        return;
+    job->totals[METRIC_NODE_ENERGY] = positive(numbers[SACCT_ENERGY]);
+    job->totals[METRIC_GPU_MEMORY] =
+        MAX(steps->gpu_bytes, job->gpus > 0 ? share(steps->all_gpus_bytes, job->gpus) : UNKNOWN);
+    /* Of several GPUs it is a sum, or before Slurm 24.05.1 the last one's. */
+    if (job->gpus == 1)
+        job->gpu_peak_percent = MIN(steps->gpu_percent, 100);
+}
+
 bool sacct_never_started(const struct sacct_row *row)
 {
     return row->numbers[SACCT_STATE] == SACCT_NOT_STARTED ||
@@ -264,6 +300,7 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
     if (was_cancelled_while_waiting(row, steps, job))
         return false;
     fill_usage(row, steps, job);
+    fill_gpus_and_energy(row, steps, job);
     /* A script without set -e goes on after a step is killed, and may even complete. */
     if (steps->has_oom)
         job->totals[METRIC_OOM_KILLS] = 1;

@@ -9,7 +9,10 @@ struct sacct_usage {
     int64_t node_rss_bytes;      /* the highest on one node */
     int64_t all_nodes_rss_bytes; /* the highest total of a step whose nodes are not given */
     int64_t cpu_ms;
-    int64_t most_tasks;    /* of a step of srun */
+    int64_t most_tasks; /* of a step of srun */
+    /* The highest of a step: for each of its GPUs, or for all if their number is not given. */
+    int64_t gpu_bytes, all_gpus_bytes;
+    int64_t gpu_percent;
     bool has_unreaped_cpu; /* a step used more than its TotalCPU says */
     bool has_oom;
     bool lacks_tasks;    /* the memory of a step is that of one of its tasks only */

@@ -15,6 +15,7 @@ enum sacct_text {
     SACCT_ACCOUNT,
     SACCT_PARTITION,
     SACCT_QOS,
+    SACCT_GPU_TYPE,
     SACCT_TEXT_COUNT,
 };
 
@@ -45,6 +46,11 @@ enum sacct_number {
     SACCT_SYSTEM_CPU,
     SACCT_TASK_MEAN_CPU,
     SACCT_STEP_CPU,
+    SACCT_GPUS,
+    SACCT_GPUS_ASKED,
+    SACCT_STEP_GPU_MEMORY, /* this and the next: the sum of the tasks' peaks, over their GPUs */
+    SACCT_STEP_GPU_PERCENT,
+    SACCT_ENERGY, /* in joules */
     SACCT_NUMBER_COUNT,
 };
 

@@ -53,8 +53,10 @@ static const struct channel {
     int metric; /* or OFFSETS */
     int64_t unit;
 } channels[] = {
-    {OFFSETS, 1},       {METRIC_RSS, KIB},     {METRIC_CPU, 1},        {METRIC_CACHE, KIB},
-    {METRIC_SWAP, KIB}, {METRIC_IO_READ, KIB}, {METRIC_IO_WRITE, KIB},
+    {OFFSETS, 1},           {METRIC_RSS, KIB},       {METRIC_CPU, 1},
+    {METRIC_CACHE, KIB},    {METRIC_SWAP, KIB},      {METRIC_IO_READ, KIB},
+    {METRIC_IO_WRITE, KIB}, {METRIC_GPU_BUSY, 1},    {METRIC_GPU_MEMORY, MIB},
+    {METRIC_GPU_ENERGY, 1}, {METRIC_NODE_ENERGY, 1},
 };
 
 /* Rounded up, so that a peak is never drawn too low. */

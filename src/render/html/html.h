@@ -23,7 +23,7 @@ struct html_job {
     const struct job *job;
     const struct findings *findings;
     bool is_covered; /* a step whose whole job has a row too */
-    struct html_waste cpus, memory_gib;
+    struct html_waste cpus, memory_gib, gpus;
 };
 
 /* What the page says about itself. */

@@ -1,4 +1,4 @@
-/* Packs the tables of parts as text, and the curves of programs and nodes as runs. */
+/* Packs the tables of parts as text, and the curves of programs, nodes and GPUs as runs. */
 #include "render/html/parts.h"
 
 #include "render/chart.h"
@@ -45,6 +45,7 @@ struct packing {
     struct html_json *json;
     const struct job_detail *detail;
     int64_t memory_unit_bytes;
+    bool is_of_gpus; /* their memory and busy time stand for memory and CPU time */
 };
 
 /* Gives memory in bytes, or for METRIC_CPU a share or CPUs. */
@@ -62,8 +63,10 @@ static void append_curve(const struct packing *packing, const char *name, const 
         struct runs runs = {json};
         double scale = is_cpu ? CPU_STEPS : 1 / (double)packing->memory_unit_bytes;
         html_json_raw(json, is_cpu ? ",\"cpu\":[" : ",\"memory\":[");
+        enum metric metric = packing->is_of_gpus ? (is_cpu ? METRIC_GPU_BUSY : METRIC_GPU_MEMORY)
+                                                 : (is_cpu ? METRIC_CPU : METRIC_RSS);
         for (size_t i = 0; i < job->count; i++)
-            add_value(&runs, scale * read(curve, job, is_cpu ? METRIC_CPU : METRIC_RSS, i));
+            add_value(&runs, scale * read(curve, job, metric, i));
         flush_repeats(&runs);
         html_json_raw(json, "]");
     }
@@ -78,12 +81,12 @@ static double read_layer(const void *curve, const struct series *job, enum metri
     return metric == METRIC_CPU ? levels[index].cpu_share : levels[index].rss_bytes;
 }
 
-static double read_node(const void *curve, const struct series *job, enum metric metric,
-                        size_t index)
+static double read_own_series(const void *curve, const struct series *job, enum metric metric,
+                              size_t index)
 {
     int64_t to_ms = job->points[index].offset_ms;
     int64_t from_ms = span_start_ms(job, index);
-    if (metric == METRIC_CPU)
+    if (metrics[metric].fold == FOLD_TOTAL)
         from_ms = MIN(from_ms, MAX(to_ms - SHORTEST_RATE_SPAN_MS, 0));
     return chart_value(curve, metric, (double)from_ms, (double)to_ms);
 }
@@ -99,18 +102,20 @@ static int append_programs(const struct packing *packing, const struct part_tabl
     return result;
 }
 
-static void append_nodes(const struct packing *packing, const struct part_table *table)
+static void append_own_curves(struct packing packing, enum part_kind kind,
+                              const struct part_table *table)
 {
-    const struct part_list *parts = &packing->detail->parts;
+    packing.is_of_gpus = kind == PART_GPU;
+    const struct part_list *parts = &packing.detail->parts;
     const char *separator = "";
     for (size_t row = 0; row < table->grid.count; row++) {
         const char *name = table->grid.rows[row][PART_COLUMN_name].text;
         for (size_t i = 0; name && i < parts->count; i++) {
-            const struct part *node = &parts->items[i];
-            if (node->kind != PART_NODE || !node->series.count || strcmp(node->name, name) != 0)
+            const struct part *part = &parts->items[i];
+            if (part->kind != kind || !part->series.count || strcmp(part->name, name) != 0)
                 continue;
-            html_json_raw(packing->json, separator);
-            append_curve(packing, name, &node->series, read_node);
+            html_json_raw(packing.json, separator);
+            append_curve(&packing, name, &part->series, read_own_series);
             separator = ",";
         }
     }
@@ -136,15 +141,6 @@ static int append_marks(const struct packing *packing, enum part_kind kind)
     html_json_raw(json, "],\"unmarked\":");
     html_json_integer(json, (int64_t)marks.left_out);
     return result;
-}
-
-static bool is_wholly_unknown(const struct grid *grid, size_t column)
-{
-    for (size_t row = 0; row < grid->count; row++) {
-        if (cell_is_known(grid->columns[column]->type, grid->rows[row][column]))
-            return false;
-    }
-    return true;
 }
 
 /* Its name, its header, whether it holds text, and then its cells. */
@@ -174,7 +170,7 @@ static void append_table(struct html_json *json, const struct part_table *table)
     html_json_text(json, table->note);
     html_json_raw(json, ",\"columns\":[");
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (i && is_wholly_unknown(&table->grid, table->columns.indexes[i]))
+        if (i && !grid_knows_any(&table->grid, table->columns.indexes[i]))
             continue;
         html_json_raw(json, i ? "," : "");
         append_column(json, &table->grid, table->columns.indexes[i]);
@@ -194,12 +190,12 @@ static int append_kind(const struct packing *packing, enum part_kind kind,
     append_table(json, table);
     if (kind == PART_PHASE || kind == PART_STEP)
         result = append_marks(packing, kind);
-    if (kind == PART_PROGRAM || kind == PART_NODE) {
+    if (kind == PART_PROGRAM || kind == PART_NODE || kind == PART_GPU) {
         html_json_raw(json, ",\"curves\":[");
         if (kind == PART_PROGRAM)
             result = append_programs(packing, table);
         else
-            append_nodes(packing, table);
+            append_own_curves(*packing, kind, table);
         html_json_raw(json, "]");
     }
     html_json_raw(json, "}");

@@ -138,14 +138,14 @@ static int list_programs(struct part_table *table, struct part_sums *sums, const
 }
 
 /* Of too many to list, keeps the busiest, the idlest, the fullest and those with a kill. */
-static void keep_extremes(struct part_table *table)
+static void keep_extremes(struct part_table *table, size_t memory_column, size_t time_column)
 {
     struct grid *grid = &table->grid;
     NOTE(table, "The busiest, the idlest and the fullest of %zu; show --format json has them all. ",
          grid->count);
-    grid_sort(grid, &(struct grid_order){{{PART_COLUMN_max_rss_bytes, true}}, 1});
+    grid_sort(grid, &(struct grid_order){{{memory_column, true}}, 1});
     union cell *fullest = grid->rows[0];
-    grid_sort(grid, &(struct grid_order){{{PART_COLUMN_cpu_time_ms, true}}, 1});
+    grid_sort(grid, &(struct grid_order){{{time_column, true}}, 1});
     size_t kept = 0;
     size_t killed = 0;
     for (size_t i = 0; i < grid->count; i++) {
@@ -184,7 +184,7 @@ static int list_in_time_order(struct part_table *table, const struct part_sums *
             result = add_row(table, &sums->items[i], job, error);
     }
     if (result == 0 && table->grid.count > MOST_ROWS)
-        keep_extremes(table);
+        keep_extremes(table, PART_COLUMN_max_rss_bytes, PART_COLUMN_cpu_time_ms);
     grid_sort(&table->grid, &(struct grid_order){{{PART_COLUMN_started_offset_ms}}, 1});
     for (size_t i = 0; result == 0 && ends_with_other && i < sums->count; i++) {
         if (part_is_other(&sums->items[i].part))
@@ -197,9 +197,31 @@ static int list_all(struct part_table *table, const struct part_sums *sums, cons
                     struct error *error)
 {
     int result = add_rows(table, sums->items, sums->count, job, error);
-    if (result == 0 && table->grid.count > MOST_ROWS)
-        keep_extremes(table);
+    if (result < 0 || table->grid.count <= MOST_ROWS)
+        return result;
+    if (sums->items[0].part.kind == PART_GPU)
+        keep_extremes(table, PART_COLUMN_max_gpu_memory_bytes, PART_COLUMN_gpu_busy_ms);
+    else
+        keep_extremes(table, PART_COLUMN_max_rss_bytes, PART_COLUMN_cpu_time_ms);
     return result;
+}
+
+/* The model is said once above the table, unless the GPUs differ. */
+static void choose_gpu_columns(struct part_table *table)
+{
+    static const size_t rare[] = {PART_COLUMN_gpu_throttled_ms, PART_COLUMN_gpu_errors,
+                                  PART_COLUMN_gpu_is_shared};
+    const struct grid *grid = &table->grid;
+    for (size_t i = 0; i < grid->count; i++) {
+        const union cell *row = grid->rows[i];
+        if (cell_compare(CELL_TEXT, row[PART_COLUMN_gpu_model],
+                         grid->rows[0][PART_COLUMN_gpu_model]) != 0)
+            column_choice_add(&table->columns, PART_COLUMN_gpu_model);
+        for (size_t k = 0; k < ARRAY_LENGTH(rare); k++) {
+            if (row[rare[k]].integer > 0)
+                column_choice_add(&table->columns, rare[k]);
+        }
+    }
 }
 
 static void choose_columns(struct part_table *table, enum part_kind kind, bool has_many_nodes)
@@ -209,6 +231,8 @@ static void choose_columns(struct part_table *table, enum part_kind kind, bool h
     if (has_many_nodes && kind != PART_NODE)
         column_choice_add(&table->columns, PART_TABLE_WHERE);
     column_choice_add_named(&table->columns, grid, part_kinds[kind].table_columns);
+    if (kind == PART_GPU)
+        choose_gpu_columns(table);
     for (size_t i = 0; i < grid->count; i++) {
         if (grid->rows[i][PART_TABLE_KILLED].text[0])
             column_choice_add(&table->columns, PART_TABLE_KILLED);

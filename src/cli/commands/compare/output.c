@@ -15,11 +15,13 @@ static const struct {
     [RESOURCE_MEMORY] = {"max_rss_bytes", "memory", format_bytes},
     [RESOURCE_CPU_TIME] = {"cpu_time_ms", "CPU time", format_duration},
     [RESOURCE_WALL] = {"wall_ms", "wall time", format_duration},
+    [RESOURCE_GPU_MEMORY] = {"max_gpu_memory_bytes", "GPU memory", format_bytes},
+    [RESOURCE_GPU_TIME] = {"gpu_busy_ms", "GPU time", format_duration},
 };
 
 static const struct column data_columns[] = {
     {"name", "NAME", CELL_TEXT, "the name of the job or task"},
-    {"metric", "METRIC", CELL_TEXT, "max_rss_bytes, cpu_time_ms or wall_ms"},
+    {"metric", "METRIC", CELL_TEXT, "the job's column, such as max_rss_bytes"},
     {"runs_a", "RUNS A", CELL_COUNT, "the runs of A that count"},
     {"runs_b", "RUNS B", CELL_COUNT, "the runs of B that count"},
     {"a", "A", CELL_COUNT, "A's typical value, in the metric's unit"},

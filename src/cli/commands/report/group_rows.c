@@ -28,6 +28,12 @@ const struct column group_columns[GROUP_CELL_COUNT] = {
     {"shared_runs", "SHARED", CELL_COUNT, "runs whose figures include others' use"},
     {"partial_runs", "PARTIAL", CELL_COUNT, "runs whose figures cover only a piece of the job"},
     {"last_started", "LAST RUN", CELL_INSTANT_MS, "the start of the latest run"},
+    {"gpu_efficiency", "GPU%", CELL_RATIO, "GPU time used over granted"},
+    {"gpu_hours", "GPU-H", CELL_REAL, "GPUs granted, times hours"},
+    {"unused_gpu_hours", "IDLE GPU-H", CELL_REAL, "the part of that which was measured to be idle"},
+    {"unmeasured_gpu_runs", "UNMEASURED", CELL_COUNT, "runs with GPUs whose use is unknown"},
+    {"max_gpu_memory_bytes", "GPU MEM", CELL_BYTES, "the highest peak on one GPU"},
+    {"gpu_energy_j", "GPU ENERGY", CELL_ENERGY_J, "the GPUs' joules, if every run's are known"},
     [GROUP_BOX_LOWEST] = {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
@@ -45,6 +51,17 @@ static void usage_cells(const struct usage *usage, union cell *efficiency, union
     efficiency->real = usage->granted > 0 ? usage->used / usage->granted : NAN;
     reserved->real = usage->reserved > 0 ? usage->reserved : NAN;
     unused->real = usage->reserved > 0 ? usage->unused : NAN;
+}
+
+static void gpu_cells(const struct group *group, union cell cells[GROUP_CELL_COUNT])
+{
+    usage_cells(&group->gpus, &cells[GROUP_GPU_EFFICIENCY], &cells[GROUP_GPU_HOURS],
+                &cells[GROUP_UNUSED_GPU_HOURS]);
+    if (group->unmeasured_gpu_runs == group->gpu_runs)
+        cells[GROUP_UNUSED_GPU_HOURS].real = NAN;
+    cells[GROUP_UNMEASURED_GPU_RUNS].integer = group->unmeasured_gpu_runs;
+    cells[GROUP_GPU_MEMORY].integer = group->max_gpu_memory_bytes;
+    cells[GROUP_GPU_ENERGY].integer = group->gpu_runs ? group->gpu_energy_j : UNKNOWN;
 }
 
 void group_cells(struct group *group, enum group_figure plotted, union cell cells[GROUP_CELL_COUNT])
@@ -66,6 +83,7 @@ void group_cells(struct group *group, enum group_figure plotted, union cell cell
     cells[GROUP_SHARED_RUNS].integer = group->shared_runs;
     cells[GROUP_PARTIAL_RUNS].integer = group->partial_runs;
     cells[GROUP_LAST_STARTED].integer = group->last_started_ms;
+    gpu_cells(group, cells);
     cells[GROUP_BOX_LOWEST] = percentile_cell(&group->values[plotted], 0);
     cells[GROUP_BOX_P25] = percentile_cell(&group->values[plotted], 25);
     cells[GROUP_BOX_P75] = percentile_cell(&group->values[plotted], 75);

@@ -20,6 +20,12 @@ enum group_column {
     GROUP_SHARED_RUNS,
     GROUP_PARTIAL_RUNS,
     GROUP_LAST_STARTED,
+    GROUP_GPU_EFFICIENCY,
+    GROUP_GPU_HOURS,
+    GROUP_UNUSED_GPU_HOURS,
+    GROUP_UNMEASURED_GPU_RUNS,
+    GROUP_GPU_MEMORY,
+    GROUP_GPU_ENERGY,
     GROUP_COLUMN_COUNT,
     /* Never printed as they are: the rest of the box for the figure that is plotted. */
     GROUP_BOX_LOWEST = GROUP_COLUMN_COUNT,

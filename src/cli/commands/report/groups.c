@@ -11,9 +11,10 @@
 #define TABLE_COLUMNS                                                                       \
     "runs failures oom_kills wall_ms_p50 cpu_time_ms_p50 cpu_efficiency memory_efficiency " \
     "unused_core_hours unused_gib_hours"
-#define OPTIONAL_COLUMNS                                                                       \
-    "cpu_time_ms_p50 wall_ms_p50 memory_efficiency cpu_efficiency oom_kills unused_gib_hours " \
-    "unused_core_hours"
+#define OPTIONAL_COLUMNS                                                                     \
+    "cpu_time_ms_p50 wall_ms_p50 memory_efficiency cpu_efficiency oom_kills gpu_efficiency " \
+    "unused_gib_hours gpu_hours unused_core_hours"
+#define GPU_COLUMNS "gpu_efficiency gpu_hours unused_gpu_hours"
 
 struct group_report {
     const char *by;
@@ -133,6 +134,8 @@ static struct column_choice choose_columns(const struct group_report *report)
     else
         for (size_t i = 0; i < GROUP_COLUMN_COUNT; i++)
             column_choice_add_named(&defaults, &report->grid, group_columns[i].name);
+    if (grid_knows_any(&report->grid, report->groups.key_count + GROUP_GPU_HOURS))
+        column_choice_add_named(&defaults, &report->grid, GPU_COLUMNS);
     return listing_columns(&report->listing, &defaults);
 }
 
@@ -166,10 +169,12 @@ static void print_notes(const struct group_report *report, bool follows_legend)
 {
     int64_t shared = 0;
     int64_t partial = 0;
+    int64_t unmeasured = 0;
     for (size_t row = 0; row < report->grid.count; row++) {
         const union cell *cells = report->grid.rows[row] + report->groups.key_count;
         shared += cells[GROUP_SHARED_RUNS].integer;
         partial += cells[GROUP_PARTIAL_RUNS].integer;
+        unmeasured += cells[GROUP_UNMEASURED_GPU_RUNS].integer;
     }
     size_t mixed = count_with_basis(report, "mixed");
     size_t with_cache[BASIS_COUNT];
@@ -180,14 +185,18 @@ static void print_notes(const struct group_report *report, bool follows_legend)
         has_cache |= with_cache[basis] > 0;
     }
     size_t left_out = report->groups.count - report->grid.count;
-    if (!follows_legend &&
-        (shared || partial || has_cache || mixed || left_out || report->covered_steps))
+    if (!follows_legend && (shared || partial || unmeasured || has_cache || mixed || left_out ||
+                            report->covered_steps))
         putchar('\n');
     if (shared || partial)
         reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64
                            ") count in the percentiles, but not in efficiency or idle hours. "
                            "--by %s,scope sets them apart.",
                            shared, partial, report->by);
+    if (unmeasured)
+        reading_print_note("Runs whose use of their GPUs is unknown (%" PRId64
+                           ") count in GPU hours, but not in idle ones.",
+                           unmeasured);
     if (mixed)
         print_note_on_mixing(report, mixed);
     for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {

@@ -68,7 +68,7 @@ static bool is_covered_step(const struct gathering *all, const struct job *job)
 
 static struct html_waste waste_of(struct usage usage, const struct job *job)
 {
-    if (!(usage.reserved > 0))
+    if (!(usage.reserved > 0 && usage.granted > 0))
         return (struct html_waste){NAN, NAN};
     return (struct html_waste){usage.reserved * HOUR_MS / (double)job->wall_ms,
                                usage.unused / usage.reserved};
@@ -84,8 +84,12 @@ static int take_job(void *context, const struct job *job, struct error *error)
     findings_of_job(job, NULL, NULL, all->finding_settings, &findings);
     struct usage cpu = usage_of_cpu(job);
     struct usage memory = usage_of_memory(job);
-    struct html_job row = {job, &findings, is_covered_step(all, job), waste_of(cpu, job),
-                           waste_of(memory, job)};
+    struct html_job row = {job,
+                           &findings,
+                           is_covered_step(all, job),
+                           waste_of(cpu, job),
+                           waste_of(memory, job),
+                           waste_of(usage_of_gpus(job), job)};
     size_t index = all->job_count++;
     int result = html_add_job(all->report, &row, error);
     if (result < 0 || !(source_is_monitor(job->memory_source) ||

@@ -16,15 +16,15 @@ _Static_assert((int)GRID_MAX_SORT_KEYS <= (int)STORE_MAX_SORT_KEYS, "too many so
 
 #define TABLE_COLUMNS                                                                 \
     "job_id attempt step name user state started wall_ms cpu_time_ms cpu_efficiency " \
-    "max_rss_bytes memory_limit_bytes memory_efficiency scope"
-#define OPTIONAL_COLUMNS "user memory_efficiency started cpu_efficiency memory_limit_bytes"
+    "max_rss_bytes memory_limit_bytes memory_efficiency gpus gpu_efficiency scope"
+#define OPTIONAL_COLUMNS "user memory_efficiency started cpu_efficiency memory_limit_bytes gpus"
 
 /* What a table's reader must be told, lest its rows mislead. */
 struct caveats {
     size_t retries, steps, shared, partial, nodes_missing;
     size_t with_cache[BASIS_COUNT], all_with_cache;
     char user[JOB_TEXT_SIZE];
-    bool has_several_users;
+    bool has_several_users, has_gpus;
 };
 
 struct job_report {
@@ -111,6 +111,8 @@ static struct column_choice choose_table_columns(const struct job_report *report
             continue;
         column_choice_add(&defaults, (size_t)grid_find(&report->grid, name));
     }
+    if (!caveats->has_gpus)
+        column_choice_drop_gpus(&defaults, &report->grid);
     return listing_columns(&report->listing, &defaults);
 }
 
@@ -122,8 +124,9 @@ static struct job_query query_of(const struct job_report *report, const struct j
     if (!is_known(query.limit))
         query.limit = is_table ? REPORT_TABLE_ROWS : 0;
     if (is_table)
-        query.columns = COLUMN_SET(COLUMN_attempt, COLUMN_step, COLUMN_user, COLUMN_scope,
-                                   COLUMN_memory_source, COLUMN_nodes, COLUMN_nodes_seen);
+        query.columns =
+            COLUMN_SET(COLUMN_attempt, COLUMN_step, COLUMN_user, COLUMN_scope, COLUMN_memory_source,
+                       COLUMN_nodes, COLUMN_nodes_seen, COLUMN_gpus);
     for (size_t i = 0; i < report->choice.count; i++) {
         const struct job_key *key = &report->keys[report->choice.indexes[i]];
         column_set_add_all(&query.columns, job_key_columns(key));
@@ -140,6 +143,7 @@ static struct job_query query_of(const struct job_report *report, const struct j
 
 static void note_caveats(struct caveats *caveats, const struct job *job)
 {
+    caveats->has_gpus |= job->gpus > 0;
     caveats->retries += job->attempt > 1;
     caveats->steps += job->step[0] != '\0';
     caveats->shared += job->scope == SCOPE_SHARED;

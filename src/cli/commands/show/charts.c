@@ -21,13 +21,31 @@ static int print_lanes(const struct terminal *terminal, const struct job_detail 
     return 0;
 }
 
+static double limit_of(int64_t amount)
+{
+    return amount > 0 ? (double)amount : NAN;
+}
+
+static void print_gpus_and_power(const struct terminal *terminal, const struct job_detail *detail)
+{
+    const struct job *job = &detail->job;
+    const struct chart charts[] = {
+        {"GPUs in use", METRIC_GPU_BUSY, limit_of(job->gpus), "granted", 4},
+        {job->gpus == 1 ? "GPU memory" : "Memory of the fullest GPU", METRIC_GPU_MEMORY,
+         limit_of(job->gpu_memory_limit_bytes), "limit", 4},
+        {"GPU power in watts", METRIC_GPU_ENERGY, NAN, NULL, 4},
+        {"Node power in watts", METRIC_NODE_ENERGY, NAN, NULL, 4},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(charts); i++)
+        chart_print(terminal, &charts[i], &detail->series, stdout);
+}
+
 int show_print_charts(const struct terminal *terminal, const struct job_detail *detail,
                       const struct shown_parts *parts, struct error *error)
 {
     const struct job *job = &detail->job;
-    double limit_bytes = job->memory_limit_bytes > 0 ? (double)job->memory_limit_bytes : NAN;
     const struct chart charts[] = {
-        {"Memory", METRIC_RSS, limit_bytes, "limit", 6},
+        {"Memory", METRIC_RSS, limit_of(job->memory_limit_bytes), "limit", 6},
         {"CPUs in use", METRIC_CPU, job->cpus, "granted", 4},
     };
     AUTO_STACK struct stack stack = {0};
@@ -36,5 +54,7 @@ int show_print_charts(const struct terminal *terminal, const struct job_detail *
         if (chart_print(terminal, &charts[i], &detail->series, stdout))
             result = print_lanes(terminal, detail, parts, &stack, charts[i].metric);
     }
+    if (result == 0)
+        print_gpus_and_power(terminal, detail);
     return result < 0 ? error_no_memory(error) : 0;
 }

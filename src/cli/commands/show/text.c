@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "analysis/findings/findings.h"
+#include "analysis/gpu_facts.h"
 #include "base/clock.h"
 #include "cli/commands/show/show.h"
+#include "model/gpu_use.h"
+#include "render/gpu_words.h"
 #include "render/plot.h"
 
 enum {
@@ -101,6 +104,8 @@ static void print_facts(const struct terminal *terminal, const struct shown_job 
     append_part(line, "cluster ", job->cluster);
     append_part(line, "under ", job->scheduler);
     print_field(terminal, "Where", line);
+    append_gpu_grant(job, line, sizeof line);
+    print_field(terminal, "GPU model", line);
     append_part(line, "account ", job->account);
     append_part(line, "partition ", job->partition);
     append_part(line, "QOS ", job->qos);
@@ -165,6 +170,24 @@ static void print_cpu_use(const struct terminal *terminal, const struct job *job
     print_gauge(terminal, "CPUs", text, job_cpu_efficiency(job), false);
 }
 
+static void print_gpu_use(const struct terminal *terminal, const struct job *job)
+{
+    if (job->gpus <= 0)
+        return;
+    char text[100];
+    double busy = job_utilisation_of(job, 1);
+    if (!isnan(busy))
+        TEXT_FORMAT(text, "%s of %" PRId64 " on average", format_cpus(busy).text, job->gpus);
+    else if (is_known(job->gpu_peak_percent))
+        TEXT_FORMAT(text, "mean unknown; it had %" PRId64 ", which peaked at %" PRId64 "%%",
+                    job->gpus, job->gpu_peak_percent);
+    else
+        TEXT_FORMAT(text, "unknown; it had %" PRId64, job->gpus);
+    print_gauge(terminal, "GPUs", text, job_get(job, COLUMN_gpu_efficiency).real, false);
+    print_against_limit(terminal, "GPU memory", CELL_BYTES, job->totals[METRIC_GPU_MEMORY],
+                        job->gpu_memory_limit_bytes);
+}
+
 static void append_figure(char *line, const char *words, enum cell_type type, int64_t value)
 {
     if (value > 0)
@@ -175,10 +198,14 @@ static void append_figure(char *line, const char *words, enum cell_type type, in
 /* The recorded peaks or totals that have no line of their own, and are not zero. */
 static void describe_other_figures(const struct job *job, enum metric_fold fold, char *line)
 {
+    static const bool has_own_line[METRIC_RECORDED_COUNT] = {
+        [METRIC_RSS] = true,        [METRIC_CPU] = true,         [METRIC_CPU_USER] = true,
+        [METRIC_CPU_SYSTEM] = true, [METRIC_GPU_MEMORY] = true,  [METRIC_GPU_BUSY] = true,
+        [METRIC_GPU_ENERGY] = true, [METRIC_NODE_ENERGY] = true,
+    };
     for (enum metric metric = 0; metric < METRIC_RECORDED_COUNT; metric++) {
         const struct column *column = job_column(column_of_metric(metric));
-        if (metrics[metric].fold == fold && metric != METRIC_RSS && metric != METRIC_CPU &&
-            metric != METRIC_CPU_USER && metric != METRIC_CPU_SYSTEM)
+        if (metrics[metric].fold == fold && !has_own_line[metric])
             append_figure(line, format_header(column->header).text, column->type,
                           job->totals[metric]);
     }
@@ -192,6 +219,7 @@ static void print_use(const struct terminal *terminal, const struct job_detail *
     print_against_limit(terminal, "Memory", CELL_BYTES, job->max_rss_bytes,
                         job->memory_limit_bytes);
     print_cpu_use(terminal, job);
+    print_gpu_use(terminal, job);
     print_against_limit(terminal, "Wall time", CELL_DURATION_MS, job->wall_ms, job->time_limit_ms);
     if (is_known(job->totals[METRIC_CPU]))
         APPEND(line, "%s", format_duration(job->totals[METRIC_CPU]).text);
@@ -199,6 +227,8 @@ static void print_use(const struct terminal *terminal, const struct job_detail *
         APPEND(line, " (user %s, system %s)", format_duration(job->totals[METRIC_CPU_USER]).text,
                format_duration(job->totals[METRIC_CPU_SYSTEM]).text);
     print_field(terminal, "CPU time", line);
+    append_energy(job, line, sizeof line);
+    print_field(terminal, "Energy", line);
     if (job->state == STATE_RUNNING && is_known(detail->rss_bytes))
         APPEND(line, "%s of memory", format_bytes(detail->rss_bytes).text);
     if (job->state == STATE_RUNNING && !isnan(detail->cpu_rate))
@@ -238,6 +268,32 @@ static void describe_coverage(const struct shown_job *shown, char *line)
         APPEND(line, "Memory is the highest node's, and CPU time the sum over nodes. ");
 }
 
+static bool has_series_of(const struct series *series, enum metric metric)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        if (sample_has(&series->points[i].sample, metric))
+            return true;
+    }
+    return false;
+}
+
+static void describe_gpu_coverage(const struct job_detail *detail, char *line)
+{
+    const struct job *job = &detail->job;
+    struct gpu_use use = gpu_use_of(&detail->parts);
+    if (use.has_shared)
+        APPEND(line, "A GPU was shared, so its figures are those of this job's processes. ");
+    if (use.listed && !is_known(job->totals[METRIC_GPU_BUSY]))
+        APPEND(line, "The GPUs' use was not measured for all of them throughout. ");
+    if (job_gpu_memory_is_a_floor(job))
+        APPEND(line, "GPU memory is the scheduler's total shared out evenly, so one GPU may have "
+                     "held more. ");
+    if (is_known(job->totals[METRIC_NODE_ENERGY]) &&
+        !has_series_of(&detail->series, METRIC_NODE_ENERGY))
+        APPEND(line, "Node energy is the scheduler's figure, which includes any other job on the "
+                     "node. ");
+}
+
 static void print_caveats(const struct terminal *terminal, const struct shown_job *shown)
 {
     const struct job *job = &shown->detail.job;
@@ -258,6 +314,7 @@ static void print_caveats(const struct terminal *terminal, const struct shown_jo
         APPEND(line, "Memory is %s's figure, which may include page cache and miss spikes. ",
                figure_source_names[job->memory_source]);
     describe_coverage(shown, line);
+    describe_gpu_coverage(&shown->detail, line);
     if (*line)
         line[strlen(line) - 1] = '\0';
     print_field(terminal, "Note", line);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cli/commands/top/top.h"
 #include "merge/match.h"
+#include "render/chart.h"
 #include "spool/reader.h"
 
 static const enum column_id shown_columns[] = {
@@ -18,12 +19,28 @@ static const enum column_id shown_columns[] = {
     COLUMN_oom_kills,   COLUMN_stalled_ms,    COLUMN_scope,
 };
 
+/* No column may move, so these come after FINDINGS. */
+static const enum column_id gpu_columns[] = {
+    COLUMN_gpus,
+    COLUMN_gpu_model,
+    COLUMN_gpu_efficiency,
+    COLUMN_max_gpu_memory_bytes,
+    COLUMN_gpu_memory_limit_bytes,
+    COLUMN_gpu_energy_j,
+    COLUMN_node_energy_j,
+    COLUMN_gpu_busy_ms,
+};
+
 /* These follow the job's columns. */
 enum {
     RSS,
     MEMORY_SHARE,
     CPU_RATE,
     FINDINGS,
+    OF_GPUS,
+    GPU_RATE = OF_GPUS + ARRAY_LENGTH(gpu_columns),
+    GPU_MEMORY,
+    GPU_POWER,
     PLACE_IN_QUEUE,
     OWN_COLUMN_COUNT,
 };
@@ -33,6 +50,9 @@ static const struct column own_columns[OWN_COLUMN_COUNT] = {
     {"memory_share", "MEM%", CELL_RATIO, "that over the limit"},
     {"cpu_rate", "BUSY", CELL_REAL, "the CPUs in use at the latest poll"},
     {"findings", "FINDINGS", CELL_TEXT, "their kinds, the gravest first, separated by commas"},
+    [GPU_RATE] = {"gpu_rate", "GPUS BUSY", CELL_REAL, "the GPUs in use of late"},
+    {"gpu_memory_bytes", "GPU NOW", CELL_BYTES, "memory on the fullest GPU of late"},
+    {"gpu_power_w", "GPU WATTS", CELL_REAL, "the power that the GPUs have drawn of late"},
     {"", "", CELL_COUNT},
 };
 
@@ -48,7 +68,8 @@ void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
     for (size_t i = 0; i < ARRAY_LENGTH(shown_columns); i++)
         grid->columns[grid->column_count++] = job_column(shown_columns[i]);
     for (size_t i = 0; i < OWN_COLUMN_COUNT; i++)
-        grid->columns[grid->column_count++] = &own_columns[i];
+        grid->columns[grid->column_count++] =
+            own_columns[i].name ? &own_columns[i] : job_column(gpu_columns[i - OF_GPUS]);
     scan->public_count = grid->column_count - 1;
 }
 
@@ -59,6 +80,29 @@ static int64_t wall_now_ms(const struct job *job)
         return job->wall_ms;
     int64_t by_clock_ms = clock_realtime_ms() - job->started_ms;
     return MIN(MAX(by_clock_ms, job->wall_ms), add_known(job->wall_ms, HEARTBEAT_MS));
+}
+
+/* Over the last seconds of the series. NAN once the job's figure is unknown: it is stale then. */
+static double of_late(const struct job_detail *detail, enum metric metric)
+{
+    const struct series *series = &detail->series;
+    for (size_t i = series->count; is_known(detail->job.totals[metric]) && i-- > 0;) {
+        double at_ms = (double)series->points[i].offset_ms;
+        double span_ms = metrics[metric].fold == FOLD_PEAK ? 1 : 15 * SECOND_MS;
+        if (sample_has(&series->points[i].sample, metric))
+            return chart_value(series, metric, fmax(at_ms - span_ms, 0), at_ms);
+    }
+    return NAN;
+}
+
+static void fill_gpu_cells(const struct job_detail *detail, union cell own[OWN_COLUMN_COUNT])
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(gpu_columns); i++)
+        own[OF_GPUS + i] = job_get(&detail->job, gpu_columns[i]);
+    double bytes = of_late(detail, METRIC_GPU_MEMORY);
+    own[GPU_RATE].real = of_late(detail, METRIC_GPU_BUSY);
+    own[GPU_MEMORY].integer = isnan(bytes) ? UNKNOWN : (int64_t)fmin(bytes, 0x1p62);
+    own[GPU_POWER].real = of_late(detail, METRIC_GPU_ENERGY);
 }
 
 static int add_job(struct top_scan *scan, const struct job_detail *detail, struct error *error)
@@ -88,6 +132,7 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
                                  : NAN;
     own[CPU_RATE].real = detail->cpu_rate;
     own[FINDINGS].text = *kinds ? kinds : NULL;
+    fill_gpu_cells(detail, own);
     own[PLACE_IN_QUEUE].integer = (int64_t)scan->jobs.length;
     if (job_queue_add(&scan->jobs, job) < 0)
         return error_no_memory(error);

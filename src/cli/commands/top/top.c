@@ -12,8 +12,9 @@
 
 #define TABLE_COLUMNS                                                                             \
     "job_id step name user host wall_ms rss_bytes memory_limit_bytes memory_share cpu_rate cpus " \
-    "scope findings"
-#define OPTIONAL_COLUMNS "host user wall_ms cpus memory_limit_bytes memory_share"
+    "gpu_rate gpus gpu_memory_bytes scope findings"
+#define OPTIONAL_COLUMNS \
+    "host user wall_ms cpus memory_limit_bytes gpu_memory_bytes memory_share gpus"
 #define LABEL_COLUMNS "job_id attempt step name cluster user host scope"
 
 enum {
@@ -38,6 +39,14 @@ static const struct {
     {"time_limit_ms", {"jobmon_job_time_limit_seconds", "Wall time granted."}},
     {"oom_kills", {"jobmon_job_oom_kills_total", "Processes killed for lack of memory."}},
     {"stalled_ms", {"jobmon_job_stalled_seconds_total", "Time without progress."}},
+    {"gpus", {"jobmon_job_gpus_granted", "GPUs granted on this node."}},
+    {"gpu_rate", {"jobmon_job_gpus_busy", "GPUs in use of late."}},
+    {"gpu_busy_ms", {"jobmon_job_gpu_seconds_total", "Busy time, summed over GPUs."}},
+    {"gpu_memory_bytes", {"jobmon_job_gpu_memory_bytes", "Memory on the fullest GPU of late."}},
+    {"max_gpu_memory_bytes", {"jobmon_job_gpu_memory_peak_bytes", "Peak memory on one GPU."}},
+    {"gpu_memory_limit_bytes", {"jobmon_job_gpu_memory_limit_bytes", "The fullest GPU's size."}},
+    {"gpu_energy_j", {"jobmon_job_gpu_energy_joules_total", "Energy by the GPUs' meters."}},
+    {"node_energy_j", {"jobmon_job_node_energy_joules_total", "Energy by the node's meter."}},
     {"findings", {"jobmon_job_finding", "1 for each kind of finding.", .word_label = "kind"}},
 };
 // clang-format on
@@ -101,6 +110,8 @@ static int write_table(const struct top *top, const struct terminal *terminal, F
             continue;
         column_choice_add(&defaults, column);
     }
+    if (!grid_knows_any(grid, column_named(grid, "gpus")))
+        column_choice_drop_gpus(&defaults, grid);
     struct column_choice choice = listing_columns(&top->listing, &defaults);
     char optional[sizeof OPTIONAL_COLUMNS + 1];
     struct table_layout layout = {

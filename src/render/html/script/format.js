@@ -39,6 +39,14 @@ export const formatBytes = orDash((bytes) => {
   return `${size.toFixed(unit > 0 && size < 9.95 ? 1 : 0)} ${units[unit]}`;
 });
 
+export const formatEnergy = orDash((joules) => {
+  if (joules < 3600) return `${joules} J`;
+  const units = ["Wh", "kWh", "MWh", "GWh"];
+  let unit = 0;
+  while (joules / 3600 / 1000 ** unit >= 999.5 && unit < units.length - 1) unit++;
+  return `${Number((joules / 3600 / 1000 ** unit).toPrecision(3))} ${units[unit]}`;
+});
+
 export const formatDuration = orDash((ms) => {
   const seconds = Math.round(ms / SECOND_MS);
   const minutes = Math.round(seconds / 60);

@@ -6,6 +6,7 @@ import {
   formatAmount,
   formatBytes,
   formatCount,
+  formatEnergy,
   formatInstant,
   formatPercent,
 } from "./format.js";
@@ -16,6 +17,9 @@ import {
   CAVEATS,
   cpuEfficiency,
   cpusUsed,
+  GPU_MEASURES,
+  gpuEfficiency,
+  hasGpus,
   MEASURES,
   memoryEfficiency,
   ratioOf,
@@ -26,6 +30,7 @@ import { factList } from "./tooltip.js";
 const PARTICULARS = {
   user: "User",
   host: "Host",
+  gpu_model: "GPU model",
   cluster: "Cluster",
   scheduler: "Scheduler",
   workflow: "Workflow",
@@ -56,12 +61,18 @@ function gauges(job) {
   const { memory, cpu, wall } = MEASURES;
   const limitOf = (measure) => (measure.limit(job) > 0 ? measure.format(measure.limit(job)) : null);
   const timeShare = ratioOf(job.wall_ms, job.time_limit_ms);
+  const { memory: gpuMemory, time: gpuTime } = GPU_MEASURES;
+  const gpuMemoryShare = ratioOf(gpuMemory.used(job), gpuMemory.limit(job));
   return el(
     "div.gauges",
     {},
     gauge(memory, job, memoryEfficiency(job), limitOf(memory), job.state === "oom"),
     gauge(cpu, job, cpuEfficiency(job), job.cpus > 0 ? counted(job.cpus, "CPU") : null, false),
     gauge(wall, job, timeShare, limitOf(wall), job.state === "timeout"),
+    hasGpus(job) && [
+      gauge(gpuMemory, job, gpuMemoryShare, limitOf(gpuMemory), false),
+      gauge(gpuTime, job, gpuEfficiency(job), counted(job.gpus, "GPU"), false),
+    ],
   );
 }
 
@@ -128,6 +139,8 @@ function particulars(job, onlyProgram) {
     onlyProgram !== null && ["Program", onlyProgram],
     ...known.map(([column, label]) => [label, String(job[column])]),
     used !== null && ["Mean CPUs", formatAmount(used)],
+    job.gpu_energy_j !== null && ["GPU energy", formatEnergy(job.gpu_energy_j)],
+    job.node_energy_j !== null && ["Node energy", formatEnergy(job.node_energy_j)],
   ]);
 }
 

@@ -2,8 +2,8 @@
 
 import { BYTE_AXIS, DURATION_AXIS, linearScale, linearTicks, NUMBER_AXIS } from "./axis.js";
 import { el, nameLabel } from "./dom.js";
-import { formatAmount, formatBytes, formatDuration, SECOND_MS } from "./format.js";
-import { drawMarks, markLanes, marksAt, nodeLines, programLayers } from "./job_parts.js";
+import { formatAmount, formatBytes, formatDuration, formatPercent, SECOND_MS } from "./format.js";
+import { drawMarks, markLanes, marksAt, peerLines, programLayers } from "./job_parts.js";
 import { seriesOf } from "./jobs.js";
 import { mountPlot, plotAxis, stepWithKeys, themeColour, valueAxis } from "./plot.js";
 import { areaSwatch, lineSwatch, patternOf, STYLE_COUNT } from "./textures.js";
@@ -33,6 +33,61 @@ function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs) {
 }
 
 const hasRise = (values) => values?.some((value) => value > 0);
+
+// A UUID's first digits tell GPUs apart.
+const shortGpuName = (name) => name.replace(/^([A-Z]+-[0-9a-f]{8})-[-0-9a-f]{27}$/, "$1");
+
+// One GPU's curves are the job's own. Of several, each has a line.
+function gpuCharts(job, series, kinds) {
+  const gpus = peerLines(kinds.gpu);
+  const each = (key) => gpus.map((gpu) => ({ ...gpu, label: shortGpuName(gpu.name), values: gpu[key] }));
+  const rates = (name, perMs) => ratesOf(series[name], series, perMs);
+  const busy = { axis: NUMBER_AXIS, format: formatAmount, height: 150, peer: "a GPU" };
+  const fullest = { label: "fullest GPU", colour: "series-0", values: series.gpu_memory_bytes };
+  const percents = ({ values, ...line }) => ({
+    ...line,
+    values: values.map((share) => share && Math.min(100 * share, 100)),
+  });
+  return [
+    {
+      ...busy,
+      title: "GPUs in use",
+      limit: job.gpus,
+      limitLabel: "granted",
+      lines: [{ label: "GPUs", colour: "series-2", values: rates("gpu_busy_ms", 1) }],
+    },
+    {
+      ...busy,
+      title: "Utilisation by GPU",
+      format: (percent) => formatPercent(percent && percent / 100),
+      suffix: "%",
+      arePeers: true,
+      lines: gpus.length > 1 ? each("cpu").map(percents) : [],
+    },
+    {
+      ...busy,
+      title: "GPU memory",
+      axis: BYTE_AXIS,
+      format: formatBytes,
+      limit: job.gpu_memory_limit_bytes,
+      limitLabel: "limit",
+      arePeers: gpus.length > 1,
+      lines: gpus.length > 1 ? each("memory") : [fullest],
+    },
+    {
+      title: "Power",
+      axis: NUMBER_AXIS,
+      format: (watts) => (watts === null ? "–" : `${formatAmount(watts)} W`),
+      suffix: " W",
+      height: 130,
+      isOptional: true,
+      lines: [
+        { label: "GPUs", colour: "series-1", values: rates("gpu_energy_j", SECOND_MS) },
+        { label: "node", colour: "series-3", values: rates("node_energy_j", SECOND_MS) },
+      ],
+    },
+  ];
+}
 
 // `layers` are stacked under the first line, which is filled if there are none. The other lines
 // show only if they rise above zero. Lines that `arePeers` all show, and none is filled.
@@ -80,14 +135,15 @@ function jobCharts(job, series, kinds) {
       title: "Memory by node",
       height: 150,
       arePeers: true,
-      lines: labelled(nodeLines(kinds), (node) => node.memory),
+      lines: labelled(peerLines(kinds.node), (node) => node.memory),
     },
     {
       ...cpu,
       title: "CPUs in use by node",
       arePeers: true,
-      lines: labelled(nodeLines(kinds), (node) => node.cpu),
+      lines: labelled(peerLines(kinds.node), (node) => node.cpu),
     },
+    ...gpuCharts(job, series, kinds),
     {
       title: "Disk I/O",
       axis: BYTE_AXIS,
@@ -247,10 +303,11 @@ function mountJobChart(holder, chart, series, kinds) {
 
 const endOf = (series) => Math.max(series.offset_ms.at(-1), 1);
 
-function jobChartLegend({ title, lines, layers, limit, limitLabel, format, arePeers }, hasGaps) {
+function jobChartLegend(chart, hasGaps) {
+  const { title, lines, layers, limit, limitLabel, format, arePeers, peer = "a node" } = chart;
   const dot = ({ colour }) => el("span.swatch", { style: { background: `var(--${colour})` } });
   const swatch = arePeers || layers.length ? lineSwatch : dot;
-  const named = lines.length > STYLE_COUNT ? [{ ...lines[0], label: "a node" }] : lines;
+  const named = lines.length > STYLE_COUNT ? [{ ...lines[0], label: peer }] : lines;
   return el(
     "figcaption.legend",
     {},

@@ -14,9 +14,9 @@ export function programLayers({ program }) {
   return curves.map((curve, at) => ({ ...curve, ...styleAt(at + 1 < curves.length ? at : null) }));
 }
 
-// More nodes than there are styles all look alike.
-export function nodeLines({ node }) {
-  const curves = node?.curves ?? [];
+// Of nodes or GPUs. More than there are styles all look alike.
+export function peerLines(parts) {
+  const curves = parts?.curves ?? [];
   return curves.map((curve, at) => ({
     ...curve,
     ...styleAt(curves.length > STYLE_COUNT ? 0 : at),
@@ -25,7 +25,7 @@ export function nodeLines({ node }) {
 
 function swatchesOf(kind, kinds) {
   if (kind === "program") return programLayers(kinds).map((one) => [one.name, areaSwatch(one)]);
-  const lines = kind === "node" ? nodeLines(kinds) : [];
+  const lines = kinds[kind].curves.length > 1 ? peerLines(kinds[kind]) : [];
   return lines.length > STYLE_COUNT ? [] : lines.map((one) => [one.name, lineSwatch(one)]);
 }
 

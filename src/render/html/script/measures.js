@@ -70,3 +70,25 @@ const partOf = (share, whole) => (share === null ? null : share * whole);
 
 export const unusedCoreHours = (job) => partOf(job.idle_cpu_share, grantedCoreHours(job));
 export const unusedGibHours = (job) => partOf(job.idle_memory_share, grantedGibHours(job));
+
+export const hasGpus = (job) => job.gpus > 0;
+export const gpusUsed = (job) => ratioOf(job.gpu_busy_ms, job.wall_ms);
+export const gpuEfficiency = (job) => ratioOf(gpusUsed(job), job.gpus);
+export const grantedGpuHours = (job) => (job.gpus * job.wall_ms) / HOUR_MS;
+export const unusedGpuHours = (job) => partOf(job.idle_gpu_share, grantedGpuHours(job));
+
+// Only the views of jobs that have GPUs use these.
+export const GPU_MEASURES = {
+  time: {
+    title: "GPU time",
+    format: formatDuration,
+    used: (job) => job.gpu_busy_ms,
+    caveat: stepCaveat,
+  },
+  memory: {
+    title: "Peak GPU memory",
+    format: formatBytes,
+    used: (job) => job.max_gpu_memory_bytes,
+    limit: (job) => job.gpu_memory_limit_bytes,
+  },
+};

@@ -13,12 +13,17 @@ import { findingsOf, findingTitlesOf, hasFailed } from "./jobs.js";
 import {
   CAVEATS,
   cpusUsed,
+  GPU_MEASURES,
+  gpusUsed,
   grantedCoreHours,
   grantedGibHours,
+  grantedGpuHours,
+  hasGpus,
   MEASURES,
   ratioOf,
   unusedCoreHours,
   unusedGibHours,
+  unusedGpuHours,
 } from "./measures.js";
 import { ANY_FAILURE, chooseJob, update } from "./state.js";
 import { groupBy, knownSorted, largestFirst, medianOf, sortedBy, sumOf } from "./stats.js";
@@ -59,6 +64,21 @@ const WASTES = [
       formatBytes(medianOf(jobs, MEASURES.memory.limit)),
   },
 ];
+
+const GPU_WASTE = {
+  key: "unused_gpu",
+  title: "Idle GPUs",
+  unit: "GPU-hours",
+  measure: GPU_MEASURES.time,
+  unused: unusedGpuHours,
+  granted: grantedGpuHours,
+  habit: (jobs) =>
+    `uses ${formatAmount(medianOf(jobs, gpusUsed))} of ` +
+    counted(
+      medianOf(jobs, (job) => job.gpus),
+      "GPU",
+    ),
+};
 
 function headline(title, figure, unit, context) {
   return el(
@@ -267,6 +287,8 @@ export function showOverview(container, jobs) {
       {},
       failuresCard(whole),
       WASTES.map((waste) => wasteCard(waste, whole)),
+      whole.some((job) => unusedGpuHours(job) !== null) &&
+        wasteCard(GPU_WASTE, whole.filter(hasGpus)),
     ),
     findingsCard(jobs),
     captions(

@@ -9,14 +9,17 @@ import {
   formatPercent,
   formatText,
 } from "./format.js";
-import { findingTitlesOf, hasSeries, jobLabel } from "./jobs.js";
+import { allJobs, findingTitlesOf, hasSeries, jobLabel } from "./jobs.js";
 import {
   CAVEATS,
   cpuEfficiency,
+  gpuEfficiency,
+  hasGpus,
   MEASURES,
   memoryEfficiency,
   unusedCoreHours,
   unusedGibHours,
+  unusedGpuHours,
 } from "./measures.js";
 import { chooseJob, keyIn, state, update } from "./state.js";
 import { groupBy, sortedBy } from "./stats.js";
@@ -87,6 +90,10 @@ const COLUMNS = {
   wall: measureColumn(MEASURES.wall),
   unused_cpu: hoursColumn("Idle core-h", "Core-hours asked for but unused", unusedCoreHours),
   unused_memory: hoursColumn("Unused GiB-h", "GiB-hours asked for but unused", unusedGibHours),
+  ...(allJobs.some(hasGpus) && {
+    gpu_share: efficiencyColumn("Of GPUs", "Mean utilisation of the GPUs", gpuEfficiency),
+    unused_gpu: hoursColumn("Idle GPU-h", "GPU-hours granted but unused", unusedGpuHours),
+  }),
   findings: {
     label: "Findings",
     isText: true,
