@@ -833,7 +833,9 @@ With *--by name*, a row has _name_; _runs_, the jobs that had such a part; the
 sums of _wall_ms_, _cpu_time_ms_ (also as _cpu_hours_), _oom_kills_ and
 _probable_oom_kills_; the highest _max_rss_bytes_; _cpu_share_, its share of the
 CPU time of all the jobs that have parts of this kind; _shared_runs_, whose
-figures are left out; and _partial_runs_, which may have used more.
+figures are left out; and _partial_runs_, which may have used more. For a GPU it
+has the sums of _gpu_busy_ms_, _gpu_throttled_ms_ and _gpu_errors_, and the
+highest _max_gpu_memory_bytes_.
 
 ; begin part columns: tools/column-reference writes them
 *job_id*

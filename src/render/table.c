@@ -52,10 +52,7 @@ static struct label format_energy(int64_t joules)
     size_t unit = 0;
     for (; value >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
         value /= 1000;
-    if (value < 1 && unit == 0)
-        TEXT_FORMAT(label.text, "%" PRId64 " J", joules);
-    else
-        TEXT_FORMAT(label.text, "%.3g %s", value, units[unit]);
+    TEXT_FORMAT(label.text, "%.3g %s", value, units[unit]);
     return label;
 }
 

@@ -171,6 +171,8 @@ TWO='nodes=2 nodes_seen=1'
     assert_matches "$(said 3)" 'GPU-n1-0 on n1 .* heat for 15m00s, 25%'
     assert_matches "$(said 4)" 'Xid 79, the GPU fell off the bus.*administrator'
     assert_matches "$(said 5)" 'Xid 31.*bug in the program'
+    assert_equal "$(jobmon report --parts gpu --by name --format json |
+        jq -c '.[0] | [.runs, .gpu_errors, .gpu_throttled_ms, .partial_runs]')" '[5,3,1200000,0]'
 }
 
 @test "a stall with GPUs that spin is called a hung collective" {

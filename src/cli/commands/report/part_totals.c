@@ -18,6 +18,11 @@ const struct column part_total_columns[TOTAL_COUNT] = {
     {"probable_oom_kills", "LIKELY KILLS", CELL_COUNT, "the sum of their inferred OOM kills"},
     {"partial_runs", "PARTIAL", CELL_COUNT,
      "those that may have used more, such as a phase marked on one of several nodes"},
+    {"gpu_busy_ms", "GPU TIME", CELL_DURATION_MS, "of a GPU: the sum of its busy times"},
+    {"max_gpu_memory_bytes", "GPU MEMORY", CELL_BYTES, "of a GPU: the highest of its peaks"},
+    {"gpu_throttled_ms", "THROTTLED", CELL_DURATION_MS,
+     "of a GPU: the sum of its times slowed down"},
+    {"gpu_errors", "ERRORS", CELL_COUNT, "of a GPU: the sum of its Xid errors"},
 };
 
 static union cell *row_named(struct part_totals *totals, const char *name)
@@ -51,13 +56,18 @@ static void add_run(union cell total[], const struct part_sum *sum, const struct
     }
     total[TOTAL_PARTIAL].integer +=
         part->scope == SCOPE_PARTIAL || whole->scope == SCOPE_PARTIAL ||
-        !is_known(part->cpu_time_ms.integer) ||
+        !is_known((part->kind == PART_GPU ? part->gpu_busy_ms : part->cpu_time_ms).integer) ||
         (part->kind == PART_PHASE && sum->nodes < whole->nodes);
     add_to(&total[TOTAL_WALL], part->wall_ms);
     add_to(&total[TOTAL_CPU], part->cpu_time_ms);
     add_to(&total[TOTAL_OOM_KILLS], part->oom_kills);
     add_to(&total[TOTAL_PROBABLE_OOM_KILLS], part->probable_oom_kills);
     total[TOTAL_MEMORY].integer = MAX(total[TOTAL_MEMORY].integer, part->max_rss_bytes.integer);
+    add_to(&total[TOTAL_GPU_BUSY], part->gpu_busy_ms);
+    add_to(&total[TOTAL_GPU_THROTTLED], part->gpu_throttled_ms);
+    add_to(&total[TOTAL_GPU_ERRORS], part->gpu_errors);
+    total[TOTAL_GPU_MEMORY].integer =
+        MAX(total[TOTAL_GPU_MEMORY].integer, part->max_gpu_memory_bytes.integer);
 }
 
 int part_totals_add(struct part_totals *totals, const struct part_list *parts, enum part_kind kind,

@@ -158,15 +158,18 @@ static void choose_if_any(struct column_choice *choice, const struct grid *grid,
 
 static struct column_choice table_columns(const struct part_report *report)
 {
-    static const char *const rare[] = {"oom_kills", "probable_oom_kills", "shared_runs",
-                                       "partial_runs"};
+    static const char *const rare[] = {"oom_kills",  "probable_oom_kills", "gpu_throttled_ms",
+                                       "gpu_errors", "shared_runs",        "partial_runs"};
     const struct grid *grid = &report->grid;
     struct column_choice choice = {0};
     if (report->is_by_name) {
         /* A program's processes come and go, so its wall time says little. */
         column_choice_add_named(&choice, grid,
                                 report->kind == PART_PROGRAM ? "name runs" : "name runs wall_ms");
-        column_choice_add_named(&choice, grid, "cpu_time_ms cpu_hours cpu_share max_rss_bytes");
+        column_choice_add_named(&choice, grid,
+                                report->kind == PART_GPU
+                                    ? "gpu_busy_ms max_gpu_memory_bytes"
+                                    : "cpu_time_ms cpu_hours cpu_share max_rss_bytes");
     } else {
         column_choice_add_named(&choice, grid, "job_id job_name name");
         if (report->has_many_nodes && report->kind != PART_NODE)

@@ -70,8 +70,8 @@ const struct command report_command = {
         "and column, in bytes and milliseconds. --columns also takes 'day' and 'tag:NAME'.\n"
         "With --by it prints a row for each group: runs, failures, percentiles, efficiency, and "
         "the core-hours and GiB-hours that were asked for but not used. A table adds box plots.\n"
-        "With --parts it prints what lies inside the jobs: their programs, phases, steps or nodes. "
-        "--by name then shows which costs most.\n"
+        "With --parts it prints what lies inside the jobs: their programs, phases, steps, nodes or "
+        "GPUs. --by name then shows which costs most.\n"
         "Without --sort, --limit keeps the latest jobs, or the groups that ran last.",
     .example = "jobmon report --since 7d --state oom\n"
                "jobmon report --sort -max_rss_bytes --limit 5 --columns +host\n"

@@ -40,7 +40,6 @@ export const formatBytes = orDash((bytes) => {
 });
 
 export const formatEnergy = orDash((joules) => {
-  if (joules < 3600) return `${joules} J`;
   const units = ["Wh", "kWh", "MWh", "GWh"];
   let unit = 0;
   while (joules / 3600 / 1000 ** unit >= 999.5 && unit < units.length - 1) unit++;

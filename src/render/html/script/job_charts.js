@@ -40,7 +40,8 @@ const shortGpuName = (name) => name.replace(/^([A-Z]+-[0-9a-f]{8})-[-0-9a-f]{27}
 // One GPU's curves are the job's own. Of several, each has a line.
 function gpuCharts(job, series, kinds) {
   const gpus = peerLines(kinds.gpu);
-  const each = (key) => gpus.map((gpu) => ({ ...gpu, label: shortGpuName(gpu.name), values: gpu[key] }));
+  const each = (key) =>
+    gpus.map((gpu) => ({ ...gpu, label: shortGpuName(gpu.name), values: gpu[key] }));
   const rates = (name, perMs) => ratesOf(series[name], series, perMs);
   const busy = { axis: NUMBER_AXIS, format: formatAmount, height: 150, peer: "a GPU" };
   const fullest = { label: "fullest GPU", colour: "series-0", values: series.gpu_memory_bytes };
