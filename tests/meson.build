@@ -9,7 +9,7 @@ if cmocka.found()
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
     'process_spike', 'programs', 'rows',
     'sacct', 'scheduler', 'settings', 'siblings', 'slurm', 'spike', 'spool', 'stall', 'store', 'store_merge', 'target',
-    'truth', 'work',
+    'truth', 'work', 'gpu',
   ]
     name = area + '_test'
     file = 'unit' / name + '.c'

@@ -19,6 +19,7 @@ enum {
 
 /* A process that only opens the runtime gets a few pages on every GPU. */
 #define LEAST_USE_BYTES MIB
+#define MOST_IDLE_BYTES (512 * MIB)
 #define MOST_BYTES (INT64_C(1) << 50)
 #define MOST_MICROWATTS INT64_C(100000000000)
 
@@ -209,6 +210,7 @@ static void read_figures(size_t position, int64_t span_ms, struct gpu_look *look
     struct amd_device *amd = &devices[position];
     if (amd->is_partition) {
         look->memory_limit_bytes = amd->is_apu ? UNKNOWN : amd->bank_bytes;
+        look->uses_host_memory = amd->is_apu;
         return;
     }
     look->percent = read_count(amd->fd, "gpu_busy_percent", 100);
@@ -220,14 +222,14 @@ static void read_figures(size_t position, int64_t span_ms, struct gpu_look *look
     amd->earlier_percent = look->percent;
     struct amd_metrics metrics = read_metrics(amd->fd);
     amd->is_apu |= metrics.is_apu;
-    if (amd->is_apu) {
-        /* Most of what a process holds there does not count as VRAM. */
-        for (size_t i = 0; i < look->process_count; i++)
-            look->processes[i].memory_bytes = UNKNOWN;
+    look->uses_host_memory = amd->is_apu;
+    if (amd->is_apu)
         return;
-    }
     look->memory_bytes = read_count(amd->fd, "mem_info_vram_used", MOST_BYTES);
     look->memory_limit_bytes = read_count(amd->fd, "mem_info_vram_total", MOST_BYTES);
+    /* KFD does not list those who use the GPU through Vulkan or OpenGL. */
+    if (look->has_processes && !look->process_count && look->memory_bytes > MOST_IDLE_BYTES)
+        look->processes[look->process_count++] = (struct gpu_process){.memory_bytes = UNKNOWN};
     if (amd->shares_meter)
         return;
     look->energy_counter_mj = metrics.energy_counter_mj;

@@ -33,7 +33,7 @@ enum gpu_owner {
 };
 
 struct gpu_process {
-    pid_t pid;
+    pid_t pid; /* 0 for somebody whom the driver does not name */
     enum gpu_owner owner;
     bool has_ended; /* only its utilisation is left */
     bool uses_mps;  /* so the MPS server is credited with its work */
@@ -54,6 +54,7 @@ struct gpu_look {
     int64_t percent, memory_activity_percent;
     int64_t memory_bytes, memory_limit_bytes;
     bool memory_includes_reserve; /* the driver's own */
+    bool uses_host_memory;        /* which its processes' figures leave out */
     int64_t power_mw, power_limit_mw;
     int64_t energy_counter_mj;
     int64_t throttles; /* a bit for each enum gpu_throttle */

@@ -64,7 +64,8 @@ void nvidia_busy_of_card(struct nvidia_busy *busy, void *card, int64_t span_ms,
     if (is_known(look->busy_us))
         return;
     int64_t uncounted_us = MAX(now_us - busy->counted_to_us, 0);
-    if ((result == NV_SUCCESS || result == NV_NOT_FOUND) && uncounted_us <= LONGEST_PERIOD_US) {
+    bool keeps_samples = result == NV_SUCCESS || result == NV_NOT_FOUND;
+    if (keeps_samples && is_known(look->percent) && uncounted_us <= LONGEST_PERIOD_US) {
         look->busy_us = 0; /* the next sample will cover this time */
         return;
     }

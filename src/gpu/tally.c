@@ -77,7 +77,7 @@ static struct gpu_company find_company(struct gpu_tally *tally, const struct gpu
 static struct process_sums sum_processes(const struct gpu_tally *tally, const struct gpu_look *look)
 {
     struct process_sums sums = {0};
-    bool has_memory = look->has_processes;
+    bool has_memory = look->has_processes && !look->uses_host_memory;
     for (size_t i = 0; i < look->process_count; i++) {
         const struct gpu_process *process = &look->processes[i];
         enum gpu_owner owner = owner_of(tally, process);
@@ -114,8 +114,7 @@ static int64_t job_memory_bytes(const struct gpu_look *look, enum claim claim,
         return claim == CLAIM_PROCESSES ? sums->memory_bytes : UNKNOWN;
     /* The device's figure is better, since that of a process leaves out managed memory. */
     if (!is_known(look->memory_bytes))
-        return is_known(look->memory_limit_bytes) || count_running(look) ? sums->memory_bytes
-                                                                         : UNKNOWN;
+        return sums->memory_bytes;
     if (look->has_processes && !count_running(look))
         return 0;
     return look->memory_includes_reserve && is_known(sums->memory_bytes) ? sums->memory_bytes

@@ -26,6 +26,8 @@ static const struct {
     {"text", fuzz_text},
     {"job_files", fuzz_job_files},
     {"inbox", fuzz_inbox},
+    {"gpu_variables", fuzz_gpu_variables},
+    {"amd_files", fuzz_amd_files},
     {"hostlist", fuzz_hostlist},
     {"kill_notice", fuzz_kill_notice},
     {"command_line", fuzz_command_line},

@@ -29,6 +29,8 @@ void fuzz_cylc(struct span input);
 void fuzz_quantities(struct span input);
 void fuzz_job_files(struct span input);
 void fuzz_inbox(struct span input);
+void fuzz_gpu_variables(struct span input);
+void fuzz_amd_files(struct span input);
 void fuzz_hostlist(struct span input);
 void fuzz_kill_notice(struct span input);
 void fuzz_text(struct span input);
