@@ -319,9 +319,10 @@ _max_rss_ and _cpu_time_.
 
 *jobmon doctor* [_OPTION_...]
 
-Shows what *start* would measure in this place and why, the settings, and
-whether the spool and the database can be used. Each problem comes with its
-remedy. It changes nothing. Run it inside a job to see what a job gets.
+Shows what *start* would measure in this place and why, the GPUs and energy
+meters, the settings, and whether the spool and the database can be used. Each
+problem comes with its remedy. It changes nothing. Run it inside a job to see
+what a job gets.
 
 *--source* auto|cgroup|proc, *--cgroup* _PATH_, *--pid* _PID_, *--sysroot* _DIR_
 	As for *start*.
@@ -447,6 +448,10 @@ The flag beats the variable, which beats the files.
 	End a job's stderr with a summary; see *start*. *--summary=false* turns it
 	off, which is the default.
 
+*--gpu* _auto|on|off_
+	Whether to measure GPUs. *auto*, the default, looks only where a variable
+	gives the job a GPU, or it can open one. See *WHAT IS MEASURED*.
+
 *--cgroup-root* _DIR_
 	Stands for _/sys/fs/cgroup_. Default: from the mount table.
 
@@ -484,6 +489,17 @@ With *--source auto*, *start* and *watch* decide once what the job is:
 - Where the cgroup is shared, as in a login session, or there is none, it is
   the watched process and its descendants, read through _/proc_. That costs
   more, sees no OOM kills, and can miss spikes and short-lived orphans.
+
+In a job that may have GPUs, the monitor starts a helper, *jobmon-gpu*, which
+alone talks to their driver. A driver that hangs, crashes or prints costs only
+the GPU figures, and _jobmon.log_ says why they are missing. The helper's memory
+and CPU time are not counted as the job's. It is ended if the job comes near its
+memory limit. A GPU total that would cover only some of the job's GPUs or time is
+unknown.
+
+Node energy is measured where a batch system has given the job every CPU of the
+node, and a meter can be read: Cray's, RAPL, or a power meter in hwmon. It is
+never estimated.
 
 After three failed polls in a row, the monitor says why, keeps the last good
 values and exits. The job goes on.
@@ -602,8 +618,10 @@ A job of scope _shared_ gets none of those after *stalled* but the last two.
 # STALLS
 
 A job has stalled when, for *stall_after*, it has done no I/O and used no more
-than 1% of a CPU. A suspended job has not stalled. jobmon only reports a stall:
-it never signals, stops or traces the job.
+than 1% of a CPU or a GPU. A GPU that is fully busy at idle power does no work,
+and while all of the job's GPUs are like that, CPU time is no progress either. A
+suspended job has not stalled. jobmon only reports a stall: it never signals,
+stops or traces the job.
 
 At each stall the monitor saves a snapshot of what every thread waits for, which
 *show* prints. Then it runs *on_stall* with _/bin/sh_ in the job folder, and
@@ -1212,7 +1230,7 @@ it cannot be executed.
 *JOBMON_STALL_AFTER*, *JOBMON_STALL_COMMAND_LINES*, *JOBMON_SUMMARY*
 	The same.
 
-*JOBMON_ON_STALL*, *JOBMON_ON_STALL_TIMEOUT*
+*JOBMON_ON_STALL*, *JOBMON_ON_STALL_TIMEOUT*, *JOBMON_GPU*
 	The same.
 
 *JOBMON_CGROUP_ROOT*, *JOBMON_CGROUP_PARENT*
@@ -1256,12 +1274,15 @@ _$XDG_CONFIG_HOME/jobmon/jobmon.conf_, _/etc/jobmon.conf_
 _PREFIX/libexec/jobmon/jobmon-monitor_
 	The program that polls.
 
+_PREFIX/libexec/jobmon/jobmon-gpu_
+	The program that reads GPUs.
+
 _PREFIX/share/jobmon/_
 	Files for monitoring every job at a site.
 
 # LIMITS
 
-- GPUs, network traffic and nodes without a monitor are not measured.
+- Network traffic and nodes without a monitor are not measured.
 - A job folder stays under 256 KiB for each attempt. The series of a long job
   is thinned, which keeps its peaks and totals.
 - A name has 1,023 bytes, and other texts 255. A job has 64 tags, of 4,096 bytes

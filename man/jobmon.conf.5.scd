@@ -64,6 +64,11 @@ Its output is a valid config file.
 	Whether a stall's snapshot shows command lines, which can hold secrets.
 	Default: false.
 
+*gpu* = _auto|on|off_
+	Whether to measure GPUs. *auto* looks only where a variable gives the job a
+	GPU, or it can open one. A job in which jobmon looks has a second process,
+	*jobmon-gpu*. Default: auto.
+
 *summary* = _BOOLEAN_
 	Whether a job that has *jobmon start* ends with a few lines on stderr that
 	say what it used. *jobmon*(1) says when they can be printed. Its flag needs

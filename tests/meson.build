@@ -4,7 +4,7 @@ if cmocka.found()
   test_libraries = [core, libraries, cmocka]
   tap_output = static_library('tap_output', 'unit/tap_output.c', dependencies: test_libraries)
   foreach area : [
-    'job_files', 'phases',
+    'gpu_watch', 'job_files', 'phases',
     'advice', 'base', 'cgroup_tables', 'columns', 'comparison', 'counters', 'directive', 'findings',
     'group', 'html', 'line_reader', 'pace', 'pictures', 'proc_live', 'proc_stall', 'proc_tree',
     'process_spike', 'programs', 'rows',

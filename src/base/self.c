@@ -34,13 +34,27 @@ static bool locate(char *path, size_t size, const char *directory, const char *n
                        name);
 }
 
+static bool locate_program(char *path, size_t size, const char *name)
+{
+    return (locate(path, size, "", name) && access(path, X_OK) == 0) ||
+           (locate(path, size, LIBEXEC_FROM_BINDIR, name) && access(path, X_OK) == 0);
+}
+
 bool self_monitor_executable(char *path, size_t size)
 {
 #ifdef JOBMON_STATIC
     return text_copy(path, size, "/proc/self/exe");
 #else
-    return (locate(path, size, "", "jobmon-monitor") && access(path, X_OK) == 0) ||
-           (locate(path, size, LIBEXEC_FROM_BINDIR, "jobmon-monitor") && access(path, X_OK) == 0);
+    return locate_program(path, size, "jobmon-monitor");
+#endif
+}
+
+bool self_gpu_executable(char *path, size_t size)
+{
+#ifdef JOBMON_STATIC
+    return locate_program(path, size, "jobmon-gpu") || text_copy(path, size, "/proc/self/exe");
+#else
+    return locate_program(path, size, "jobmon-gpu");
 #endif
 }
 

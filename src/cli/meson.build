@@ -3,6 +3,7 @@ sources += files(
   'commands/compare/compare.c',
   'commands/compare/output.c',
   'commands/config.c',
+  'commands/doctor/devices.c',
   'commands/doctor/doctor.c',
   'commands/doctor/job.c',
   'commands/doctor/setup.c',

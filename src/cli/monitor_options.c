@@ -36,6 +36,13 @@ static enum source_choice source_of(const char *name)
     return strcmp(name, "proc") == 0 ? CHOOSE_PROC : CHOOSE_AUTO;
 }
 
+static enum gpu_choice gpu_choice_of(const char *name)
+{
+    if (name && strcmp(name, "on") == 0)
+        return GPU_CHOICE_ON;
+    return name && strcmp(name, "off") == 0 ? GPU_CHOICE_OFF : GPU_CHOICE_AUTO;
+}
+
 int monitor_request_from_options(const struct invocation *invocation, struct tags *tags,
                                  struct monitor_request *request)
 {
@@ -73,6 +80,7 @@ int monitor_request_from_options(const struct invocation *invocation, struct tag
         .on_stall = settings->on_stall,
         .on_stall_timeout_ms = settings->on_stall_timeout_ms,
         .stall_command_lines = settings->stall_command_lines,
+        .gpu = gpu_choice_of(settings->gpu),
     };
     if (!request->target.cgroup && option_given(invocation, "cgroup"))
         return say_usage(invocation, "--cgroup is empty");

@@ -5,7 +5,7 @@
 #include "control/launch.h"
 
 #define MONITOR_SETTINGS \
-    "interval spool_dir cgroup_root stall_after on_stall on_stall_timeout stall_command_lines"
+    "interval spool_dir cgroup_root stall_after on_stall on_stall_timeout stall_command_lines gpu"
 
 /* For `start`, `watch` and `run`. */
 extern const struct option_spec monitor_options[];

@@ -18,6 +18,7 @@ enum setting_type {
     TYPE_PATH_TEMPLATE,
     TYPE_CGROUP,
     TYPE_COMMAND,
+    TYPE_CHOICE, /* one of the words in its value's name */
     TYPE_TIME,
     TYPE_TIME_OR_OFF,
     TYPE_SWITCH,
@@ -64,6 +65,9 @@ static const struct setting table[] = {
     {{"summary", "summary", "JOBMON_SUMMARY", NULL,
       "at the job's end, print on stderr what it used; --summary=false turns that off"},
      TYPE_SWITCH, AT(summary), "false"},
+    {{"gpu", "gpu", "JOBMON_GPU", "auto|on|off",
+      "whether to measure GPUs; auto looks only where the job may have one (default: auto)"},
+     TYPE_CHOICE, AT(gpu), "auto"},
 };
 
 static const struct config_section sections[] = {
@@ -115,6 +119,16 @@ static int set_text(char **member, const char *text)
     return 0;
 }
 
+static int set_choice(char **member, const char *text, const char *choices, struct error *error)
+{
+    struct span choice;
+    for (struct span rest = span_of(choices); span_split(&rest, '|', &choice);) {
+        if (span_equals(choice, text))
+            return set_text(member, text);
+    }
+    return error_set(error, EINVAL, "'%.80s' is not one of %s", text, choices);
+}
+
 static int set_value(struct settings *settings, const struct setting *row, const char *text,
                      struct path_rules rules, struct error *error)
 {
@@ -125,6 +139,8 @@ static int set_value(struct settings *settings, const struct setting *row, const
         return -E2BIG;
     if (row->type == TYPE_SWITCH)
         return config_read_switch(text, member, error);
+    if (row->type == TYPE_CHOICE)
+        return set_choice(member, text, row->names.value_name, error);
     if (!is_text(row))
         return set_time(member, text, row->type == TYPE_TIME_OR_OFF, error);
     if (row->type == TYPE_COMMAND || !text[0])

@@ -7,7 +7,7 @@
 #include "model/finding.h"
 
 enum {
-    SETTING_COUNT = 10
+    SETTING_COUNT = 11
 };
 
 /* Text is NULL where it is unset. */
@@ -22,6 +22,7 @@ struct settings {
     int64_t on_stall_timeout_ms;
     bool stall_command_lines; /* put command lines in a stall's snapshot */
     bool summary;             /* print one at the end of a job that `start` monitors */
+    char *gpu;                /* auto, on or off */
     struct finding_settings findings;
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */

@@ -38,7 +38,6 @@ static const char *const step_options[] = {
     /* It takes nothing from the job's own steps. Before Slurm 22.05, --overlap covers CPUs only. */
     "--overlap",
     "--mem=0",
-    "--gres=none",
     "--cpu-bind=none",
     "--mpi=none",
     /* A task that ends or fails on one node must not end the others. */
@@ -113,6 +112,12 @@ static void add_watch_options(struct words *command, const struct given_option *
     }
 }
 
+/* The step can read the job's GPUs only if it has them. Slurm 23.02 brought this variable. */
+static bool may_share_gpus(void)
+{
+    return getenv("SLURM_JOB_GPUS") && getenv("SLURM_JOB_START_TIME");
+}
+
 static void add_command(struct words *command, const struct given_option *options,
                         size_t option_count, const char *nodes, const char *executable)
 {
@@ -123,6 +128,8 @@ static void add_command(struct words *command, const struct given_option *option
     add(command, "--ntasks=%s", nodes);
     for (size_t i = 0; i < ARRAY_LENGTH(step_options); i++)
         add(command, "%s", step_options[i]);
+    if (!may_share_gpus())
+        add(command, "--gres=none");
     const char *const task[] = {"/bin/sh",        "-c",       TASK_SCRIPT, own_node ? own_node : "",
                                 name ? name : "", executable, "watch"};
     for (size_t i = 0; i < ARRAY_LENGTH(task); i++)

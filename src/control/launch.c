@@ -53,6 +53,8 @@ static void keep_plan_across_exec(const struct plan *plan)
     keep_across_exec(plan->link_fd);
     keep_across_exec(plan->summary.program_fd);
     keep_across_exec(plan->summary.order_fd);
+    for (size_t i = 0; i < plan->meters.count; i++)
+        keep_across_exec(plan->meters.items[i].fd);
     for (size_t i = 0; i < plan->outer_count; i++) {
         keep_target_across_exec(&plan->outers[i].target);
         keep_handle_across_exec(&plan->outers[i].watched);
@@ -70,7 +72,7 @@ static int store_bytes(const void *bytes, size_t length)
     return file_write_all(writer, bytes, length) == 0 ? take_fd(&reader) : -1;
 }
 
-/* Drops a large environment, which can outweigh the whole monitor, unless on_stall needs it. */
+/* Drops a large environment, which can outweigh the whole monitor, unless a child needs it. */
 static char **environment_for(const struct plan *plan)
 {
     static const char library_path[] = "LD_LIBRARY_PATH=";
@@ -83,7 +85,8 @@ static char **environment_for(const struct plan *plan)
             strncmp(*variable, library_path, strlen(library_path)) == 0)
             least[0] = *variable;
     }
-    return plan->on_stall[0] || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : least;
+    bool is_needed = plan->on_stall[0] || plan->gpu.is_wanted;
+    return is_needed || bytes <= KEPT_ENVIRONMENT_MAX_BYTES ? environ : least;
 }
 
 /* Execs the polling program. If that fails this process polls, which only takes more memory. */

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "proc/files.h"
 #include "proc/identity.h"
-#include "proc/tree.h"
+#include "target/own_process.h"
 
 enum {
     FIRST_LOOK_MS = 50,
@@ -62,7 +62,7 @@ static int note_sibling(void *context, pid_t pid)
     struct family *family = context;
     struct process process;
     if (process_read(family->proc_fd, pid, &process) < 0 || process.parent != family->parent ||
-        strcmp(process.name, MONITOR_PROCESS_NAME) == 0)
+        process_is_monitoring(family->proc_fd, &process))
         return 0;
     family->sibling = pid;
     return 1;

@@ -86,6 +86,7 @@ bool live_step_read(struct live_step *step, const char *dir, const struct step_r
     own.dirs[CONTROLLER_CPUACCT] = (struct cgroup_dir){cpu_fd < 0 ? 0 : cpu.version, cpu_fd};
     struct sample sample = {0};
     counters_read_once(&own, &sample);
+    helper_uses_subtract_in(reading->helpers, dir, &sample);
 
     /* On v1 a step's two cgroups come and go one after the other. */
     step->faulted_bytes = 0;

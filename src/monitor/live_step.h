@@ -1,6 +1,7 @@
 /* One of the scheduler's steps, read from its cgroup for as long as that is there. */
 #pragma once
 
+#include "monitor/helper_use.h"
 #include "monitor/part_tally.h"
 #include "sched/steps.h"
 #include "target/target.h"
@@ -30,6 +31,7 @@ struct step_reading {
     const struct target *target;
     const struct sample *job; /* raw, and as recent */
     bool counts_kills;        /* the job has had some that no step is known to have had */
+    const struct helper_uses *helpers;
 };
 
 /* `dir` is its name below the job's cgroups. False if it has been removed. */

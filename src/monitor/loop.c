@@ -250,6 +250,7 @@ static void watch_instead(struct monitor *monitor, const struct process_handle *
     plan->status.watched_pid = handle->pid;
     lifetime_watch(&monitor->lifetime, &plan->watched);
     errands_listen(&monitor->inbox, plan);
+    gpu_watch_follow(monitor->recorder.gpus, handle->pid);
 }
 
 static bool watch_next_task(struct monitor *monitor)
@@ -422,6 +423,8 @@ int monitor_run(struct plan *plan)
     if (chdir("/") < 0 && monitor.is_foreground)
         write_stderr("warning: ", "cannot leave the working directory");
     if (begin(&monitor)) {
+        if (!monitor.lifetime.watched_ended || plan->outer_count)
+            recorder_start_gpus(&monitor.recorder);
         adoption_init(&monitor.adoption, plan->job_pid,
                       plan->starter ? plan->job_start_ticks : UNKNOWN, now_ms);
         finish(&monitor, poll_until_end(&monitor, &outcome) ? &outcome : NULL);

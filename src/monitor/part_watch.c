@@ -1,6 +1,8 @@
 /* Passes each poll to the watchers of the job's parts, and gathers what they have seen. */
 #include "monitor/part_watch.h"
 
+#include "spool/files.h"
+
 void part_watch_open(struct part_watch *watch, struct plan *plan)
 {
     watch->plan = plan;
@@ -25,6 +27,8 @@ bool part_watch_poll(struct part_watch *watch, const struct part_poll *poll)
 void part_watch_put(void *context, struct parts_text *text)
 {
     const struct part_watch *watch = context;
+    if (watch->gpus)
+        gpu_ledger_put(&watch->gpus->ledger, watch->gpus->moment, GPU_PARTS_MAX_BYTES, text);
     phase_watch_put(&watch->phases, watch->plan->target.job.scope, text);
     step_watch_put(&watch->steps, text);
     /* Last, since their histories take what room is left. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/part_text.h"
+#include "monitor/gpu_watch.h"
 #include "monitor/part_poll.h"
 #include "monitor/phase_watch.h"
 #include "monitor/program_watch.h"
@@ -10,6 +11,7 @@
 /* Zeroed, it is ready. */
 struct part_watch {
     struct plan *plan;
+    const struct gpu_watch *gpus; /* or NULL; the recorder polls it */
     struct phase_watch phases;
     struct step_watch steps;
     struct program_watch programs; /* last, since most of its history is never touched */

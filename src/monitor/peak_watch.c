@@ -136,7 +136,7 @@ static void choose_threshold(struct peak_watch *watch, const struct sample *raw,
         watch->wanted_threshold_bytes = charged_bytes + margin_bytes;
 }
 
-struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+struct peak_result peak_watch_poll(struct peak_watch *watch, const struct probe *probe,
                                    const struct sample *before, struct sample *raw,
                                    enum oom_check check, int64_t age_ms)
 {
@@ -151,7 +151,7 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
     if (!watch->has_begun) {
         enum oom_cgroup kind =
             plan->target.cgroups_are_fresh ? OOM_CGROUP_FRESH : OOM_CGROUP_REUSED;
-        oom_watch_open(&watch->oom, counters, raw,
+        oom_watch_open(&watch->oom, &probe->counters, raw,
                        plan->target.job.scope == SCOPE_SHARED ? OOM_CGROUP_SHARED : kind);
         if (plan->target.job.scope != SCOPE_SHARED)
             group_kill_open(&watch->group_kill, watch->oom.memory);
@@ -168,7 +168,8 @@ struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counte
                                       page_bytes,
                                       spike_huge_page_bytes(page_bytes),
                                       plan->target.job.kill_limit_bytes,
-                                      UNKNOWN};
+                                      UNKNOWN,
+                                      helper_uses_fleeting_bytes(probe->helpers)};
     result.spike_bytes = find_spike(watch, &evidence, is_moving);
     if (can_read_processes(watch)) {
         const struct process_marks_poll marks = {plan->target.proc_fd, watch->oom.memory.fd, raw,

@@ -4,6 +4,7 @@
 #include "cgroup/events.h"
 #include "monitor/group_kill.h"
 #include "monitor/plan.h"
+#include "monitor/probe.h"
 #include "monitor/process_marks.h"
 #include "monitor/spike.h"
 
@@ -33,7 +34,7 @@ void peak_watch_open(struct peak_watch *watch, struct plan *plan);
 void peak_watch_close(struct peak_watch *watch);
 
 /* Takes each raw sample, and corrects its count of OOM kills. `age_ms` is the monitor's own. */
-struct peak_result peak_watch_poll(struct peak_watch *watch, const struct counters *counters,
+struct peak_result peak_watch_poll(struct peak_watch *watch, const struct probe *probe,
                                    const struct sample *before, struct sample *raw,
                                    enum oom_check check, int64_t age_ms);
 

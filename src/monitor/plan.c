@@ -213,6 +213,9 @@ int plan_make(const struct monitor_request *request, struct plan *plan, const st
         (!request->target.cgroup || plan->target.monitor_is_inside || request->watched_is_named);
     find_batch_script(request, plan);
     find_stderr_file(plan);
+    gpu_plan_make(&plan->gpu, request, &plan->target);
+    if (plan->target.has_whole_node)
+        meters_open(&plan->meters, request->target.sysroot, NULL);
     if (request->starter && !request->watched_is_named && !plan->missed_the_job)
         find_outer_jobs(request, plan);
     struct process task;

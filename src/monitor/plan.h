@@ -2,12 +2,14 @@
 #pragma once
 
 #include "build_config.h"
+#include "monitor/gpu_helper.h"
 #include "monitor/inbox.h"
 #include "monitor/link.h"
 #include "monitor/request.h"
 #include "monitor/summary_handover.h"
 #include "proc/handle.h"
 #include "spool/claim.h"
+#include "target/meters.h"
 
 enum {
     ON_STALL_MAX_BYTES = 4096,
@@ -55,6 +57,8 @@ struct plan {
     char progress_file[PATH_MAX];
     char on_stall[ON_STALL_MAX_BYTES];
     char stderr_path[PATH_MAX]; /* where the scheduler will say why it kills the job */
+    struct meters meters;       /* none unless the job has the whole node */
+    struct gpu_plan gpu;
     /* The nearest first. Those not in use are never touched, and so take no memory. */
     struct outer_job outers[MAX_OUTER_JOBS];
 };

@@ -102,7 +102,11 @@ int probe_sample(struct probe *probe, enum probe_depth depth, struct sample *sam
                  struct error *error)
 {
     *sample = (struct sample){0};
+    if (probe->helpers)
+        helper_uses_read(probe->helpers, probe->target->proc_fd);
     int result = counters_read(&probe->counters, depth != PROBE_CHEAP, sample, error);
+    if (result == 0 && probe->helpers)
+        helper_uses_subtract(probe->helpers, probe->target, sample);
     if (result == 0) {
         count_reused_pages(probe, sample);
         result = check_plausible(probe, sample, error);

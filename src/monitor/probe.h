@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cgroup/counters.h"
+#include "monitor/helper_use.h"
 #include "proc/tree.h"
 #include "target/target.h"
 
@@ -10,7 +11,8 @@ struct probe {
     bool has_lowered_scope;
     struct counters counters;
     unsigned wanted_from_proc;
-    struct proc_tree *tree; /* opened when first needed */
+    struct proc_tree *tree;      /* opened when first needed */
+    struct helper_uses *helpers; /* NULL in a job without GPU helpers; the owner sets it */
 };
 
 void probe_open(struct probe *probe, struct target *target);

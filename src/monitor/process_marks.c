@@ -7,6 +7,7 @@
 #include "monitor/spike.h"
 #include "proc/files.h"
 #include "proc/io.h"
+#include "target/own_process.h"
 
 enum {
     MAX_MARKS = 256,
@@ -99,7 +100,8 @@ static int look_at(void *context, pid_t pid)
     struct process_marks *marks = look->marks;
     struct process_evidence *evidence = &look->evidence;
     struct process process;
-    if (pid <= 0 || process_read(look->proc_fd, pid, &process) < 0)
+    if (pid <= 0 || process_read(look->proc_fd, pid, &process) < 0 ||
+        process_is_monitoring(look->proc_fd, &process))
         return 0;
     struct process_mark *mark = find_mark(marks, &process);
     evidence->process_before = mark ? mark->memory : (struct process_memory){0};

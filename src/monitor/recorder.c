@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "monitor/coverage.h"
 
 enum {
     /* Less CPU time than this cannot change cpu_time, and may be the monitor's own. */
@@ -20,6 +21,7 @@ static void begin_measuring(struct recorder *recorder)
     struct plan *plan = recorder->plan;
     peak_watch_open(&recorder->peaks, plan);
     part_watch_open(&recorder->parts, plan);
+    recorder->parts.gpus = recorder->gpus;
     recorder->figures_are_dirty = true;
     probe_open(&recorder->probe, &plan->target);
     accumulator_init(&recorder->accumulator, probe_counted_from_zero(&recorder->probe));
@@ -47,13 +49,32 @@ void recorder_open(struct recorder *recorder, struct plan *plan)
     writer_init(&recorder->writer, &plan->place, MIN(plan->interval_ms, DAY_MS));
     recorder->writer.parts.put_parts = part_watch_put;
     recorder->writer.parts.context = &recorder->parts;
+    recorder->energy = plan->meters.count ? calloc(1, sizeof *recorder->energy) : NULL;
     begin_measuring(recorder);
+}
+
+static void write_log(void *writer, const char *message)
+{
+    writer_log(writer, message);
+}
+
+void recorder_start_gpus(struct recorder *recorder)
+{
+    struct gpu_watch *gpus =
+        gpu_watch_open(recorder->plan, (struct warner){write_log, &recorder->writer});
+    if (!gpus)
+        return;
+    recorder->parts.gpus = recorder->gpus = gpus;
+    recorder->probe.helpers = gpus->uses.count ? &gpus->uses : NULL;
+    recorder->writer.parts.has_gpus = true;
 }
 
 void recorder_close(struct recorder *recorder)
 {
     end_measuring(recorder);
     writer_close(&recorder->writer);
+    gpu_watch_close(recorder->gpus);
+    free(recorder->energy);
 }
 
 int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer)
@@ -65,6 +86,8 @@ int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer)
     plan->target = outer->target;
     recorder->job->attempt = attempt;
     recorder->has_sampled = false;
+    if (recorder->gpus)
+        recorder->gpus->has_written_model = false;
     memset(&recorder->stalls, 0, sizeof recorder->stalls);
     memset(&recorder->work, 0, sizeof recorder->work);
     close_fd(&recorder->writer.series.fd);
@@ -109,6 +132,12 @@ static enum oom_check oom_check_of(const struct recorder *recorder, enum poll_ca
     return cause == POLL_KERNEL_EVENT ? OOM_CHECK_EVENT : OOM_CHECK_ROUTINE;
 }
 
+static struct gpu_signs gpu_signs_of(const struct recorder *recorder)
+{
+    const struct gpu_watch *gpus = recorder->gpus;
+    return gpus ? gpu_ledger_signs(&gpus->ledger, gpus->moment) : (struct gpu_signs){0};
+}
+
 /* The data of one poll. */
 struct reading {
     enum poll_cause cause;
@@ -117,6 +146,7 @@ struct reading {
     int64_t cpu_us; /* without the monitor's own */
     struct peak_result peaks;
     bool ends_gap;
+    bool gpus_changed;
 };
 
 /* Marks the files dirty only if something changed, so that an idle job causes no writes. */
@@ -125,11 +155,14 @@ static void mark_changes(struct recorder *recorder, const struct reading *readin
     struct series_file *series = &recorder->writer.series;
     bool is_last = reading->cause == POLL_LAST;
     int64_t rss_moved_bytes = sample_distance(&reading->before, &reading->raw, METRIC_RSS);
-    const struct stall_poll stall = {reading->point.offset_ms, reading->cpu_us,
-                                     &recorder->accumulator.totals, &reading->raw,
-                                     is_last ? -1 : recorder->writer.claim.dir_fd};
+    const struct stall_poll stall = {reading->point.offset_ms,
+                                     reading->cpu_us,
+                                     &recorder->accumulator.totals,
+                                     &reading->raw,
+                                     is_last ? -1 : recorder->writer.claim.dir_fd,
+                                     gpu_signs_of(recorder)};
     bool is_urgent = is_last || !recorder->has_sampled || reading->peaks.is_oom;
-    bool changed = is_urgent || reading->ends_gap || rss_moved_bytes ||
+    bool changed = is_urgent || reading->ends_gap || reading->gpus_changed || rss_moved_bytes ||
                    is_known(reading->peaks.spike_bytes) ||
                    sample_distance(&reading->before, &reading->raw, METRIC_SWAP);
     changed |= cpu_time_changed(recorder, reading->cpu_us);
@@ -172,6 +205,9 @@ static void follow_parts(struct recorder *recorder, const struct reading *readin
     if (poll.new_oom_kills && !earlier_oom_kills && !poll.is_first)
         job->first_oom_offset_ms = reading->point.offset_ms;
     recorder->parts_are_dirty |= part_watch_poll(&recorder->parts, &poll);
+    /* A scheduler may kill the monitor without warning, which costs a young job the most. */
+    recorder->parts_are_dirty |= (reading->gpus_changed && job->wall_ms < MINUTE_MS) ||
+                                 (recorder->gpus && poll.is_thorough && poll.has_changed);
     recorder->writer.parts.is_stale |= recorder->parts_are_dirty;
 }
 
@@ -183,6 +219,31 @@ static void start_at_first_sample(struct recorder *recorder, int64_t now_ms)
         return;
     recorder->job->started_ms += now_ms - recorder->origin_ms;
     recorder->origin_ms = now_ms;
+}
+
+/* Firmware can be slow to tell power, and `start` is waiting for the first poll. */
+static void read_meters(struct recorder *recorder, struct reading *reading, int64_t now_ms)
+{
+    const struct plan *plan = recorder->plan;
+    if (!recorder->energy || (reading->cause == POLL_CHEAP && recorder->energy->read_ms) ||
+        (!recorder->has_sampled && meter_kinds[plan->meters.kind].tells_power))
+        return;
+    sample_set(&reading->raw, METRIC_NODE_ENERGY,
+               node_energy_poll(recorder->energy, &plan->meters, now_ms));
+}
+
+static void apply_energy(const struct recorder *recorder, const struct reading *reading,
+                         int64_t now_ms)
+{
+    const struct node_energy *energy = recorder->energy;
+    struct job *job = recorder->job;
+    int64_t pending_ms = now_ms - energy->read_ms;
+    /* A thorough poll has tried the meters, so nothing is pending after it. */
+    if (reading->cause != POLL_CHEAP || pending_ms > MINUTE_MS)
+        pending_ms = 0;
+    if (!recorder->plan->target.has_whole_node ||
+        !readings_cover_job(energy->covered_ms, pending_ms, job->wall_ms))
+        job->totals[METRIC_NODE_ENERGY] = UNKNOWN;
 }
 
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
@@ -203,8 +264,12 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
 
     start_at_first_sample(recorder, now_ms);
     int64_t age_ms = now_ms - recorder->opened_ms;
-    reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe.counters, &reading.before,
+    reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe, &reading.before,
                                     &reading.raw, oom_check_of(recorder, cause), age_ms);
+    read_meters(recorder, &reading, now_ms);
+    if (recorder->gpus)
+        reading.gpus_changed =
+            gpu_watch_poll(recorder->gpus, now_ms, cause == POLL_LAST, &reading.raw);
     int64_t elapsed_ms = recorder->has_sampled ? now_ms - recorder->origin_ms - job->wall_ms : 0;
     reading.ends_gap = accumulator_count_gap(&recorder->accumulator, elapsed_ms,
                                              recorder->plan->interval_ms, &reading.raw);
@@ -213,6 +278,10 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     int64_t earlier_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0);
     accumulator_apply(&recorder->accumulator, job);
     job->wall_ms = reading.point.offset_ms = MAX(now_ms - recorder->origin_ms, 0);
+    if (recorder->energy)
+        apply_energy(recorder, &reading, now_ms);
+    if (recorder->gpus)
+        reading.gpus_changed |= gpu_watch_apply(recorder->gpus, recorder->origin_ms);
     recorder->plan->status.rss_bytes = sample_get(&reading.raw, METRIC_RSS);
     int64_t cpu_us = sample_get(&reading.point.sample, METRIC_CPU);
     reading.cpu_us = is_known(cpu_us) ? cpu_us - own_cpu_us : UNKNOWN;
@@ -223,7 +292,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
         recorder->command.is_launching && !recorder->plan->progress_file[0];
     if (cause == POLL_THOROUGH && recorder->has_sampled)
         work_watch_poll(&recorder->work, recorder->plan, &recorder->probe,
-                        &recorder->accumulator.totals, reading.cpu_us);
+                        &recorder->accumulator.totals, reading.cpu_us, gpu_signs_of(recorder));
     mark_changes(recorder, &reading);
     follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;
@@ -241,6 +310,11 @@ static int write_folder(struct recorder *recorder, enum write_depth depth, struc
 {
     struct monitor_status *status = &recorder->plan->status;
     status->updated_ms = clock_realtime_ms();
+    /* An update leaves the record's texts alone. */
+    if (recorder->gpus && recorder->job->gpu_model[0] && !recorder->gpus->has_written_model) {
+        writer_start_over(&recorder->writer, "", recorder->job, status);
+        recorder->gpus->has_written_model = true;
+    }
     int result = writer_write(&recorder->writer, recorder->job, status, depth, error);
     recorder->figures_are_dirty = result < 0;
     recorder->series_is_dirty = result < 0 && depth >= WRITE_SERIES;
@@ -301,6 +375,17 @@ static void fold_outcome(const struct recorder *recorder, const struct command_o
         job->wall_ms = outcome->wall_ms;
 }
 
+static void add_last_gpu_round(struct recorder *recorder)
+{
+    struct series_file *series = &recorder->writer.series;
+    struct series_point point = {series->coder.previous.offset_ms};
+    sample_set(&point.sample, METRIC_RSS, series_file_last_rss_bytes(series));
+    gpu_ledger_sample(&recorder->gpus->ledger, clock_uptime_ms(), true, &point.sample);
+    series_file_add(series, &point, SERIES_URGENT);
+    gpu_watch_apply(recorder->gpus, recorder->origin_ms);
+    recorder->writer.parts.is_stale = true;
+}
+
 int recorder_write_end(struct recorder *recorder, const struct command_outcome *outcome,
                        struct error *error)
 {
@@ -315,5 +400,10 @@ int recorder_write_end(struct recorder *recorder, const struct command_outcome *
         job->oom_limit = OOM_LIMIT_UNKNOWN;
     job->state = job_state_from_evidence(job);
     series_file_finish_point(&recorder->writer.series);
+    /* The end is written before any wait, since a scheduler may be about to kill the monitor. */
+    int result = write_folder(recorder, WRITE_FLUSHED, error);
+    if (!recorder->gpus || !gpu_watch_await_last_round(recorder->gpus))
+        return result;
+    add_last_gpu_round(recorder);
     return write_folder(recorder, WRITE_FLUSHED, error);
 }

@@ -3,6 +3,7 @@
 
 #include "monitor/accumulator.h"
 #include "monitor/command_watch.h"
+#include "monitor/node_energy.h"
 #include "monitor/part_watch.h"
 #include "monitor/peak_watch.h"
 #include "monitor/stall_watch.h"
@@ -11,7 +12,9 @@
 
 struct recorder {
     struct plan *plan;
-    struct job *job; /* the plan's */
+    struct job *job;            /* the plan's */
+    struct gpu_watch *gpus;     /* NULL without a GPU helper */
+    struct node_energy *energy; /* NULL without meters */
     struct probe probe;
     struct accumulator accumulator;
     struct peak_watch peaks;
@@ -32,6 +35,9 @@ struct recorder {
 
 void recorder_open(struct recorder *recorder, struct plan *plan);
 void recorder_close(struct recorder *recorder);
+
+/* Call it once the folder is this monitor's and nobody is waiting for it. */
+void recorder_start_gpus(struct recorder *recorder);
 
 /* Measures that job from now on, in the same folder. -EALREADY: it has a monitor. */
 int recorder_switch_to(struct recorder *recorder, const struct outer_job *outer);

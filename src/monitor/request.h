@@ -3,6 +3,12 @@
 
 #include "target/target.h"
 
+enum gpu_choice {
+    GPU_CHOICE_AUTO,
+    GPU_CHOICE_ON,
+    GPU_CHOICE_OFF,
+};
+
 struct monitor_request {
     struct target_request target;
     pid_t starter;         /* the `jobmon start` that the job is waiting for; or 0 */
@@ -15,5 +21,6 @@ struct monitor_request {
     const char *on_stall;
     int64_t on_stall_timeout_ms;
     bool stall_command_lines;
+    enum gpu_choice gpu;
     struct span summary_order; /* see summary_handover.h; empty if the monitor is to print none */
 };

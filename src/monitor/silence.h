@@ -6,7 +6,7 @@
 /* What the job did since the look before. */
 enum output_sign {
     OUTPUT_NONE,
-    OUTPUT_DATA, /* it wrote or read in bulk, which is progress but no log */
+    OUTPUT_DATA, /* it moved data or used a GPU, which is progress but no log */
     OUTPUT_LINES,
 };
 

@@ -55,7 +55,7 @@ static double highest_overhead(const struct spike_evidence *evidence)
     double after = overhead(evidence->after);
     double gone = positive(overhead(evidence->before) + inflow - reclaimed - after);
     /* Cache that came and went also needed kernel memory: 3% of its size on ext4. */
-    return after + gone + MIN(gone, inflow) / 16;
+    return after + gone + MIN(gone, inflow) / 16 + (double)evidence->helper_bytes;
 }
 
 /* Memory grows only by page faults. v1 does not say how many of them were for huge pages. */

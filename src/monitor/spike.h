@@ -9,6 +9,7 @@ struct spike_evidence {
     int64_t limit_bytes; /* or UNKNOWN */
     /* An upper bound on the page cache added between the two, from /proc/PID/io; or UNKNOWN. */
     int64_t cache_inflow_bytes;
+    int64_t helper_bytes; /* what GPU helpers may have held in between, and at neither sample */
 };
 
 /* The job's highest memory between the two samples, or UNKNOWN if nothing points to a spike. */

@@ -32,6 +32,9 @@ bool stall_needs_process_io(const struct stall_tracker *tracker, const struct pr
     /* Over 1% of a CPU is 10 microseconds in each millisecond. Unknown use is not idleness. */
     bool is_busy = !is_known(signs->cpu_us) || !is_known(last->cpu_us) ||
                    signs->cpu_us - last->cpu_us > (signs->at_ms - last->at_ms) * 10;
+    /* A process that waits for its GPU keeps a CPU busy, also when that wait will never end. */
+    is_busy &= !signs->gpus.all_spin;
+    is_busy |= gpus_have_worked(last->gpus, signs->gpus, signs->at_ms - last->at_ms);
     return !is_busy && !changed(last->device_io_bytes, signs->device_io_bytes);
 }
 
@@ -69,6 +72,8 @@ bool stall_check(struct stall_tracker *tracker, const struct progress_signs *sig
         job->last_stall_offset_ms = since_ms;
         bool is_quiet = signs->at_ms - tracker->active_at_ms >= tracker->after_ms / 2;
         job->stall_cause = is_quiet ? STALL_QUIET : STALL_PROGRESS_FILE;
+        if (is_quiet && signs->gpus.some_spin)
+            job->stall_cause = STALL_GPU_SPINNING;
     }
     job->last_stall_ms = signs->at_ms - job->last_stall_offset_ms;
     job->stalled_ms = tracker->earlier_stalls_ms + job->last_stall_ms;

@@ -58,6 +58,7 @@ static struct progress_signs cheap_signs(const struct stall_watch *watch, const 
         .progress_stamp = progress_stamp(plan->progress_file),
         .was_suspended = watch->was_suspended,
         .reporter_has_run = watch->reporter_has_run,
+        .gpus = poll->gpus,
     };
 }
 

@@ -22,6 +22,7 @@ struct stall_poll {
     const struct sample *totals;
     const struct sample *latest;
     int dir_fd; /* the job folder, or -1 */
+    struct gpu_signs gpus;
 };
 
 /* Zeroed, a watch is ready. It updates the plan's job. True if a stall began or ended. */

@@ -297,12 +297,14 @@ static bool look_at_steps(struct step_watch *watch, const struct part_poll *poll
     kills = MAX(MAX(kills, target->job.totals[METRIC_OOM_KILLS]), 0);
     struct look look = {
         poll,
-        {target, poll->raw, kills > kills_in_steps(watch)},
+        {target, poll->raw, kills > kills_in_steps(watch), poll->probe->helpers},
         poll->point->offset_ms,
         cgroup_read_metric(dirs[CONTROLLER_CPUACCT], METRIC_CPU),
         kills,
         .highest_number = watch->highest_number,
     };
+    if (is_known(look.job_cpu_us))
+        look.job_cpu_us -= helper_uses_sum(poll->probe->helpers, NULL, METRIC_CPU);
     if (read_steps(watch, &look) < 0)
         return false;
     look.has_seen_all =

@@ -11,6 +11,7 @@
 #include "proc/io.h"
 #include "proc/role.h"
 #include "proc/runnable.h"
+#include "target/own_process.h"
 
 enum {
     FIRST_LOOK_MS = 500,
@@ -55,7 +56,7 @@ static int add_process(void *context, const struct process *process)
         walk->files_skipped = add_known(walk->files_skipped, files);
         return 0;
     }
-    if (strcmp(process->name, MONITOR_PROCESS_NAME) == 0 ||
+    if (process_is_monitoring(walk->proc_fd, process) ||
         process_role_of(process->name) == PROCESS_DAEMON)
         return 0;
     if (walk->wants_threads)
@@ -177,13 +178,15 @@ static void note_threads(struct work_watch *watch, const struct runnable *runnab
 }
 
 void work_watch_poll(struct work_watch *watch, struct plan *plan, struct probe *probe,
-                     const struct sample *totals, int64_t cpu_us)
+                     const struct sample *totals, int64_t cpu_us, struct gpu_signs gpus)
 {
     struct job *job = &plan->target.job;
     int64_t at_ms = job->wall_ms;
     if (at_ms < FIRST_LOOK_MS || at_ms - watch->looked_at_ms < job_work_look_gap_ms(at_ms) ||
         !is_known(cpu_us) || job->scope == SCOPE_SHARED || plan->target.proc_fd < 0)
         return;
+    bool has_gpu_work = gpus_have_worked(watch->gpus, gpus, at_ms - watch->looked_at_ms);
+    watch->gpus = gpus;
     watch->looked_at_ms = at_ms;
     int64_t pressure_us = sample_get(totals, METRIC_CPU_PRESSURE);
     bool has_output = has_output_moved(watch, plan);
@@ -202,6 +205,9 @@ void work_watch_poll(struct work_watch *watch, struct plan *plan, struct probe *
     watch->walked_cpu_us = cpu_us;
     watch->walked_pressure_us = pressure_us;
     note_threads(watch, &walk.runnable, cpu_us, job);
-    if (walk.has_io)
-        silence_note(&watch->silence, sign_of_io(watch, &walk.io, at_ms), at_ms, cpu_us, job);
+    if (!walk.has_io)
+        return;
+    enum output_sign sign = sign_of_io(watch, &walk.io, at_ms);
+    silence_note(&watch->silence, sign == OUTPUT_NONE && has_gpu_work ? OUTPUT_DATA : sign, at_ms,
+                 cpu_us, job);
 }

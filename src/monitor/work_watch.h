@@ -5,12 +5,14 @@
 #include "monitor/plan.h"
 #include "monitor/probe.h"
 #include "monitor/silence.h"
+#include "monitor/stall.h"
 
 /* Zeroed, it is ready. */
 struct work_watch {
     struct crowd_tracker crowding;
     struct silence_tracker silence;
     int64_t looked_at_ms;
+    struct gpu_signs gpus;   /* at that look */
     int64_t output_position; /* of the script's stdout and stderr, added up */
     int64_t files_read, files_needed;
     bool has_checked_pids, has_own_pids;
@@ -23,4 +25,4 @@ struct work_watch {
 
 /* For thorough polls. `totals` are the job's, and `cpu_us` is without the monitor's own. */
 void work_watch_poll(struct work_watch *watch, struct plan *plan, struct probe *probe,
-                     const struct sample *totals, int64_t cpu_us);
+                     const struct sample *totals, int64_t cpu_us, struct gpu_signs gpus);

@@ -56,6 +56,7 @@ bool htcondor_read_environment(struct job *job)
         job->queue_wait_ms = (started_s - submitted_s) * SECOND_MS;
 
     job->cpus = cpus_of(granted(ad, "CpusProvisioned", "RequestCpus"));
+    job->gpus = granted(ad, "GPUsProvisioned", "RequestGPUs");
     int64_t memory_mib = granted(ad, "MemoryProvisioned", "RequestMemory");
     job->memory_limit_bytes = is_known(memory_mib) ? memory_mib * MIB : UNKNOWN;
     job->time_limit_ms = job_ad_time_limit_ms(ad);

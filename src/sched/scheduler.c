@@ -25,6 +25,7 @@ static const struct scheduler schedulers[] = {
     {"flux", "Flux", KIND_BATCH,
      {"shell-[0-9]*-*.service", "imp-shell-[0-9]*-*.service"},
      flux_read_path, flux_read_environment, .daemon = "flux-shell",
+     .gpu_lists = {"CUDA_VISIBLE_DEVICES"},
      .remedy = "ask the administrator for service = \"sdexec\" under [exec] in Flux's configuration"},
     {"htcondor", "HTCondor", KIND_SLOT,
      {"htcondor/*"},
@@ -44,6 +45,7 @@ static const struct scheduler schedulers[] = {
      {"torque/[0-9]*"},
      pbs_read_path, torque_read_environment,
      VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_NP", COLUMN_ntasks}),
+     .gpu_lists = {"CUDA_VISIBLE_DEVICES"},
      .daemon = "pbs_mom",
      .misstates_cpus = true,
      .remedy = "ask the administrator for a Torque built with --enable-cgroups"},
@@ -52,6 +54,7 @@ static const struct scheduler schedulers[] = {
       "pbs*.slice/pbs*-[0-9]*.slice"},
      pbs_read_path, pbs_read_environment,
      VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_ACCOUNT", COLUMN_account}),
+     .gpu_lists = {"CUDA_VISIBLE_DEVICES"},
      .quota_per_cpu = 1.03, .cylc_runners = {"pbs", "pbs_multi_cluster"}, .uses_select = true,
      .daemon = "pbs_mom",
      .misstates_cpus = true,
@@ -60,6 +63,7 @@ static const struct scheduler schedulers[] = {
      {"lsf/*/job.[0-9]*"},
      lsf_read_path, lsf_read_environment,
      VARIABLES({"LSB_QUEUE", COLUMN_partition}, {"LSB_PROJECT_NAME", COLUMN_account}),
+     .gpu_lists = {"CUDA_VISIBLE_DEVICES_ORIG", "CUDA_VISIBLE_DEVICES"},
      .daemon = "sbatchd", .cylc_runners = {"lsf"},
      .remedy = "ask the administrator for LSF_PROCESS_TRACKING=Y and LSF_LINUX_CGROUP_ACCT=Y in "
                "lsf.conf"},
@@ -68,6 +72,7 @@ static const struct scheduler schedulers[] = {
      gridengine_read_path, gridengine_read_environment,
      VARIABLES({"JOB_NAME", COLUMN_name}, {"SGE_CLUSTER_NAME", COLUMN_cluster},
                {"QUEUE", COLUMN_partition}, {"SGE_ACCOUNT", COLUMN_account}),
+     .gpu_lists = {"SGE_HGR_gpu", "SGE_HGR_GPU"},
      .attempt_start_ms = gridengine_attempt_start_ms, .daemon = "sge_shepherd",
      .cylc_runners = {"sge"},
      .memory_warning = "Do not set h_vmem from peak memory: it limits address space, which can be "
@@ -214,6 +219,18 @@ const char *scheduler_shared_cgroup(const char *cgroup)
     return NULL;
 }
 
+int64_t scheduler_count_gpus(const char *list)
+{
+    int64_t count = 0;
+    for (const char *at = list; at && *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
+        /* As for CUDA, the list ends at an entry that is no GPU. */
+        if (at[0] == '-' || strncmp(at, "NoDevFiles", strlen("NoDevFiles")) == 0)
+            break;
+        count++;
+    }
+    return count ? count : UNKNOWN;
+}
+
 /* For a row with no read_environment. A job id among its variables must agree with the path. */
 static bool variables_are_set(const struct job_variable *variables, const struct job *job)
 {
@@ -235,6 +252,10 @@ static bool read_environment(const struct scheduler *row, struct job *job)
     for (const struct job_variable *variable = row->variables; variable && variable->name;
          variable++)
         variable_read_column(variable->name, job, variable->column);
+    for (size_t i = 0; i < ARRAY_LENGTH(row->gpu_lists) && row->gpu_lists[i]; i++) {
+        if (!is_known(job->gpus))
+            job->gpus = scheduler_count_gpus(variable_text(row->gpu_lists[i]));
+    }
     return true;
 }
 

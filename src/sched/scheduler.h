@@ -49,6 +49,8 @@ struct scheduler {
     /* Where the variables say only that the job ran before: when this run began, or UNKNOWN. */
     int64_t (*attempt_start_ms)(void);
     const char *daemon; /* the name of the process below which it runs a job */
+    /* Variables that list the job's GPUs on this node. The first that names any counts. */
+    const char *gpu_lists[2];
     /* From inside a container the path is "/", and one of these tells whose it is. */
     const char *marker_variable, *marker_file;
     double quota_per_cpu;        /* where it is not 1 */
@@ -81,6 +83,9 @@ const struct scheduler *scheduler_of_container(const char *sysroot);
 
 /* What is known to share this cgroup, such as "a login session"; or NULL. */
 const char *scheduler_shared_cgroup(const char *cgroup);
+
+/* The GPUs in a list that commas or spaces separate, which may be NULL. UNKNOWN for none. */
+int64_t scheduler_count_gpus(const char *list);
 
 /* The systems that described a job. Either may be NULL. */
 struct job_origin {

@@ -6,6 +6,7 @@
 
 #include "base/user.h"
 #include "sched/hostlist.h"
+#include "sched/scheduler.h"
 #include "sched/systems.h"
 
 void slurm_read_path(struct span path, struct job *job)
@@ -160,6 +161,14 @@ static int64_t cpus_on_node(int component)
                          step_has_all_nodes ? variable_count("SLURM_NODEID", 0) : UNKNOWN);
 }
 
+/* In a step, the count is the step's, and the job's list is that of the script's node. */
+static int64_t gpus_on_node(int64_t nodes)
+{
+    bool list_is_of_this_node = !is_in_step() || nodes == 1;
+    const char *list = list_is_of_this_node ? variable_text("SLURM_JOB_GPUS") : NULL;
+    return MAX(variable_count("SLURM_GPUS_ON_NODE", 1), scheduler_count_gpus(list));
+}
+
 /* A job asks for memory in one way. A second is its submitter's, and nothing says which is which.
  */
 static int64_t memory_limit_bytes(int component, int64_t cpus)
@@ -199,6 +208,7 @@ static void read_request(struct job *job, int component)
     job->cpus = cpus_of(cpus);
     job->memory_limit_bytes = memory_limit_bytes(component, cpus);
     job->nodes = count_in(component, "SLURM_JOB_NUM_NODES");
+    job->gpus = gpus_on_node(job->nodes);
     job->ntasks = task_count(component);
 }
 

@@ -23,6 +23,8 @@
 enum {
     RECORD_MAX_BYTES = 48 * 1024,
     PARTS_MAX_BYTES = 23 * 1024,
+    /* The parts of a job with GPUs may have this much more, of what the record does not need. */
+    GPU_PARTS_MAX_BYTES = 32 * 1024,
     SERIES_MAX_BYTES = 88 * 1024,
     SNAPSHOT_MAX_BYTES = 48 * 1024,
     LOG_MAX_BYTES = 4 * 1024,

@@ -2,14 +2,24 @@
 #include "spool/parts_file.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "spool/files.h"
 
-static int write_text(struct parts_file *file, int dir_fd, char *buffer)
+static size_t limit_of(const struct parts_file *file, int record_fd)
+{
+    struct stat record;
+    if (!file->has_gpus || fstat(record_fd, &record) < 0)
+        return PARTS_MAX_BYTES;
+    off_t spare_bytes = MAX(RECORD_MAX_BYTES - record.st_size, 0);
+    return PARTS_MAX_BYTES + (size_t)MIN(spare_bytes, GPU_PARTS_MAX_BYTES);
+}
+
+static int write_text(struct parts_file *file, int dir_fd, char *buffer, size_t limit_bytes)
 {
     struct parts_text text;
-    parts_text_begin(&text, buffer, PARTS_MAX_BYTES);
+    parts_text_begin(&text, buffer, limit_bytes);
     const char *first_part = text.at;
     file->put_parts(file->context, &text);
     if (file->fd < 0 && text.at == first_part)
@@ -27,16 +37,17 @@ static int write_text(struct parts_file *file, int dir_fd, char *buffer)
     return MIN(result, 0);
 }
 
-int parts_file_write(struct parts_file *file, int dir_fd)
+int parts_file_write(struct parts_file *file, int dir_fd, int record_fd)
 {
     if (!file->is_stale)
         return 0;
+    size_t limit_bytes = limit_of(file, record_fd);
     /* Unlike the stack or the heap, a mapping gives its pages back. */
-    size_t size = parts_text_buffer_bytes(PARTS_MAX_BYTES);
+    size_t size = parts_text_buffer_bytes(limit_bytes);
     char *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (buffer == MAP_FAILED)
         return error_result(errno);
-    int result = write_text(file, dir_fd, buffer);
+    int result = write_text(file, dir_fd, buffer, limit_bytes);
     munmap(buffer, size);
     file->is_stale = result < 0;
     return result;

@@ -6,6 +6,7 @@
 struct parts_file {
     int fd;
     bool is_stale; /* the owner sets it, and while it is false nothing is written */
+    bool has_gpus;
     uint64_t written_hash;
     /* Puts all the parts that there are. */
     void (*put_parts)(void *context, struct parts_text *text);
@@ -13,4 +14,4 @@ struct parts_file {
 };
 
 /* It creates no file for a list without parts, and writes none that has not changed. */
-int parts_file_write(struct parts_file *file, int dir_fd);
+int parts_file_write(struct parts_file *file, int dir_fd, int record_fd);

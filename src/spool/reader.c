@@ -176,7 +176,8 @@ static int read_parts(int dir_fd, struct job_detail *detail, struct error *error
 {
     for (int try = 0; try < PARTS_READ_TRIES; try++) {
         AUTO_FREE char *content = NULL;
-        ssize_t length = folder_file_get(dir_fd, PARTS_FILE, PARTS_MAX_BYTES, &content, error);
+        ssize_t length = folder_file_get(dir_fd, PARTS_FILE, PARTS_MAX_BYTES + GPU_PARTS_MAX_BYTES,
+                                         &content, error);
         if (length < 0)
             return length == -ENOENT ? 0 : (int)length;
         struct span text = {content, (size_t)length};

@@ -101,7 +101,8 @@ int writer_write(struct folder_writer *writer, struct job *job, const struct mon
     if (depth >= WRITE_SERIES)
         keep_first_failure(&result, series_file_write(&writer->series, dir_fd));
     if (depth >= WRITE_PARTS && writer->parts.put_parts && !is_deleted(writer->claim.record_fd))
-        keep_first_failure(&result, parts_file_write(&writer->parts, dir_fd));
+        keep_first_failure(&result,
+                           parts_file_write(&writer->parts, dir_fd, writer->claim.record_fd));
     if (!is_claiming)
         keep_first_failure(&result, record_update(writer->claim.record_fd, job, status));
     if (depth >= WRITE_FLUSHED)

@@ -1,11 +1,14 @@
 /* A job's memory limit, CPUs and start. */
 #include "target/grant.h"
 
+#include <fcntl.h>
 #include <sched.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "cgroup/limits.h"
 #include "cgroup/members.h"
+#include "cgroup/tables.h"
 #include "proc/files.h"
 #include "proc/process.h"
 
@@ -94,6 +97,36 @@ static int64_t hugetlb_pool_bytes(int proc_fd)
     return proc_fields_read(proc_fd, PROC_MACHINE, "meminfo", &field, 1) == 0 ? MAX(bytes, 0) : 0;
 }
 
+static int64_t machine_cpus(const char *sysroot)
+{
+    char path[PATH_MAX], list[8192];
+    TEXT_FORMAT(path, "%s/sys/devices/system/cpu/online", sysroot ? sysroot : "");
+    return file_read_at(AT_FDCWD, path, list, sizeof list) < 0
+               ? UNKNOWN
+               : cgroup_count_cpus(span_trim(span_of(list)));
+}
+
+/* Only what a scheduler has said or set counts: any process may run on every CPU. */
+static bool has_whole_node(const struct job *job, const struct survey *survey,
+                           const struct target_request *request)
+{
+    if (!scheduler_is_batch(survey->origin.scheduler) || job->step[0] || job->scope != SCOPE_JOB)
+        return false;
+    int64_t cpus = machine_cpus(request->sysroot);
+    return cpus > 0 && (job->cpus >= (double)cpus || cpus_of_job_dir(job, survey) >= (double)cpus);
+}
+
+/* A script can give each `run` some of its GPUs. */
+static void narrow_gpus(struct job *job)
+{
+    static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                        "HIP_VISIBLE_DEVICES"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (getenv(names[i]))
+            job->gpus = MIN(job->gpus, scheduler_count_gpus(getenv(names[i])));
+    }
+}
+
 void grant_find_limits(struct target *target, const struct survey *survey,
                        const struct target_request *request)
 {
@@ -107,7 +140,10 @@ void grant_find_limits(struct target *target, const struct survey *survey,
     const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];
     if (limits_apply(cpu, target, CONTROLLER_CPU))
         job->cpu_quota = cgroup_cpu_quota(cpu->place, cpu->level, cpu->limit_level);
+    target->has_whole_node = has_whole_node(job, survey, request);
     job->cpus = find_cpus(job, survey, request);
+    if (job->step[0])
+        narrow_gpus(job);
 
     job->nodes_seen = 1;
     bool is_on_one_node = job->step[0] || !scheduler_is_batch(survey->origin.scheduler);

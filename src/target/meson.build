@@ -1,7 +1,9 @@
 sources += files(
   'grant.c',
+  'meters.c',
   'naming.c',
   'occupants.c',
+  'own_process.c',
   'surroundings.c',
   'survey.c',
   'target.c',

@@ -6,7 +6,7 @@
 
 #include "cgroup/members.h"
 #include "proc/process.h"
-#include "proc/tree.h"
+#include "target/own_process.h"
 
 enum {
     /* A captured /proc, or a pid reused during the walk, could make a loop of parents. */
@@ -62,7 +62,7 @@ static bool is_relative(struct family *family, const struct process *process)
 
 static bool is_jobmon(const struct family *family, const struct process *process)
 {
-    return strcmp(process->name, MONITOR_PROCESS_NAME) == 0 ||
+    return process_is_monitoring(family->proc_fd, process) ||
            strcmp(process->name, "jobmon") == 0 || (family->is_live && process->pid == getpid());
 }
 

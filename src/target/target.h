@@ -43,6 +43,7 @@ struct target {
     bool cgroups_are_fresh;
     bool is_for_all_tasks;  /* a prolog started it, for all of a step's tasks on this node */
     bool monitor_is_inside; /* so the monitor's own use is in their counters */
+    bool has_whole_node;    /* a batch system gave it every CPU */
 
     int proc_fd;     /* /proc, under the sysroot if there is one; or -1 */
     int members_fd;  /* a cgroup directory that lists the job's processes and no others; or -1 */

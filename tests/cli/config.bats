@@ -24,7 +24,8 @@ stall_after = 10m
 on_stall = ''
 on_stall_timeout = 30s
 stall_command_lines = false
-summary = false"
+summary = false
+gpu = auto"
     assert_equal "$(XDG_STATE_HOME=relative setting database)" "$HOME/.local/state/jobmon/jobmon.db"
 }
 
@@ -54,6 +55,7 @@ summary = false"
         case $key in
         interval | stall_after | on_stall_timeout) value=77s ;;
         stall_command_lines | summary) value=true ;;
+        gpu) value=off ;;
         *) value=/somewhere ;;
         esac
         assert_contains "$(setting "$key" "--${key//_/-}=$value")" "$value"

@@ -25,6 +25,7 @@ common_setup() {
     [[ -x $BUILD/jobmon ]] || fail "$BUILD/jobmon is not built"
     unset "${!JOBMON_@}" "${!SLURM@}" "${!PBS_@}" "${!LSB_@}" "${!SGE_@}" "${!FLUX_@}" \
         "${!CYLC_@}" "${!NXF_@}" "${!SNAKEMAKE_@}" "${!_CONDOR_@}" "${!KUBERNETES_@}" "${!LC_@}" \
+        {CUDA,ROCR,HIP,NVIDIA}_VISIBLE_DEVICES \
         JOB_ID JOB_NAME NSLOTS NCPUS RESTARTED INVOCATION_ID NO_COLOR COLUMNS LANGUAGE
     SCRATCH=$BATS_TEST_TMPDIR/work
     export HOME=$BATS_TEST_TMPDIR/home

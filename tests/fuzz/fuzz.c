@@ -31,6 +31,7 @@ static const struct {
     {"hostlist", fuzz_hostlist},
     {"kill_notice", fuzz_kill_notice},
     {"command_line", fuzz_command_line},
+    {"meter", fuzz_meter},
 };
 
 static void (*chosen)(struct span input);

@@ -20,6 +20,7 @@ void fuzz_tables(struct span input);
 void fuzz_counters(struct span input);
 void fuzz_process(struct span input);
 void fuzz_command_line(struct span input);
+void fuzz_meter(struct span input);
 void fuzz_record(struct span input);
 void fuzz_parts(struct span input);
 void fuzz_series(struct span input);

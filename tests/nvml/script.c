@@ -3,6 +3,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 
 static _Noreturn void reject(const char *word)
 {
@@ -102,6 +104,16 @@ static int misbehave(const char *verb, char *words, const char *call)
     if (strcmp(verb, "print") == 0) {
         dprintf(STDOUT_FILENO, "NVML says hello on stdout\n");
         dprintf(STDERR_FILENO, "NVML says hello on stderr\n");
+        return 0;
+    }
+    if (strcmp(verb, "hold") == 0) {
+        (void)mmap(NULL, (size_t)number(words), PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        return 0;
+    }
+    if (strcmp(verb, "burn") == 0) {
+        while (clock() < number(words) * (CLOCKS_PER_SEC / 1000)) {
+        }
         return 0;
     }
     if (strcmp(verb, "crash") == 0) {

@@ -9,7 +9,7 @@
  *   slice [KEY=VALUE...]    of the gpu above: uuid, name, util, memory, total, xids
  *   process [KEY=VALUE...]  on the gpu or slice above: pid, memory (or "unknown"), util, copies,
  *                           kind (compute, graphics, mps, or ended: in the samples only), age_ms
- *   fail CALL CODE, hang CALL, crash CALL, print CALL
+ *   fail CALL CODE, hang CALL, crash CALL, print CALL, hold CALL SIZE, burn CALL MS
  *                           CALL is the end of a function's name, such as Init_v2 or GetSamples
  */
 #pragma once

@@ -23,3 +23,19 @@ with_real_nvml() {
     ((EUID != 0)) || powerless=(setpriv --bounding-set=-all --inh-caps=-all)
     LD_LIBRARY_PATH=$folder "${powerless[@]}" "${@:2}"
 }
+
+# recorded COLUMN: print it from the record in the folder `job`. It fails if that is unknown.
+recorded() {
+    local name value
+    [[ -e job/jobmon.record ]] || return
+    while read -r name value; do
+        [[ $name != "$1" ]] || { echo "$value" && return; }
+    done <job/jobmon.record
+    return 1
+}
+
+# recorded_at_least COLUMN NUMBER
+recorded_at_least() {
+    local value
+    value=$(recorded "$1") && ((value >= $2))
+}

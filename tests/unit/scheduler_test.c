@@ -288,12 +288,45 @@ TEST(shared_cgroups_are_known_by_name)
     assert_null(scheduler_shared_cgroup("/system.slice/cron.service/job1"));
 }
 
+TEST(gpus_are_counted_on_this_node)
+{
+    static const struct {
+        const char *variables;
+        int64_t gpus;
+    } cases[] = {
+        {"SLURM_JOB_ID=1;SLURM_GPUS_ON_NODE=2;CUDA_VISIBLE_DEVICES=0", 2},
+        {"SLURM_JOB_ID=1;SLURM_JOB_GPUS=1,2,5", 3},
+        {"SLURM_JOB_ID=1;SLURM_JOB_NUM_NODES=1;SLURM_STEP_NUM_NODES=1;SLURM_GPUS_ON_NODE=1;"
+         "SLURM_JOB_GPUS=0,1",
+         2},
+        {"SLURM_JOB_ID=1;SLURM_JOB_NUM_NODES=2;SLURM_STEP_NUM_NODES=2;SLURM_GPUS_ON_NODE=1;"
+         "SLURM_JOB_GPUS=0,1",
+         1},
+        {"SLURM_JOB_ID=1;CUDA_VISIBLE_DEVICES=0", UNKNOWN},
+        {"PBS_JOBID=1.s;CUDA_VISIBLE_DEVICES=GPU-a1,GPU-b2", 2},
+        {"PBS_JOBID=1.s;CUDA_VISIBLE_DEVICES=", UNKNOWN},
+        {"LSB_JOBID=1;CUDA_VISIBLE_DEVICES_ORIG=2,3;CUDA_VISIBLE_DEVICES=0", 2},
+        {"FLUX_JOB_ID=f1;CUDA_VISIBLE_DEVICES=-1", UNKNOWN},
+        {"JOB_ID=1;SGE_ROOT=/sge;SGE_TASK_ID=undefined;SGE_HGR_gpu=gpu0 gpu1", 2},
+        {"CUDA_VISIBLE_DEVICES=0", UNKNOWN},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        struct job job;
+        job_clear(&job);
+        set_environment(cases[i].variables);
+        scheduler_describe(&(struct job_dir){0}, true, &job);
+        if (job.gpus != cases[i].gpus)
+            fail_msg("%s: %jd GPUs", cases[i].variables, (intmax_t)job.gpus);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_A_MACHINE(slurm),
         ON_A_MACHINE(slurm_gives_the_start_and_the_time_limit),
         ON_A_MACHINE(a_slurm_step_reports_the_cpus_of_the_job),
+        ON_A_MACHINE(gpus_are_counted_on_this_node),
         ON_A_MACHINE(pbs_and_torque),
         ON_A_MACHINE(lsf),
         ON_A_MACHINE(grid_engine),

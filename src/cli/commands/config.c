@@ -64,6 +64,6 @@ const struct command config_command = {
                "jobmon config --config new.conf   # check a file before installing it",
     .options = {options},
     .settings = "cgroup_root cgroup_parent interval spool_dir database stall_after on_stall "
-                "on_stall_timeout stall_command_lines summary",
+                "on_stall_timeout stall_command_lines summary gpu",
     .run = run,
 };

@@ -20,7 +20,7 @@ source "$ROOT/tests/guest/lib/slurm.bash"
 
 prepare_guest() {
     local program programs=() dir parents=()
-    for program in "$BUILD"/jobmon{,-monitor} "$BUILD"/tests/programs/*; do
+    for program in "$BUILD"/jobmon{,-monitor,-gpu} "$BUILD"/tests/programs/*; do
         [[ ! -f $program || ! -x $program ]] || programs+=("$program")
     done
     mkdir -p "$STATE/bin" /scratch

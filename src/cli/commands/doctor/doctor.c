@@ -24,7 +24,7 @@ static int run(const struct invocation *invocation)
 
     struct sheet sheet;
     sheet_begin(&sheet, option_text(invocation, "format", "table"));
-    bool can_measure = doctor_check_job(&sheet, &request.target);
+    bool can_measure = doctor_check_job(&sheet, &request);
     doctor_check_setup(&sheet, &invocation->settings);
     if (sheet_end(&sheet) < 0)
         return say_failure(&sheet.error);
@@ -37,14 +37,15 @@ const struct command doctor_command = {
     .summary = "show what jobmon finds here, and why",
     .description =
         "Shows what 'jobmon start' would measure in this place: the scheduler, the directory that "
-        "counts as the job and why, each controller's version and path, the limits, and the "
-        "counters that this kernel has. It also shows the settings, and whether the spool and the "
+        "counts as the job and why, each controller's version and path, the limits, the "
+        "counters that this kernel has, the GPUs and the energy meters. It also shows the "
+        "settings, and whether the spool and the "
         "database can be used. Each problem comes with its remedy. It changes nothing.\n"
         "Run it inside a job to see what a job gets. CSV has a row of key and value for each fact, "
         "and JSON is one object. The exit status is 1 if nothing can be measured.",
     .example = "jobmon doctor\n"
                "srun --mem=1G jobmon doctor   # as a Slurm job sees it",
     .options = {options, format_options},
-    .settings = "cgroup_root cgroup_parent spool_dir database",
+    .settings = "cgroup_root cgroup_parent spool_dir database gpu",
     .run = run,
 };

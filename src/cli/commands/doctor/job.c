@@ -81,6 +81,7 @@ static void show_job_facts(struct job_check *check)
         COLUMN_cpu_quota,     COLUMN_cgroup,
         COLUMN_account,       COLUMN_partition,
         COLUMN_qos,           COLUMN_ntasks,
+        COLUMN_gpus,
     };
     for (size_t i = 0; i < ARRAY_LENGTH(shown); i++)
         sheet_fact(check->sheet, (struct fact_key){.name = job_column(shown[i])->name},
@@ -164,7 +165,7 @@ static void show_sources(struct job_check *check)
                    check->target.cgroups_are_fresh ? "the job's start" : "the first sample");
     sheet_line(check->sheet, "scope", "%s", scopes[job->scope]);
 
-    const char *unmeasured = "GPUs and their memory, network traffic, the bytes that go to network "
+    const char *unmeasured = "network traffic, the bytes that go to network "
                              "file systems, and nodes on which no monitor runs";
     sheet_line(check->sheet, "not measured", "%s", unmeasured);
     sheet_text(check->sheet, (struct fact_key){.name = "not_measured"}, unmeasured);
@@ -223,7 +224,7 @@ static void show_counters(struct job_check *check)
         if (sample_has(&sample, metric))
             sheet_line(sheet, column->name, "%s", format_cell(column->type, value).text);
         else if (metric == METRIC_KERNEL_PEAK ||
-                 (metric < METRIC_RECORDED_COUNT && metrics[metric].v2.file))
+                 (metric < METRIC_RECORDED_COUNT && metric_readings[metric].v2.file[0]))
             text_append(lacking, sizeof lacking, "%s%s", lacking[0] ? ", " : "", column->name);
     }
     if (lacking[0])
@@ -290,8 +291,9 @@ static void note_problems(struct job_check *check)
                       (intmax_t)job->nodes);
 }
 
-bool doctor_check_job(struct sheet *sheet, const struct target_request *request)
+bool doctor_check_job(struct sheet *sheet, const struct monitor_request *asked)
 {
+    const struct target_request *request = &asked->target;
     struct job_check check;
     struct error error;
     check.sheet = sheet;
@@ -310,8 +312,10 @@ bool doctor_check_job(struct sheet *sheet, const struct target_request *request)
     }
     if (check.survey.controllers[0].place)
         show_controllers(&check);
-    if (is_found)
+    if (is_found) {
         show_counters(&check);
+        doctor_check_devices(sheet, asked, &check.target);
+    }
     target_close(&check.target);
     return is_found;
 }
