@@ -377,3 +377,20 @@ amd_process() {
             memory_limit_bytes=$((24 * GiB))
     done
 }
+
+@test "tools/check-gpu passes if jobmon and nvidia-smi agree, and fails if not" {
+    mkdir bin
+    touch agree differ
+    ln -s "$ROOT/tests/nvml/nvidia-smi" bin
+    # With figures this small, the tool's margins cover any delay on a loaded machine.
+    set_gpus 'gpu util=15 memory=2G power=8' "process pid=$GONE" gpu
+    export CUDA_VISIBLE_DEVICES=0 NVIDIA_VISIBLE_DEVICES=0,1 PATH=$PWD/bin:$PATH
+    # The job lasts until jobmon has a reading, and then for six of nvidia-smi's rounds.
+    local job=(bash -c 'until grep -rqs GPU-a0000000 "$JOBMON_SPOOL_DIR"; do sleep 0.1; done
+        goal=$(($(wc -l <"$SMI_LOG") + 12))
+        until (($(wc -l <"$SMI_LOG") >= goal)); do sleep 0.1; done')
+    SMI_LOG=$PWD/agree run -0 "$ROOT/tools/check-gpu" -- "${job[@]}"
+    assert_matches "$output" 'ok +utilisation.*ok +peak memory.*ok +mean power'
+    SMI_LOG=$PWD/differ SMI_EXTRA_MIB=900 run -1 "$ROOT/tools/check-gpu" -- "${job[@]}"
+    assert_matches "$output" 'ok +utilisation.*FAIL +peak memory'
+}
