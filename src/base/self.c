@@ -51,11 +51,7 @@ bool self_monitor_executable(char *path, size_t size)
 
 bool self_gpu_executable(char *path, size_t size)
 {
-#ifdef JOBMON_STATIC
-    return locate_program(path, size, "jobmon-gpu") || text_copy(path, size, "/proc/self/exe");
-#else
     return locate_program(path, size, "jobmon-gpu");
-#endif
 }
 
 bool self_site_config(char *path, size_t size)

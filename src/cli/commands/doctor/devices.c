@@ -76,7 +76,7 @@ static void find_gpus(struct gpu_check *check, const struct monitor_request *req
     int result = gpu_helper_start(&helper, &plan, target, request_first_process(&request->target));
     if (result < 0) {
         error_format_system(&check->reason, -result, "cannot start " GPU_HELPER_NAME);
-        check->remedy = "install " GPU_HELPER_NAME " beside jobmon-monitor";
+        check->remedy = "install " GPU_HELPER_NAME " beside jobmon";
         return;
     }
     take_round(check, &helper, plan.is_expected);
@@ -117,7 +117,7 @@ static void check_gpus(struct sheet *sheet, const struct monitor_request *reques
         sheet_line(sheet, "GPUs", "none measured: %s", check.reason.text);
 #ifdef JOBMON_STATIC
     sheet_line(sheet, "static build", "%s",
-               "it reads GPUs through a " GPU_HELPER_NAME " beside it, else nvidia-smi or sysfs");
+               "it reads GPUs through a " GPU_HELPER_NAME " of the usual build, put beside it");
 #endif
     if (check.remedy)
         sheet_problem(sheet, check.remedy, "There are no GPU figures: %s.", check.reason.text);
