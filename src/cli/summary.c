@@ -143,7 +143,7 @@ static void add_gpus(char *text, const struct job *job)
     else
         TEXT_FORMAT(line, "use not measured; it had %" PRId64, job->gpus);
     if (is_known(job->totals[METRIC_GPU_MEMORY]))
-        text_append(line, sizeof line, ", %s at the peak",
+        text_append(line, sizeof line, ", at most %s",
                     format_bytes(job->totals[METRIC_GPU_MEMORY]).text);
     if (is_known(job->totals[METRIC_GPU_MEMORY]) && job->gpu_memory_limit_bytes > 0)
         text_append(line, sizeof line, " of %s", format_bytes(job->gpu_memory_limit_bytes).text);

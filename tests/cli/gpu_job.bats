@@ -201,3 +201,9 @@ job,$((30 << 30))"
     assert_equal "$(job_column gpus)" 56
     assert_equal "$(gpu_parts name | sort -u | wc -l)" 56
 }
+
+@test "the summary has a line for the GPUs" {
+    run -0 jobmon run --dir job -- bash -c \
+        'until grep -qs "^gpu_busy_ms ...." job/jobmon.record; do sleep 0.1; done'
+    assert_matches "$output" '  GPU +([0-9.]+ of 2 GPUs busy|use not measured; it had 2).*A100'
+}
