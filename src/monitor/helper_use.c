@@ -16,6 +16,8 @@
 enum {
     EXIT_CHECKS = 20,
     EXIT_CHECK_MS = 2,
+    /* A search is charged by the process, so that load does not change it: 4 times its cost. */
+    SEARCH_US_PER_PROCESS = 20,
 };
 
 /* A rise of less than this is not worth a search for a new helper. */
@@ -168,13 +170,15 @@ void helper_uses_add(struct helper_uses *uses, int proc_fd, pid_t pid)
 struct search {
     struct helper_uses *uses;
     int proc_fd;
+    int64_t processes;
 };
 
 static int add_if_helper(void *context, pid_t pid)
 {
-    const struct search *search = context;
+    struct search *search = context;
     struct helper_uses *uses = search->uses;
     char name[32];
+    search->processes++;
     for (size_t i = 0; i < uses->count; i++) {
         if (uses->items[i].pid == pid && !uses->items[i].has_ended)
             return 0;
@@ -195,11 +199,10 @@ static void search_for_others(struct helper_uses *uses, const struct target *tar
         job_bytes < uses->searched_bytes + HELPER_LEAST_BYTES ||
         !budget_allows(&uses->budget, now_ms))
         return;
-    int64_t began_us = clock_own_cpu_us();
-    cgroup_each_pid(target->members_fd, add_if_helper, &(struct search){uses, target->proc_fd});
+    struct search search = {uses, target->proc_fd};
+    cgroup_each_pid(target->members_fd, add_if_helper, &search);
     uses->searched_bytes = job_bytes;
-    /* A quarter of the usual allowance. */
-    budget_spend(&uses->budget, now_ms, (clock_own_cpu_us() - began_us) * 4);
+    budget_spend(&uses->budget, now_ms, search.processes * SEARCH_US_PER_PROCESS);
 }
 
 static void reduce(struct sample *sample, enum metric metric, int64_t amount)
