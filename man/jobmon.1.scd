@@ -448,7 +448,7 @@ The flag beats the variable, which beats the files.
 	End a job's stderr with a summary; see *start*. *--summary=false* turns it
 	off, which is the default.
 
-*--gpu* _auto|on|off_
+*--gpu* auto|on|off
 	Whether to measure GPUs. *auto*, the default, looks only where a variable
 	gives the job a GPU, or it can open one. See *WHAT IS MEASURED*.
 

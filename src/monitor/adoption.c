@@ -62,7 +62,7 @@ static int note_sibling(void *context, pid_t pid)
     struct family *family = context;
     struct process process;
     if (process_read(family->proc_fd, pid, &process) < 0 || process.parent != family->parent ||
-        process_is_monitoring(family->proc_fd, &process))
+        process_is_monitoring(&process))
         return 0;
     family->sibling = pid;
     return 1;

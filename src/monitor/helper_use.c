@@ -75,15 +75,6 @@ static bool add_process(struct reading *reading, const struct process *process)
     return true;
 }
 
-static int add_child(void *context, pid_t pid)
-{
-    struct reading *reading = context;
-    struct process child;
-    if (process_read(reading->proc_fd, pid, &child) == 0)
-        add_process(reading, &child);
-    return 0;
-}
-
 /* Of a child that has exited; it is not reaped. The C library's waitid() has no rusage. */
 static int64_t peak_of_zombie_bytes(pid_t pid)
 {
@@ -120,9 +111,7 @@ static void read_helper(struct helper_use *helper, int proc_fd)
     struct reading reading = {proc_fd};
     struct process process;
     bool is_there = read_process(helper, proc_fd, &process);
-    if (is_there && add_process(&reading, &process)) {
-        proc_each_child(proc_fd, helper->pid, helper->pid, add_child, &reading);
-    } else if (!is_there || await_exit(helper, proc_fd, &process)) {
+    if (!is_there || (!add_process(&reading, &process) && await_exit(helper, proc_fd, &process))) {
         helper->has_ended = true;
         reading.fleeting_bytes = peak_of_zombie_bytes(helper->pid);
     }

@@ -8,7 +8,6 @@ enum {
     MAX_HELPERS = 32
 };
 
-/* With its children. */
 struct helper_use {
     pid_t pid;
     int64_t start_ticks;

@@ -101,7 +101,7 @@ static int look_at(void *context, pid_t pid)
     struct process_evidence *evidence = &look->evidence;
     struct process process;
     if (pid <= 0 || process_read(look->proc_fd, pid, &process) < 0 ||
-        process_is_monitoring(look->proc_fd, &process))
+        process_is_monitoring(&process))
         return 0;
     struct process_mark *mark = find_mark(marks, &process);
     evidence->process_before = mark ? mark->memory : (struct process_memory){0};

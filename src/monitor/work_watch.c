@@ -56,8 +56,7 @@ static int add_process(void *context, const struct process *process)
         walk->files_skipped = add_known(walk->files_skipped, files);
         return 0;
     }
-    if (process_is_monitoring(walk->proc_fd, process) ||
-        process_role_of(process->name) == PROCESS_DAEMON)
+    if (process_is_monitoring(process) || process_role_of(process->name) == PROCESS_DAEMON)
         return 0;
     if (walk->wants_threads)
         walk->files_read += runnable_add_process(&walk->runnable, walk->proc_fd, process);

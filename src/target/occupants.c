@@ -62,8 +62,8 @@ static bool is_relative(struct family *family, const struct process *process)
 
 static bool is_jobmon(const struct family *family, const struct process *process)
 {
-    return process_is_monitoring(family->proc_fd, process) ||
-           strcmp(process->name, "jobmon") == 0 || (family->is_live && process->pid == getpid());
+    return process_is_monitoring(process) || strcmp(process->name, "jobmon") == 0 ||
+           (family->is_live && process->pid == getpid());
 }
 
 /* False if it has ended. hidepid hides other users' processes, so ask getpgid() too. */

@@ -3,5 +3,5 @@
 
 #include "proc/process.h"
 
-/* A monitor, a GPU helper, or the nvidia-smi that a helper runs. Of any job. */
-bool process_is_monitoring(int proc_fd, const struct process *process);
+/* A monitor or a GPU helper, of any job. */
+bool process_is_monitoring(const struct process *process);

@@ -36,7 +36,7 @@ static int stop_at_company(void *context, pid_t pid)
     /* One that has just ended is no company, but one that /proc hides is. */
     if (pid <= 0 || process_read(census->proc_fd, pid, &process) < 0)
         return pid <= 0 || getpgid(pid) >= 0;
-    if (process_is_monitoring(census->proc_fd, &process))
+    if (process_is_monitoring(&process))
         return 0;
     /* To start or to reap another child, an ancestor has to take or inherit page faults. */
     census->stamp += process.minor_faults + process.children_minor_faults + process.user_ticks +

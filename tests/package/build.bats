@@ -30,6 +30,15 @@ check_main_job() {
     assert_between "${row##*,}" 40*MiB 60*MiB
 }
 
+# check_finds_a_gpu JOBMON: through the jobmon-gpu that came with it.
+check_finds_a_gpu() (
+    # shellcheck source=tests/support/gpu.bash
+    source "$ROOT/tests/support/gpu.bash"
+    fake_nvml
+    set_gpus gpu
+    assert_contains "$(CUDA_VISIBLE_DEVICES=0 "$1" doctor --format csv)" gpu.measured,1
+)
+
 @test "the tarball installs without the optional tools, keeps a site's config, and can be moved" {
     unpack_dist source
     # Only the required libraries can be found, and no scdoc.
@@ -53,6 +62,7 @@ check_main_job() {
     mv prefix 'moved prefix'
     assert_contains "$('moved prefix/bin/jobmon' config)" 'stall_after = 7m'
     check_main_job "$PWD/moved prefix/bin"
+    check_finds_a_gpu 'moved prefix/bin/jobmon'
 }
 
 @test "the wraps build offline, and the result passes unit tests and runs the main job" {
@@ -71,6 +81,8 @@ check_main_job() {
     refute_contains "$(readelf --program-headers --dynamic "$PACKAGES/jobmon-static")" INTERP
     install -D "$PACKAGES/jobmon-static" bin/jobmon
     check_main_job "$PWD/bin"
+    install "$PACKAGES/jobmon-gpu" bin
+    check_finds_a_gpu bin/jobmon
 }
 
 @test "lintian finds no error in the .deb" {
@@ -80,6 +92,7 @@ check_main_job() {
     contents=$(dpkg-deb --contents "$PACKAGES"/jobmon_*.deb)
     assert_contains "$contents" /usr/share/bash-completion/completions/jobmon
     assert_contains "$contents" /usr/share/zsh/vendor-completions/_jobmon
+    assert_contains "$contents" /jobmon/jobmon-gpu
     for page in "$ROOT"/man/*.scd; do
         assert_contains "$contents" "/$(basename "$page" .scd).gz"
     done
@@ -93,4 +106,5 @@ check_main_job() {
         '/etc/jobmon.conf cn'
     rpm2cpio "$rpm" | cpio --extract --make-directories
     check_main_job "$PWD/usr/bin"
+    check_finds_a_gpu usr/bin/jobmon
 }
