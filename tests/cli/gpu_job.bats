@@ -172,13 +172,16 @@ job,$((30 << 30))"
     assert_contains "$(jobmon doctor --format csv)" gpu.measured,2
 }
 
-@test "work on a GPU is progress, and full utilisation at idle power is a stall" {
+@test "work on a GPU is progress and no silence, and full utilisation at idle power is a stall" {
     mkfifo never
     cat never 3>&- &
     jobmon start --dir job --source proc --pid $! --stall-after 1s
     wait_for recorded_at_least gpu_busy_ms 2500
     # A loaded machine may have held the helper back for a second, but not throughout.
     assert_between "$(recorded stalled_ms)" 0 "$(recorded wall_ms)-2000"
+    jobmon mark look --dir job
+    wait_for recorded silent_ms
+    assert_between "$(recorded silent_ms)" 0 "$(recorded wall_ms)-2000"
     set_gpus 'gpu util=100 power=65' 'gpu util=100 power=65'
     wait_for file_contains job/jobmon.record 'stall_cause gpu-spinning'
 }
