@@ -64,7 +64,7 @@ Its output is a valid config file.
 	Whether a stall's snapshot shows command lines, which can hold secrets.
 	Default: false.
 
-*gpu* = _auto|on|off_
+*gpu* = auto|on|off
 	Whether to measure GPUs. *auto* looks only where a variable gives the job a
 	GPU, or it can open one. A job in which jobmon looks has a second process,
 	*jobmon-gpu*. Default: auto.

@@ -77,6 +77,7 @@ tight_job() (
 )
 
 run_jobs() {
+    # shellcheck disable=SC2034 # for wait_for
     local job pids=() WAIT_STEP_SECONDS=0.5
     for job in slurm_job brief_job tight_job; do
         "$job" &
