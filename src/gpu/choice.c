@@ -136,7 +136,8 @@ void gpu_choose(const struct gpu_list *list, const struct gpu_variables *variabl
         struct gpu_choice visible = *choice;
         choose_listed(list, &visible, hip, choice);
     }
-    if (!choice->count && choice->is_reserved)
+    /* Inside a device cgroup, the node's own numbers match nothing. */
+    if (!choice->count && choice->is_reserved && gpu_list_names_one(text))
         choose_all(list, false, choice);
     else if (!is_amd && used_index && choice->count && choice->count < list->count &&
              cuda_order_may_differ(list, variables))

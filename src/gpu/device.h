@@ -37,6 +37,7 @@ struct gpu_process {
     enum gpu_owner owner;
     bool has_ended; /* only its utilisation is left */
     bool uses_mps;  /* so the MPS server is credited with its work */
+    bool only_draws; /* it has a graphics context and no other */
     int percent;    /* its mean utilisation since the look before */
     int64_t memory_bytes;
 };

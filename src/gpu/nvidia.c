@@ -125,17 +125,25 @@ static bool list_devices(const char *sysroot, struct gpu_list *list, struct gpu_
     return list->count > 0 || explain(NV_NO_PERMISSION, problem);
 }
 
+enum process_list {
+    LIST_COMPUTE,
+    LIST_GRAPHICS,
+    LIST_MPS,
+};
+
 /* A process with both a compute and a graphics context is in both lists. */
-static bool add_process(struct gpu_look *look, const struct nv_process *listed, bool uses_mps)
+static bool add_process(struct gpu_look *look, const struct nv_process *listed, enum process_list list)
 {
     struct gpu_process process = {
         .pid = listed->pid <= INT_MAX ? (pid_t)listed->pid : 0,
-        .uses_mps = uses_mps,
+        .uses_mps = list == LIST_MPS,
+        .only_draws = list == LIST_GRAPHICS,
         .memory_bytes = figure(NV_SUCCESS, listed->memory_bytes, MOST_BYTES),
     };
     for (size_t i = 0; i < look->process_count; i++) {
         if (look->processes[i].pid == process.pid) {
-            look->processes[i].uses_mps |= uses_mps;
+            look->processes[i].uses_mps |= process.uses_mps;
+            look->processes[i].only_draws &= process.only_draws;
             return true;
         }
     }
@@ -146,13 +154,13 @@ static bool add_process(struct gpu_look *look, const struct nv_process *listed, 
 }
 
 static int add_processes(int (*call)(void *, unsigned *, struct nv_process *), void *handle,
-                         bool uses_mps, struct gpu_look *look)
+                         enum process_list list, struct gpu_look *look)
 {
     static struct nv_process listed[MAX_GPU_PROCESSES];
     unsigned count = MAX_GPU_PROCESSES;
     int result = call ? call(handle, &count, listed) : NV_NOT_SUPPORTED;
     for (size_t i = 0; result == NV_SUCCESS && i < count; i++) {
-        if (i == MAX_GPU_PROCESSES || !add_process(look, &listed[i], uses_mps))
+        if (i == MAX_GPU_PROCESSES || !add_process(look, &listed[i], list))
             result = NV_INSUFFICIENT_SIZE;
     }
     /* Too many to list: they may be anybody's. */
@@ -168,11 +176,11 @@ static void read_processes(size_t position, struct gpu_look *look)
 {
     void *handle = devices[position].handle;
     look->has_processes = add_processes(nv_calls.nvmlDeviceGetComputeRunningProcesses_v2, handle,
-                                        false, look) == NV_SUCCESS;
+                                        LIST_COMPUTE, look) == NV_SUCCESS;
     if (!look->has_processes)
         return;
-    add_processes(nv_calls.nvmlDeviceGetGraphicsRunningProcesses_v2, handle, false, look);
-    add_processes(nv_calls.nvmlDeviceGetMPSComputeRunningProcesses_v2, handle, true, look);
+    add_processes(nv_calls.nvmlDeviceGetGraphicsRunningProcesses_v2, handle, LIST_GRAPHICS, look);
+    add_processes(nv_calls.nvmlDeviceGetMPSComputeRunningProcesses_v2, handle, LIST_MPS, look);
 }
 
 static void read_memory(void *handle, struct gpu_look *look)

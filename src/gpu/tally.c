@@ -1,16 +1,20 @@
 /* Turns the looks at one GPU into the job's share of it. */
 #include "gpu/tally.h"
 
+#include "model/gpu_use.h"
+
 enum {
     MOST_MISSED_PERCENT = 5,
     DRIVER_HISTORY_MS = 12000,
     FROZEN_COUNTER_MS = 2000,
+    LEAST_POWER_PERCENT = 5, /* of what it drew at two looks, for the time between them */
     SPINNING_PERCENT = 99,
     SPINNING_POWER_PERCENT = 25, /* of the limit; an idle GPU draws 10% to 15% */
     XID_CLEANUP = 45,            /* a process was killed while its kernel ran */
 };
 
 #define LEAST_CONTEXT_BYTES (128 * MIB)
+#define MOST_BYSTANDER_BYTES (64 * MIB)
 /* More than any GPU draws: a counter that climbs faster has jumped. */
 #define MOST_POWER_MW INT64_C(5000000)
 
@@ -44,11 +48,18 @@ static enum gpu_owner owner_of(const struct gpu_tally *tally, const struct gpu_p
     return process->owner == OWNER_UNCLEAR && has_it_alone ? OWNER_JOB : process->owner;
 }
 
+/* A display server holds a few MiB on every GPU of its machine, and does nothing there. */
+static bool is_bystander(const struct gpu_process *process)
+{
+    return process->owner != OWNER_JOB && process->only_draws && !process->percent &&
+           is_known(process->memory_bytes) && process->memory_bytes <= MOST_BYSTANDER_BYTES;
+}
+
 static size_t count_running(const struct gpu_look *look)
 {
     size_t count = 0;
     for (size_t i = 0; i < look->process_count; i++)
-        count += !look->processes[i].has_ended;
+        count += !look->processes[i].has_ended && !is_bystander(&look->processes[i]);
     return count;
 }
 
@@ -56,6 +67,8 @@ static struct gpu_company find_company(struct gpu_tally *tally, const struct gpu
 {
     struct gpu_company company = {0};
     for (size_t i = 0; i < look->process_count; i++) {
+        if (is_bystander(&look->processes[i]))
+            continue;
         enum gpu_owner owner = owner_of(tally, &look->processes[i]);
         company.has_job |= owner == OWNER_JOB;
         company.has_stranger |= owner == OWNER_STRANGER;
@@ -164,7 +177,17 @@ static void add_throttling(struct gpu_tally *tally, int64_t throttles, int64_t b
         add(&tally->throttled_by_us[cause], throttles & (1 << cause) ? busy_us : 0, span_ms);
 }
 
-/* By the counter, or by power where that is missing, was reset or has frozen. */
+/* Some of AMD's counters wander around one value, or leap back and forth. */
+static bool is_credible_rise(const struct gpu_look *look, int64_t earlier_mw, int64_t rise_mj,
+                             int64_t span_ms)
+{
+    int64_t least_mw = MAX(MIN(earlier_mw, look->power_mw), 0) * LEAST_POWER_PERCENT / 100;
+    int64_t most_mw = look->power_limit_mw > 0 ? 2 * look->power_limit_mw : MOST_POWER_MW;
+    return rise_mj > least_mw * span_ms / 1000 &&
+           rise_mj <= most_mw * (span_ms + FROZEN_COUNTER_MS) / 1000;
+}
+
+/* By the counter, or by power where that is missing, was reset, has frozen or cannot be right. */
 static int64_t metered_uj(struct gpu_tally *tally, const struct gpu_look *look, int64_t span_ms)
 {
     int64_t earlier_mw = is_known(tally->power_mw) ? tally->power_mw : look->power_mw;
@@ -184,7 +207,7 @@ static int64_t metered_uj(struct gpu_tally *tally, const struct gpu_look *look, 
                           (has_both || !tally->has_looked || counter_mj != tally->meter.counter_mj);
     tally->meter.counter_mj = counter_mj;
     tally->meter.still_ms = tally->meter.by_power_uj = 0;
-    if (rise_mj > 0 && rise_mj <= MOST_POWER_MW / 1000 * (still_ms + FROZEN_COUNTER_MS))
+    if (is_credible_rise(look, earlier_mw, rise_mj, still_ms))
         return rise_mj * 1000;
     return !span_ms && is_known(counter_mj) ? 0 : by_power_uj;
 }
@@ -281,6 +304,10 @@ void gpu_tally_report(struct gpu_tally *tally, struct gpu_reading *reading)
     reading->power_mw = tally->power_mw;
     reading->power_limit_mw = tally->power_limit_mw;
     reading->busy_ms = whole(tally, &tally->busy_us, 1000);
+    /* Work needs memory, so its process came and went between two looks. */
+    if (!reading->max_memory_bytes &&
+        gpu_did_work(reading->busy_ms, tally->at_ms - tally->started_ms))
+        reading->max_memory_bytes = UNKNOWN;
     reading->spinning_ms = whole(tally, &tally->spinning_us, 1000);
     reading->energy_mj = whole(tally, &tally->energy_uj, 1000);
     reading->throttled_ms = whole(tally, &tally->throttled_us, 1000);

@@ -17,8 +17,8 @@ struct gpu_use gpu_use_of(const struct part_list *parts)
         if (gpu->kind != PART_GPU)
             continue;
         bool did_work = gpu_did_work(gpu->gpu_busy_ms.integer, gpu->wall_ms.integer);
-        /* Under MPS, the driver credits a job's work to the server. */
-        did_work |= gpu->gpu_is_shared.integer > 0 && gpu->max_gpu_memory_bytes.integer > 0;
+        /* The other user may work for the job: an MPS server, or a daemon's container. */
+        did_work |= gpu->gpu_is_shared.integer > 0;
         on_node = (strcmp(host, gpu->host) == 0 ? on_node : 0) + did_work;
         host = gpu->host;
         use.listed++;

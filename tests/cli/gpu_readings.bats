@@ -102,6 +102,8 @@ await() {
     set_gpus gpu gpu
     assert_contains "$(chosen)" 'those that it uses will count'
     assert_equal "$(chosen SLURM_JOB_GPUS=6,7)" '0 1'
+    assert_equal "$(chosen SLURM_JOB_GPUS=6,7 CUDA_VISIBLE_DEVICES=6,7)" '0 1'
+    assert_contains "$(chosen SLURM_JOB_GPUS=6,7 CUDA_VISIBLE_DEVICES=)" 'name none of the GPUs'
     mkdir -p root/proc/driver/nvidia/gpus/0000:{07,0f,47}:00.0
     assert_equal "$(chosen)" '0 1'
 }
@@ -126,6 +128,16 @@ await() {
     await $A busy_ms~300 max_memory_bytes=$((2 * GiB)) shared=1 energy_mj=- power_mw=- xid=48 xid_count=1
     await $B busy_ms~0 max_memory_bytes=0 shared=1
     await $C busy_ms=- max_memory_bytes="$GiB"
+}
+
+@test "a display server shares a GPU only if it works there, or holds much of it" {
+    local display="process pid=$STRANGER kind=graphics"
+    set_gpus 'gpu memory=3G' "$display memory=4M" "process pid=$JOB memory=2G" \
+        'gpu memory=1G' "$display memory=1G" 'gpu util=20' "$display memory=4M util=20"
+    keep_reading CUDA_VISIBLE_DEVICES=0,1,2
+    await $A shared=0 energy_mj~60000 memory_bytes=$((3 * GiB))
+    await $B shared=1
+    await $C shared=1
 }
 
 @test "a share of a GPU, by Slurm's shards or MPS, has no energy" {

@@ -141,7 +141,8 @@ TWO='nodes=2 nodes_seen=1'
     node 2 n1 '' "$(gpu 10 30)"
     node 3 n1 '' "$(gpu 10 6 'gpu_is_slice 1')"
     node 4 n1 '' "$(gpu 26 6)"
-    node 5 n1 '' "$(gpu 0 6 'gpu_is_shared 1')"
+    # Its work may be in a container that a daemon started, so that GPU is not called idle either.
+    node 5 n1 '' "$(gpu 0 0 'gpu_is_shared 1')"
     jobmon load
     assert_equal "$(kinds 1),$(kinds 2),$(kinds 3),$(kinds 4),$(kinds 5)" \
         'low-gpu-use,low-gpu-use,low-gpu-use,,'

@@ -60,17 +60,23 @@ static int64_t energy_after(const int64_t *counters_mj, size_t count, int64_t sp
 
 TEST(energy_follows_the_counter_and_power_bridges_its_gaps)
 {
-    assert_int_equal(ENERGY_AFTER(1000, 5000, 5007, 5020), 20);
-    assert_int_equal(ENERGY_AFTER(1000, 5000, 5007, 3, 10), 7 + 100000 + 7);
+    assert_int_equal(ENERGY_AFTER(1000, 5000, 12000, 25000), 20000);
+    assert_int_equal(ENERGY_AFTER(1000, 5000, 12000, 3, 7003), 7000 + 100000 + 7000);
     assert_int_equal(ENERGY_AFTER(1000, 5000, INT64_C(1) << 50), 100000);
-    assert_int_equal(ENERGY_AFTER(1000, 5000, UNKNOWN, 9000, 9001), 200001);
+    assert_int_equal(ENERGY_AFTER(1000, 5000, UNKNOWN, 9000, 16000), 207000);
+}
+
+TEST(a_counter_that_power_belies_is_not_believed)
+{
+    assert_int_equal(ENERGY_AFTER(1000, 906, 1004, 950, 1010), 300000);
+    assert_int_equal(ENERGY_AFTER(1000, 5000, 9005000), 100000);
 }
 
 TEST(a_slow_counter_is_awaited_and_a_frozen_one_is_not_counted_twice)
 {
-    assert_int_equal(ENERGY_AFTER(20, 5000, 5000, 5000, 5006), 6);
+    assert_int_equal(ENERGY_AFTER(20, 5000, 5000, 5000, 5600), 600);
     assert_int_equal(ENERGY_AFTER(1000, 50, 50, 50, 50, 50), 400000);
-    assert_int_equal(ENERGY_AFTER(1000, 50, 50, 50, 50, 400050, 400057), 400007);
+    assert_int_equal(ENERGY_AFTER(1000, 50, 50, 50, 50, 400050, 407050), 407000);
 }
 
 TEST(a_total_that_misses_a_clear_part_is_unknown)
@@ -91,10 +97,10 @@ TEST(time_beyond_the_drivers_history_is_not_guessed)
     look.energy_counter_mj = 1000;
     play(&tally, look, 1);
     look.at_ms = 45 * SECOND_MS;
-    look.energy_counter_mj = 9000;
+    look.energy_counter_mj = 801000;
     struct gpu_reading reading = play(&tally, look, 1);
     assert_false(is_known(reading.busy_ms));
-    assert_int_equal(reading.energy_mj, 8000);
+    assert_int_equal(reading.energy_mj, 800000);
 }
 
 TEST(a_stranger_counts_for_the_spans_on_both_sides_of_it)
@@ -129,6 +135,18 @@ TEST(a_process_that_came_and_went_is_the_jobs_only_on_an_unshared_gpu)
     look.processes = &(struct gpu_process){300, OWNER_GONE, .has_ended = true, .percent = 90};
     assert_int_equal(play(&(struct gpu_tally){0}, look, 3).busy_ms, 1800);
     assert_false(is_known(play(&(struct gpu_tally){.is_granted_as_share = true}, look, 3).busy_ms));
+}
+
+TEST(work_between_two_looks_has_unknown_memory)
+{
+    struct gpu_tally tally = {0};
+    struct gpu_look empty = usual_look();
+    empty.process_count = 0;
+    empty.percent = 0;
+    assert_int_equal(play(&tally, empty, 3).max_memory_bytes, 0);
+    empty.percent = 50;
+    assert_false(is_known(play(&tally, empty, 1).max_memory_bytes));
+    assert_int_equal(play(&tally, usual_look(), 1).max_memory_bytes, 9 * GIB);
 }
 
 TEST(a_gpu_found_by_use_stops_counting_when_the_job_leaves_it)
