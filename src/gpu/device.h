@@ -35,10 +35,10 @@ enum gpu_owner {
 struct gpu_process {
     pid_t pid; /* 0 for somebody whom the driver does not name */
     enum gpu_owner owner;
-    bool has_ended; /* only its utilisation is left */
-    bool uses_mps;  /* so the MPS server is credited with its work */
+    bool has_ended;  /* only its utilisation is left */
+    bool uses_mps;   /* so the MPS server is credited with its work */
     bool only_draws; /* it has a graphics context and no other */
-    int percent;    /* its mean utilisation since the look before */
+    int percent;     /* its mean utilisation since the look before */
     int64_t memory_bytes;
 };
 

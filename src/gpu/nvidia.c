@@ -132,7 +132,8 @@ enum process_list {
 };
 
 /* A process with both a compute and a graphics context is in both lists. */
-static bool add_process(struct gpu_look *look, const struct nv_process *listed, enum process_list list)
+static bool add_process(struct gpu_look *look, const struct nv_process *listed,
+                        enum process_list list)
 {
     struct gpu_process process = {
         .pid = listed->pid <= INT_MAX ? (pid_t)listed->pid : 0,

@@ -72,7 +72,10 @@ void gpu_ledger_add(struct gpu_ledger *ledger, const struct gpu_reading *reading
     struct gpu_reading *latest = &gpu->latest;
     bool is_lost = reading->flags & GPU_IS_LOST;
     ledger->count = MAX(ledger->count, reading->count);
-    ledger->has_new_round |= reading->index + 1 == reading->count;
+    if (reading->index + 1 == reading->count) {
+        ledger->has_new_round = true;
+        ledger->round_ms = reading->at_ms;
+    }
     ledger->has_changed |= is_lost != gpu->is_lost || reading->xid_count != latest->xid_count;
     gpu->is_lost = is_lost;
     if (is_lost && gpu->point_count) {
@@ -110,24 +113,38 @@ static int64_t fold(const struct gpu_ledger *ledger, size_t figure, enum metric_
     return result;
 }
 
-bool gpu_ledger_sample(struct gpu_ledger *ledger, int64_t now_ms, bool is_last,
-                       struct sample *sample)
+/*
+ * Rounds reach the polls after varying delays. So that this makes no peaks, a total rises between
+ * two polls no faster than it did between their rounds. What is held back fills the next dip.
+ */
+static int64_t pace(struct paced_total *total, int64_t read, int64_t read_ms, int64_t now_ms)
+{
+    if (!is_known(read))
+        return UNKNOWN;
+    double most = (double)read;
+    if (total->read_ms) {
+        double rate = (double)(read - total->read) / (double)MAX(read_ms - total->read_ms, 1);
+        most = (double)total->shown + MAX(rate * (double)(now_ms - total->shown_ms), 0);
+    }
+    *total =
+        (struct paced_total){read, read_ms, most < (double)read ? (int64_t)most : read, now_ms};
+    return total->shown;
+}
+
+bool gpu_ledger_sample(struct gpu_ledger *ledger, int64_t now_ms, struct sample *sample)
 {
     if (!ledger->has_new_round)
         return false;
     int64_t memory_bytes = fold(ledger, FIGURE(memory_bytes), FOLD_PEAK);
     int64_t busy_ms = fold(ledger, FIGURE(busy_ms), FOLD_TOTAL);
+    int64_t energy_mj = fold(ledger, FIGURE(energy_mj), FOLD_TOTAL);
     if (is_known(memory_bytes))
         sample_set(sample, METRIC_GPU_MEMORY, MAX(memory_bytes, ledger->recent_max_bytes));
-    if (is_known(busy_ms)) {
-        /* Rounds reach the polls after varying delays. That must not show as over 100%. */
-        int64_t most_ms =
-            ledger->sampled_busy_ms + (now_ms - ledger->sampled_ms) * (int64_t)ledger->count;
-        ledger->sampled_busy_ms = is_last ? busy_ms : MIN(busy_ms, most_ms);
-        ledger->sampled_ms = now_ms;
-        sample_set(sample, METRIC_GPU_BUSY, MIN(ledger->sampled_busy_ms, INT64_MAX / 1000) * 1000);
-    }
-    sample_set(sample, METRIC_GPU_ENERGY, fold(ledger, FIGURE(energy_mj), FOLD_TOTAL));
+    busy_ms = pace(&ledger->busy_ms, busy_ms, ledger->round_ms, now_ms);
+    if (is_known(busy_ms))
+        sample_set(sample, METRIC_GPU_BUSY, MIN(busy_ms, INT64_MAX / 1000) * 1000);
+    sample_set(sample, METRIC_GPU_ENERGY,
+               pace(&ledger->energy_mj, energy_mj, ledger->round_ms, now_ms));
     bool has_changed = ledger->has_changed;
     ledger->has_new_round = ledger->has_changed = false;
     ledger->recent_max_bytes = 0;

@@ -24,6 +24,12 @@ struct ledger_entry {
     struct gpu_point points[GPU_HISTORY_POINTS];
 };
 
+/* A total as the helper last gave it, and as the job's series last showed it. */
+struct paced_total {
+    int64_t read, read_ms;
+    int64_t shown, shown_ms;
+};
+
 /* Zeroed, it is empty. */
 struct gpu_ledger {
     size_t count;
@@ -31,7 +37,8 @@ struct gpu_ledger {
     /* For the job's series. */
     bool has_new_round, has_changed;
     int64_t recent_max_bytes;
-    int64_t sampled_ms, sampled_busy_ms;
+    int64_t round_ms; /* when the latest whole round was read */
+    struct paced_total busy_ms, energy_mj;
     struct ledger_entry gpus[MAX_GPUS];
 };
 
@@ -45,8 +52,7 @@ struct gpu_moment {
 void gpu_ledger_add(struct gpu_ledger *ledger, const struct gpu_reading *reading);
 
 /* Sets the GPU metrics if a round has ended since the last call. True if the GPUs were not idle. */
-bool gpu_ledger_sample(struct gpu_ledger *ledger, int64_t now_ms, bool is_last,
-                       struct sample *sample);
+bool gpu_ledger_sample(struct gpu_ledger *ledger, int64_t now_ms, struct sample *sample);
 
 /* Whether the helper has reported GPUs, and its next round is not late. */
 bool gpu_ledger_is_current(const struct gpu_ledger *ledger, struct gpu_moment moment);

@@ -143,7 +143,7 @@ bool gpu_watch_poll(struct gpu_watch *watch, int64_t now_ms, bool is_last, struc
                    helper_bytes(watch) + ROOM_TO_STAY_BYTES))
         give_up(watch, GPU_HELPER_NAME " was ended, because the job is near its memory limit");
     bool has_ended = was_running && watch->helper.channel < 0;
-    return gpu_ledger_sample(&watch->ledger, now_ms, is_last, raw) || has_ended;
+    return gpu_ledger_sample(&watch->ledger, now_ms, raw) || has_ended;
 }
 
 bool gpu_watch_apply(struct gpu_watch *watch, int64_t origin_ms)

@@ -149,6 +149,13 @@ struct reading {
     bool gpus_changed;
 };
 
+/* A point takes its last poll's time, which would move the GPUs' totals and bend their rates. */
+static bool ends_point_for_gpus(const struct recorder *recorder, const struct sample *raw)
+{
+    return (sample_has(raw, METRIC_GPU_BUSY) || sample_has(raw, METRIC_GPU_ENERGY)) &&
+           recorder->writer.series.interval_ms <= recorder->plan->gpu.interval_ms;
+}
+
 /* Marks the files dirty only if something changed, so that an idle job causes no writes. */
 static void mark_changes(struct recorder *recorder, const struct reading *reading)
 {
@@ -172,6 +179,8 @@ static void mark_changes(struct recorder *recorder, const struct reading *readin
 
     enum series_change change = changed ? SERIES_CHANGED : SERIES_UNCHANGED;
     series_file_add(series, &reading->point, is_urgent ? SERIES_URGENT : change);
+    if (ends_point_for_gpus(recorder, &reading->raw))
+        series_file_finish_point(series);
     /* Batch the points, but write at once when memory changes: an OOM kill may follow. */
     recorder->series_is_dirty |=
         series->unwritten_length && (is_urgent || reading->cause != POLL_CHEAP ||
@@ -380,7 +389,8 @@ static void add_last_gpu_round(struct recorder *recorder)
     struct series_file *series = &recorder->writer.series;
     struct series_point point = {series->coder.previous.offset_ms};
     sample_set(&point.sample, METRIC_RSS, series_file_last_rss_bytes(series));
-    gpu_ledger_sample(&recorder->gpus->ledger, clock_uptime_ms(), true, &point.sample);
+    gpu_ledger_sample(&recorder->gpus->ledger, recorder->origin_ms + point.offset_ms,
+                      &point.sample);
     series_file_add(series, &point, SERIES_URGENT);
     gpu_watch_apply(recorder->gpus, recorder->origin_ms);
     recorder->writer.parts.is_stale = true;

@@ -262,12 +262,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(energy_follows_the_counter_and_power_bridges_its_gaps),
+        cmocka_unit_test(a_counter_that_power_belies_is_not_believed),
         cmocka_unit_test(a_slow_counter_is_awaited_and_a_frozen_one_is_not_counted_twice),
         cmocka_unit_test(a_total_that_misses_a_clear_part_is_unknown),
         cmocka_unit_test(time_beyond_the_drivers_history_is_not_guessed),
         cmocka_unit_test(a_stranger_counts_for_the_spans_on_both_sides_of_it),
         cmocka_unit_test(a_list_that_fails_does_not_give_a_strangers_use_to_the_job),
         cmocka_unit_test(a_process_that_came_and_went_is_the_jobs_only_on_an_unshared_gpu),
+        cmocka_unit_test(work_between_two_looks_has_unknown_memory),
         cmocka_unit_test(a_gpu_found_by_use_stops_counting_when_the_job_leaves_it),
         cmocka_unit_test(in_a_container_memory_without_a_process_gives_a_stranger_away),
         cmocka_unit_test(spinning_needs_full_utilisation_low_power_and_still_memory),

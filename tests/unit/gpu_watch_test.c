@@ -85,6 +85,31 @@ TEST(a_late_start_counts_once_it_is_small_beside_the_job)
     assert_int_equal(busy_ms_at(HOUR_MS, true), 59 * MINUTE_MS / 2);
 }
 
+TEST(a_rounds_delay_makes_no_peak_in_the_series)
+{
+    static const int64_t delays_ms[] = {900, 100, 950, 0, 500, 900, 0};
+    struct sample before = {0};
+    int64_t before_ms = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(delays_ms); i++) {
+        int64_t at_ms = (int64_t)i * ROUND_MS, poll_ms = at_ms + delays_ms[i];
+        struct gpu_reading reading = reading_at(0, 1, 0, at_ms);
+        struct sample now = {0};
+        gpu_ledger_add(&ledger, &reading);
+        gpu_ledger_sample(&ledger, ORIGIN_MS + poll_ms, &now);
+        int64_t span_ms = poll_ms - before_ms;
+        int64_t energy_mj = sample_get(&now, METRIC_GPU_ENERGY);
+        if (i) {
+            assert_in_range(energy_mj - sample_get(&before, METRIC_GPU_ENERGY), span_ms * 390,
+                            span_ms * 400);
+            assert_in_range(sample_distance(&before, &now, METRIC_GPU_BUSY), span_ms * 490,
+                            span_ms * 500);
+            assert_in_range(reading.energy_mj - energy_mj, 0, SECOND_MS * 400);
+        }
+        before = now;
+        before_ms = poll_ms;
+    }
+}
+
 TEST(a_lost_gpu_ends_the_totals_and_keeps_its_error)
 {
     run_rounds(2, 0, MINUTE_MS, ROUND_MS);
@@ -180,6 +205,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(totals_end_when_the_helper_falls_silent, begin),
         cmocka_unit_test_setup(a_late_start_counts_once_it_is_small_beside_the_job, begin),
+        cmocka_unit_test_setup(a_rounds_delay_makes_no_peak_in_the_series, begin),
         cmocka_unit_test_setup(a_lost_gpu_ends_the_totals_and_keeps_its_error, begin),
         cmocka_unit_test(a_month_of_any_number_of_gpus_fits_in_its_room),
         cmocka_unit_test_setup(a_busy_cpu_is_no_progress_only_while_every_gpu_spins, begin),

@@ -12,17 +12,21 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 // CPU time comes in ticks of up to 10 ms, so its rate over a very short span is noise.
 const SHORTEST_RATE_SPAN_MS = 200;
 
+// GPUs are read every 5 s, and a thinned series can move a reading by that much.
+const gpuRateSpanMs = ({ offset_ms: offsets }) =>
+  Math.max(Math.min(offsets.at(-1) / 50, 50 * SECOND_MS), SHORTEST_RATE_SPAN_MS);
+
 // The share of the chart's width that shows a sample at the end of a gap, so that no peak is lost.
 const SAMPLE_WIDTH = 0.004;
 
 // A counter's growth in each `perMs`. Spans that are short, or skipped it, share a neighbour's rate.
-function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs) {
+function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs, spanMs) {
   const rates = offsets.map(() => null);
   const last = totals?.findLastIndex((total) => total !== null) ?? -1;
   let from = -1;
   for (let at = 0; at <= last; at++) {
     const elapsed = offsets[at] - (offsets[from] ?? 0);
-    const isShort = Math.min(elapsed, offsets[last] - offsets[at]) < SHORTEST_RATE_SPAN_MS;
+    const isShort = Math.min(elapsed, offsets[last] - offsets[at]) < spanMs;
     const mustEnd = at === last || gaps?.[at] || gaps?.[at + 1];
     if (totals[at] === null || elapsed <= 0 || (isShort && !mustEnd)) continue;
     const growth = Math.max(totals[at] - (totals[from] ?? 0), 0);
@@ -42,7 +46,7 @@ function gpuCharts(job, series, kinds) {
   const gpus = peerLines(kinds.gpu);
   const each = (key) =>
     gpus.map((gpu) => ({ ...gpu, label: shortGpuName(gpu.name), values: gpu[key] }));
-  const rates = (name, perMs) => ratesOf(series[name], series, perMs);
+  const rates = (name, perMs) => ratesOf(series[name], series, perMs, gpuRateSpanMs(series));
   const busy = { axis: NUMBER_AXIS, format: formatAmount, height: 150, peer: "a GPU" };
   const fullest = { label: "fullest GPU", colour: "series-0", values: series.gpu_memory_bytes };
   const percents = ({ values, ...line }) => ({
@@ -93,7 +97,7 @@ function gpuCharts(job, series, kinds) {
 // `layers` are stacked under the first line, which is filled if there are none. The other lines
 // show only if they rise above zero. Lines that `arePeers` all show, and none is filled.
 function jobCharts(job, series, kinds) {
-  const rates = (name, perMs) => ratesOf(series[name], series, perMs);
+  const rates = (name, perMs) => ratesOf(series[name], series, perMs, SHORTEST_RATE_SPAN_MS);
   const cpus = rates("cpu_time_ms", 1);
   const labelled = (curves, valuesOf) =>
     curves.map((curve) => ({ ...curve, label: curve.name, values: valuesOf(curve) }));
