@@ -20,8 +20,13 @@ static const char *lines(const char *syntax, const struct resource_request *requ
     return text;
 }
 
-static const struct resource_request model = {"model", "Few runs.", 1200 * MIB,
-                                              4,       1,           26 * HOUR_MS + 1};
+static const struct resource_request model = {"model",
+                                              "Few runs.",
+                                              1200 * MIB,
+                                              .cpus = 4,
+                                              .gpus = UNKNOWN,
+                                              .nodes = 1,
+                                              .wall_ms = 26 * HOUR_MS + 1};
 
 TEST(each_syntax)
 {
@@ -57,7 +62,8 @@ TEST(each_syntax)
 
 TEST(several_nodes_are_asked_for_node_by_node)
 {
-    struct resource_request request = {"mpi", "", 8 * GIB, 64, 4, UNKNOWN, .uses_select = true};
+    struct resource_request request = {"mpi",   "", 8 * GIB, 64,
+                                       UNKNOWN, 4,  UNKNOWN, .uses_select = true};
     assert_string_equal(lines("slurm", &request),
                         "# mpi\n#SBATCH --nodes=4\n#SBATCH --mem=8G\n#SBATCH --mincpus=16\n");
     assert_non_null(strstr(lines("cylc", &request), " -l select = 4:ncpus=16:mem=8gb\n"));
@@ -65,7 +71,7 @@ TEST(several_nodes_are_asked_for_node_by_node)
 
 TEST(no_advice_is_only_a_comment_in_every_syntax)
 {
-    struct resource_request request = {"x", "", UNKNOWN, UNKNOWN, 2, UNKNOWN};
+    struct resource_request request = {"x", "", UNKNOWN, UNKNOWN, UNKNOWN, 2, UNKNOWN};
     struct span name;
     for (struct span rest = span_of(DIRECTIVE_SYNTAXES); span_split(&rest, '|', &name);) {
         char syntax[32];

@@ -208,7 +208,8 @@ TEST(any_text_survives_being_printed_and_read)
 static void assert_sections(const char *expected)
 {
     AUTO_FREE char *text = printed(false);
-    assert_string_equal(strchr(strstr(text, "summary"), '\n') + 1, expected);
+    const char *first = strstr(text, "\nfinding ");
+    assert_string_equal(first ? first + 1 : "", expected);
 }
 
 #define IDLE_CPUS "finding idle-cpus {\n    enabled = false\n    threshold = 0.5\n}\n"
@@ -238,10 +239,10 @@ TEST(a_bad_section_is_named_and_the_rest_applies)
 {
     static const char *const cases[][2] = {
         {"family md { names = {\"md-*\",\n 'a}'} }", ":4: unknown section 'family'"},
-        {"gpu\n{\n interval = 1m\n inner { a = 1 }\n}", ":4: unknown section 'gpu'"},
+        {"tape\n{\n interval = 1m\n inner { a = 1 }\n}", ":4: unknown section 'tape'"},
         {"findings oom { enabled = no }",
          ":4: unknown section 'findings'; did you mean 'finding'?"},
-        {"finding idle-gpus {\n colour = red\n}", ":4: finding: unknown kind 'idle-gpus'"},
+        {"finding idle-tapes {\n colour = red\n}", ":4: finding: unknown kind 'idle-tapes'"},
         {"finding io_wait { enabled = no }", "did you mean 'io-wait'?"},
         {"finding oom {\n# c\n enable = no\n}", ":6: finding oom: unknown key 'enable'; did you"},
         {"finding oom {\n/* c */ enabled = maybe }",

@@ -91,11 +91,12 @@ TEST(every_column_survives_the_record_at_its_longest)
     memset(text, '\n', sizeof text - 1);
     text[sizeof text - 1] = '\0';
     for (size_t column = 0; column < JOB_COLUMN_COUNT; column++) {
-        enum cell_type type = job_column(column)->type;
+        const struct field *field = &job_columns[column].field;
+        enum cell_type type = field->column.type;
         union cell cell = {.integer = INT64_MAX / 1024 - (int64_t)column};
         if (type == CELL_TEXT)
-            cell.text =
-                job_columns[column].field.choices ? job_columns[column].field.choices[1] : text;
+            cell.text = field->choices ? field->choices[1]
+                                       : text + sizeof text - MIN(field->size, sizeof text);
         if (cell_type_is_real(type))
             cell.real = 1234.03125;
         assert_true(job_set(&job, column, cell));
