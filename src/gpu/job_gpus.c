@@ -5,6 +5,13 @@
 
 #include "base/clock.h"
 
+/* Compute instances, as in "MIG 1c.3g.20gb", share the memory and counters of one GPU instance. */
+static bool is_piece_of_slice(const struct gpu_device *device)
+{
+    const char *profile = device->is_slice ? strstr(device->model, " MIG ") : NULL;
+    return profile && strstr(profile, "c.");
+}
+
 /* Slurm sets both makers' variables whatever the GPU, so only one driver is believed. */
 static bool find_driver(struct job_gpus *gpus, const char *sysroot)
 {
@@ -48,7 +55,7 @@ bool job_gpus_find(struct job_gpus *gpus, const char *sysroot, pid_t environment
             .is_slice = device->is_slice,
             .is_by_use = choice->is_by_use,
             .is_reserved = choice->is_reserved,
-            .is_granted_as_share = is_share,
+            .is_granted_as_share = is_share || is_piece_of_slice(device),
             .may_hide_strangers = gpus->owners.is_in_pid_namespace && !gpus->driver->is_amd,
         };
     }

@@ -314,6 +314,9 @@ void gpu_tally_report(struct gpu_tally *tally, struct gpu_reading *reading)
     for (int cause = 0; cause < GPU_THROTTLE_COUNT; cause++)
         reading->throttled_by_ms[cause] = whole(tally, &tally->throttled_by_us[cause], 1000);
     reading->xid_count = whole(tally, &tally->xid_count, 1);
+    /* There the job's own faults can be hidden, or cannot be told from others'. */
+    if (!reading->xid_count && (tally->is_slice || tally->was_shared))
+        reading->xid_count = UNKNOWN;
     reading->xid = tally->xid_count.value ? tally->first_xid : UNKNOWN;
     tally->recent_max_memory_bytes = UNKNOWN;
 }

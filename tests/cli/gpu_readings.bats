@@ -198,6 +198,12 @@ await() {
     await "$second" busy_ms=- memory_bytes="$GiB"
 }
 
+@test "a compute instance shares its slice, and does not claim to have had no errors" {
+    set_gpus gpu 'slice util=90 memory=9G name=NVIDIA_A100_MIG_1c.3g.20gb' "process pid=$JOB memory=1G"
+    keep_reading CUDA_VISIBLE_DEVICES="MIG-${B#GPU-}"
+    await "MIG-${B#GPU-}" slice=1 shared=1 memory_bytes="$GiB" xid_count=-
+}
+
 @test "each error of the library is explained" {
     local code reason
     while read -r code reason; do

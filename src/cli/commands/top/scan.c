@@ -88,7 +88,10 @@ static double of_late(const struct job_detail *detail, enum metric metric)
     const struct series *series = &detail->series;
     for (size_t i = series->count; is_known(detail->job.totals[metric]) && i-- > 0;) {
         double at_ms = (double)series->points[i].offset_ms;
-        double span_ms = metrics[metric].fold == FOLD_PEAK ? 1 : 15 * SECOND_MS;
+        /* Thinning can move a GPU's reading by 5 s, which a short span would show as a swing. */
+        double span_ms = at_ms < 10 * MINUTE_MS ? 15 * SECOND_MS : 2 * MINUTE_MS;
+        if (metrics[metric].fold == FOLD_PEAK)
+            span_ms = 1;
         if (sample_has(&series->points[i].sample, metric))
             return chart_value(series, metric, fmax(at_ms - span_ms, 0), at_ms);
     }
