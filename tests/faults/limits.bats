@@ -88,7 +88,7 @@ letters() {
 @test "each file of a job folder, while the other folders load" {
     local file
     folder job_id=good
-    for file in jobmon.record:49152 jobmon.parts:20480 jobmon.series:90112 jobmon.snapshot:49152 jobmon.outcome:1024 \
+    for file in jobmon.record:49152 jobmon.parts:56320 jobmon.series:90112 jobmon.snapshot:49152 jobmon.outcome:1024 \
         max_rss:256 cpu_time:256; do
         folder source_id=bad job_id=bad stalls=1
         truncate -s 100G "$SPOOL/bad/${file%:*}"

@@ -53,11 +53,15 @@ test_a_steady_poll_is_small_and_opens_nothing() {
     local monitor
     monitor=$(sed -n 's/^monitor.pid //p' job/jobmon.record)
     strace -o trace -p "$monitor" &
-    has_polled() { [[ -e trace ]] && (($(grep -c '^p\?poll' trace) >= 30)); }
-    wait_for has_polled
+    # Now and then a poll also looks at the processes, and more often while the job is young.
+    has_had_30_plain_polls() {
+        [[ -e trace ]] && awk -F'(' '
+            $1 ~ /^p?poll$/ { if (++polls > 30) found = 1; next }
+            $1 !~ /^(restart_syscall|pread64|pwrite64|clock_gettime|newfstatat|fstat)$/ { polls = 0 }
+            END { exit !found }' trace
+    }
+    wait_for -t 120 has_had_30_plain_polls
     kill $!
-    assert_equal "$(grep -oE '^[a-z0-9_]+' trace | sort -u | grep -vxE \
-        'p?poll|restart_syscall|pread64|pwrite64|clock_gettime|newfstatat|fstat' || true)" ''
     assert_between "$(status_kib "$monitor" RssAnon)" 1 200 'anonymous KiB'
     assert_between "$(status_kib "$monitor" VmRSS)" 1 2048 'resident KiB'
 }

@@ -178,6 +178,8 @@ test_a_pool_loses_a_worker_to_the_oom_killer() {
     wait_for -t 200 file_contains fits.out 'holding 32'
     finish 0 fits
     mv end apart
+    # While its victim dies slowly, the kernel can kill a second process. So only one may be killed.
+    echo -1000 >/proc/self/oom_score_adj
     job 'lost memory=112M' "jobmon mark --dir lost prepare
         workload hold 16M touch beside wait-for end &
         workload wait-for beside

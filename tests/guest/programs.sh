@@ -59,9 +59,11 @@ test_a_spike_that_no_poll_saw_goes_to_its_program() {
 
 test_the_killed_program_is_named_and_a_bystander_is_not() {
     cgroup_create /job memory=128M
+    # While its victim dies slowly, the kernel can kill a second process. So only one may be killed.
+    echo -1000 >/proc/self/oom_score_adj
     in_job './pool hold 25M wait-for end &
         settled pool 24
-        ./loner hold 85M wait-for go hold 200M &
+        (echo 0 >/proc/self/oom_score_adj; exec ./loner hold 85M wait-for go hold 200M) &
         settled loner 80; touch go; wait $!; touch end; wait'
     assert_matches "$(program loner oom_kills,probable_oom_kills)" '^(1,|,1)$'
     assert_equal "$(program pool oom_kills,probable_oom_kills)" ,

@@ -10,6 +10,10 @@ import time
 
 
 def hold(mib: int, may_grow: bool) -> None:
+    if may_grow:
+        # The caller may have shielded the whole job from the OOM killer.
+        with open("/proc/self/oom_score_adj", "w") as score:
+            score.write("0")
     held = [b"x" * (mib * 2**20)]
     print("holding", mib, flush=True)
     while not os.path.exists("end"):
