@@ -386,9 +386,12 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
     int64_t late_rss_bytes = series_file_last_rss_bytes(&recorder->writer.series);
     serve_waiting_callers(monitor);
     inbox_close(&monitor->inbox);
-    if (monitor->is_polling)
-        take_last_sample(monitor);
     ending_conclude(monitor->plan, &monitor->lifetime, monitor->end_reason);
+    if (monitor->is_polling) {
+        take_last_sample(monitor);
+        /* The sample can change the scope, and the scheduler may have given its reason since. */
+        ending_conclude(monitor->plan, &monitor->lifetime, monitor->end_reason);
+    }
     check_write(monitor, recorder_write_end(recorder, outcome, &error), &error);
     if (recorder->command.warning.text[0])
         report_problem(monitor, "warning: ", recorder->command.warning.text);

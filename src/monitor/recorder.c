@@ -211,8 +211,6 @@ static void follow_parts(struct recorder *recorder, const struct reading *readin
         .is_boundary = reading->cause == POLL_MARK,
         .is_out_of_memory = reading->peaks.is_oom,
     };
-    if (poll.new_oom_kills && !earlier_oom_kills && !poll.is_first)
-        job->first_oom_offset_ms = reading->point.offset_ms;
     recorder->parts_are_dirty |= part_watch_poll(&recorder->parts, &poll);
     /* A scheduler may kill the monitor without warning, which costs a young job the most. */
     recorder->parts_are_dirty |= (reading->gpus_changed && job->wall_ms < MINUTE_MS) ||
@@ -253,6 +251,42 @@ static void apply_energy(const struct recorder *recorder, const struct reading *
     if (!recorder->plan->target.has_whole_node ||
         !readings_cover_job(energy->covered_ms, pending_ms, job->wall_ms))
         job->totals[METRIC_NODE_ENERGY] = UNKNOWN;
+}
+
+static void settle_state(struct job *job)
+{
+    if (!(job->totals[METRIC_OOM_KILLS] > 0))
+        job->oom_limit = OOM_LIMIT_UNKNOWN;
+    job->state = job_state_from_evidence(job);
+}
+
+static int write_folder(struct recorder *recorder, enum write_depth depth, struct error *error)
+{
+    struct monitor_status *status = &recorder->plan->status;
+    status->updated_ms = clock_realtime_ms();
+    /* An update leaves the record's texts alone. */
+    if (recorder->gpus && recorder->job->gpu_model[0] && !recorder->gpus->has_written_model) {
+        writer_start_over(&recorder->writer, "", recorder->job, status);
+        recorder->gpus->has_written_model = true;
+    }
+    int result = writer_write(&recorder->writer, recorder->job, status, depth, error);
+    recorder->figures_are_dirty = result < 0;
+    recorder->series_is_dirty = result < 0 && depth >= WRITE_SERIES;
+    recorder->parts_are_dirty = result < 0 && depth >= WRITE_PARTS;
+    return result;
+}
+
+/* A scheduler kills the monitor right after the script, so the ending goes before the parts. */
+static void write_ending_early(struct recorder *recorder)
+{
+    enum end_reason reason = recorder->job->end_reason;
+    struct error unused;
+    if (!recorder->plan->is_batch_job || recorder->plan->is_run || reason == END_STOP ||
+        reason == END_UNKNOWN || recorder->writer.claim.dir_fd < 0)
+        return;
+    settle_state(recorder->job);
+    write_folder(recorder, WRITE_FIGURES, &unused);
+    recorder->has_written_end = true;
 }
 
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
@@ -303,6 +337,10 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
         work_watch_poll(&recorder->work, recorder->plan, &recorder->probe,
                         &recorder->accumulator.totals, reading.cpu_us, gpu_signs_of(recorder));
     mark_changes(recorder, &reading);
+    if (job->totals[METRIC_OOM_KILLS] > 0 && !earlier_oom_kills && recorder->has_sampled)
+        job->first_oom_offset_ms = reading.point.offset_ms;
+    if (cause == POLL_LAST)
+        write_ending_early(recorder);
     follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;
 
@@ -313,22 +351,6 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
         clock_own_cpu_us() < YOUNG_CPU_US)
         *again_in_ms = MAX(age_ms / 8, YOUNG_AGAIN_MS);
     return 0;
-}
-
-static int write_folder(struct recorder *recorder, enum write_depth depth, struct error *error)
-{
-    struct monitor_status *status = &recorder->plan->status;
-    status->updated_ms = clock_realtime_ms();
-    /* An update leaves the record's texts alone. */
-    if (recorder->gpus && recorder->job->gpu_model[0] && !recorder->gpus->has_written_model) {
-        writer_start_over(&recorder->writer, "", recorder->job, status);
-        recorder->gpus->has_written_model = true;
-    }
-    int result = writer_write(&recorder->writer, recorder->job, status, depth, error);
-    recorder->figures_are_dirty = result < 0;
-    recorder->series_is_dirty = result < 0 && depth >= WRITE_SERIES;
-    recorder->parts_are_dirty = result < 0 && depth >= WRITE_PARTS;
-    return result;
 }
 
 int recorder_write_changes(struct recorder *recorder, struct error *error)
@@ -406,14 +428,16 @@ int recorder_write_end(struct recorder *recorder, const struct command_outcome *
     }
     if (outcome && job->end_reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
         job->scope = SCOPE_PARTIAL;
-    if (!(job->totals[METRIC_OOM_KILLS] > 0))
-        job->oom_limit = OOM_LIMIT_UNKNOWN;
-    job->state = job_state_from_evidence(job);
+    settle_state(job);
     series_file_finish_point(&recorder->writer.series);
     /* The end is written before any wait, since a scheduler may be about to kill the monitor. */
     int result = write_folder(recorder, WRITE_FLUSHED, error);
-    if (!recorder->gpus || !gpu_watch_await_last_round(recorder->gpus))
-        return result;
-    add_last_gpu_round(recorder);
-    return write_folder(recorder, WRITE_FLUSHED, error);
+    if (recorder->gpus && gpu_watch_await_last_round(recorder->gpus)) {
+        recorder->has_written_end = true;
+        add_last_gpu_round(recorder);
+        result = write_folder(recorder, WRITE_FLUSHED, error);
+    }
+    if (recorder->has_written_end)
+        writer_note_amendment(&recorder->writer);
+    return result;
 }

@@ -24,8 +24,9 @@ struct recorder {
     struct part_watch parts;
     struct folder_writer writer;
     bool has_sampled;
-    int64_t opened_ms; /* by clock_uptime_ms() */
-    int64_t origin_ms; /* the job's start, by the same clock */
+    bool has_written_end; /* before the last write, which then amends it */
+    int64_t opened_ms;    /* by clock_uptime_ms() */
+    int64_t origin_ms;    /* the job's start, by the same clock */
 
     int64_t rate_at_ms, rate_cpu_us; /* where the current CPU rate is measured from */
     int64_t changed_cpu_us;          /* the job's own CPU time at its last change */
@@ -51,8 +52,8 @@ enum poll_cause {
 };
 
 /*
- * Updates the job, and writes nothing. On success *again_in_ms is UNKNOWN, or says how soon to poll
- * again. -ENODEV: the cgroup was removed.
+ * Updates the job. Only a last poll may write. On success *again_in_ms is UNKNOWN, or says how soon
+ * to poll again. -ENODEV: the cgroup was removed.
  */
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error);

@@ -151,13 +151,19 @@ void writer_hand_over(const struct folder_writer *writer)
         folder_unlock(writer->claim.dir_fd);
 }
 
+/* `load` reads a finished folder again only if the folder itself has changed. */
+void writer_note_amendment(const struct folder_writer *writer)
+{
+    if (writer->claim.dir_fd >= 0)
+        futimens(writer->claim.dir_fd, NULL);
+}
+
 void writer_amend(const struct folder_writer *writer, const struct job *job,
                   const struct monitor_status *status)
 {
-    /* `load` reads a finished folder again only if the folder itself has changed. */
     if (writer->claim.record_fd >= 0 && record_update(writer->claim.record_fd, job, status) == 0 &&
         folder_file_flush(writer->claim.record_fd) == 0)
-        futimens(writer->claim.dir_fd, NULL);
+        writer_note_amendment(writer);
 }
 
 void writer_log(const struct folder_writer *writer, const char *message)

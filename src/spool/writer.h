@@ -37,6 +37,8 @@ int writer_start_over(struct folder_writer *writer, const char *spool_path, stru
 
 /* After the last write, lets another monitor take the folder. Only writer_amend() may follow. */
 void writer_hand_over(const struct folder_writer *writer);
+/* After a write to a folder that already said that the job had ended. */
+void writer_note_amendment(const struct folder_writer *writer);
 void writer_amend(const struct folder_writer *writer, const struct job *job,
                   const struct monitor_status *status);
 

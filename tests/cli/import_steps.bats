@@ -75,7 +75,7 @@ two_node_job() {
 1|n1|job|360|0|0||
 2|n2|partial|420|60|120|900|1' history
     assert_equal "$(steps 'nodes, max_task_rss_bytes / 1048576' | paste -sd' ')" '1|20 2|150 1| 1|900'
-    assert_matches "$(jobmon show 7)" $'\nSteps\nNAME .*\nbatch .*\n0 .* 30m.* 400 MiB'
+    assert_matches "$(jobmon show 7)" $'\nSteps\nNAME .*\nbatch .*\n0 .* 400 MiB  *30m'
     assert_equal "$(jobmon report --parts step --host n2 --format csv --columns job_id,name,oom_kills)" \
         $'job_id,name,oom_kills\n7,2,1'
     jobmon prune --rows --older-than 0
