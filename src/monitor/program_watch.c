@@ -23,6 +23,7 @@ enum {
     LOOK_US = 200,
     LOOK_THREAD_US = 50,
     LOOK_MIB_US = 6,
+    MOST_BACKGROUND_US_PER_MS = 100,
     GLANCE_US = 2,       /* for each busy process */
     FIGURES_BYTES = 400, /* of one program's lines, with room to spare */
 };
@@ -44,14 +45,22 @@ static bool differs(int64_t bytes, int64_t other_bytes)
     return llabs(bytes - other_bytes) > MAX(MAX(bytes, other_bytes) / 50, 2 * MIB);
 }
 
+static int64_t unexplained_us_of(const struct program_watch *watch, const struct part_poll *poll)
+{
+    return poll->cpu_us - watch->looked_cpu_us -
+           (watch->programs.credited_us - watch->looked_credited_us);
+}
+
 static bool has_unexplained_use(const struct program_watch *watch, const struct part_poll *poll)
 {
     int64_t used_us = poll->cpu_us - watch->looked_cpu_us;
-    int64_t unexplained_us = used_us - (watch->programs.credited_us - watch->looked_credited_us);
+    int64_t span_ms = poll->point->offset_ms - watch->looked_ms;
+    int64_t unexplained_us =
+        unexplained_us_of(watch, poll) - span_ms * watch->background_us_per_ms * 3 / 2;
     int64_t faults = MAX(sample_get(poll->raw, METRIC_PAGE_FAULTS), 0) - watch->looked_faults;
     return unexplained_us > MIN(MAX(poll->cpu_us / 50, 20000), 1000000) ||
            faults > MAX(watch->looked_bytes / 2, 16 * MIB) / getpagesize() ||
-           (used_us > 1000 && poll->point->offset_ms - watch->looked_ms > LONGEST_GAP_MS);
+           (used_us > 1000 && span_ms > LONGEST_GAP_MS);
 }
 
 static enum urge urge_of(const struct program_watch *watch, const struct part_poll *poll)
@@ -242,8 +251,14 @@ static bool glance_or_look(struct program_watch *watch, const struct part_poll *
     if (urge == NO_LOOK || !can_afford(watch, urge, poll->now_ms))
         return urge == NO_LOOK;
     watch->forced_looks += urge == FORCED_LOOK && is_in_debt;
+    int64_t rate =
+        unexplained_us_of(watch, poll) / MAX(poll->point->offset_ms - watch->looked_ms, 1);
+    size_t busy_members = programs->busy_members;
     int64_t began_us = clock_own_cpu_us();
     bool has_looked = look(watch, poll, true);
+    /* A trickle that no busy process explains, such as many timers, is not worth another look. */
+    bool is_trickle = programs->busy_members <= busy_members && rate <= MOST_BACKGROUND_US_PER_MS;
+    watch->background_us_per_ms = is_trickle ? (uint8_t)MAX(rate, 0) : 0;
     budget_borrow(&watch->budget, poll->now_ms,
                   cost_of_look_us(poll, clock_own_cpu_us() - began_us) * COST_FACTOR);
     return has_looked;

@@ -13,6 +13,7 @@ struct program_watch {
     bool has_looked, is_impossible;
     bool has_missed_an_end, has_news;
     uint8_t forced_looks;
+    uint8_t background_us_per_ms; /* CPU time that the last look put down to no busy process */
     int64_t polled_ms, polled_bytes;
     /* The job at the last look. */
     int64_t looked_ms, looked_bytes, looked_faults, looked_cpu_us, looked_credited_us;

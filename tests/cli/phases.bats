@@ -110,7 +110,7 @@ END
     assert_contains "$(parts job phase name)" '(other)'
     assert_equal "$(($(parts job phase cpu_time_ms | grep . | paste -sd+)))" 5100
     assert_between "$(stat -c %s job/jobmon.parts)" 1 5*1024
-    assert_equal "$(ls job | paste -sd' ')" 'cpu_time jobmon.parts jobmon.record jobmon.series max_rss'
+    assert_equal "$(cd job && echo *)" 'cpu_time jobmon.parts jobmon.record jobmon.series max_rss'
 }
 
 @test "after a loop of marks, a new phase is still polled early" {

@@ -20,7 +20,7 @@ struct sacct_steps {
  * Adds a step's line. `job` is its job's line, or NULL if that is still to come. A duplicate has
  * been added before, as in exports that overlap. Returns 0 or -ENOMEM.
  */
-int sacct_steps_add(struct sacct_steps *steps, const struct sacct_row *step,
+int sacct_steps_add(struct sacct_steps *steps, const struct sacct_row *row,
                     const struct sacct_row *job, bool is_duplicate);
 
 /* Leaves `from` empty. Returns 0 or -ENOMEM. */
