@@ -60,7 +60,14 @@ END
     echo "n2: $(node_cpu_ms n2) ms, and its tasks counted $truth_ms"
     assert_between "$truth_ms" 14000 60000
     assert_between "$(node_cpu_ms n2)" "$truth_ms * 95 / 100" "$truth_ms * 115 / 100"
-    assert_equal "$(job steps cpu_time_ms,nodes_seen,scope,account,partition)" \
-        "$(($(node_cpu_ms n1) + $(node_cpu_ms n2))),2,job,physics,main"
+    assert_equal "$(job steps cpu_time_ms,nodes_seen,account,partition)" \
+        "$(($(node_cpu_ms n1) + $(node_cpu_ms n2))),2,physics,main"
+    # Slurm kills a step's monitor right after its task. If a starved one has not recorded the end
+    # by then, the time until the next step is unaccounted for, and `partial` is the right answer.
+    local monitors ends
+    IFS='|' read -r monitors ends < <(site_sql "SELECT count(*), count(nullif(end_reason = 'process-exit', 0))
+        FROM records WHERE host = 'n2' AND job_id = '$JOB' AND watched = 'each-step'")
+    echo "$ends of $monitors monitors saw their step end"
+    assert_matches "$(job steps scope)" "^(job$( ((ends == monitors)) || echo '|partial'))\$"
     assert_between "$(job steps queue_wait_ms)" 0 60000
 }
