@@ -1,8 +1,7 @@
 /* What happened to memory between two polls: spikes, and running out. */
 #include "monitor/peak_watch.h"
 
-#include "cgroup/members.h"
-#include "proc/io.h"
+#include "monitor/member_io.h"
 
 enum {
     MOVING_AGAIN_MS = 100,
@@ -40,21 +39,6 @@ static bool can_read_processes(const struct peak_watch *watch)
     return target->proc_fd >= 0 && target->job.scope != SCOPE_SHARED && watch->oom.memory.version;
 }
 
-struct io_sum {
-    int proc_fd;
-    int64_t bytes;
-};
-
-static int add_process_io(void *context, pid_t pid)
-{
-    struct io_sum *sum = context;
-    struct io_counters io;
-    if (pid > 0 && pid != getpid() && io_counters_read(sum->proc_fd, pid, false, &io) == 0)
-        sum->bytes =
-            add_known(sum->bytes, add_known(io.device_read_bytes, io.device_written_bytes));
-    return 0;
-}
-
 /*
  * An upper bound on the cache that was added since the last poll. No cgroup counter sees a file
  * that was deleted before it reached a disk, but /proc/PID/io does. That costs a read for each
@@ -65,17 +49,17 @@ static int64_t read_cache_inflow(struct peak_watch *watch, const struct sample *
                                  const struct sample *raw)
 {
     const struct target *target = &watch->plan->target;
-    struct io_sum sum = {target->proc_fd, UNKNOWN};
-    if (can_read_processes(watch))
-        cgroup_each_pid(watch->oom.memory.fd, add_process_io, &sum);
-    int64_t inflow_bytes = sum.bytes;
+    int64_t io_bytes = can_read_processes(watch)
+                           ? member_io_bytes(target->proc_fd, watch->oom.memory.fd)
+                           : UNKNOWN;
+    int64_t inflow_bytes = io_bytes;
     /* The sum falls when a step's processes end. Then all of the remaining sum may be new. */
-    if (is_known(watch->last_io_bytes) && sum.bytes >= watch->last_io_bytes) {
+    if (is_known(watch->last_io_bytes) && io_bytes >= watch->last_io_bytes) {
         int64_t came_earlier = MAX(sample_get(before, METRIC_CACHE), watch->last_cache_bytes) -
                                watch->last_cache_bytes;
-        inflow_bytes = MAX(sum.bytes - watch->last_io_bytes - came_earlier, 0);
+        inflow_bytes = MAX(io_bytes - watch->last_io_bytes - came_earlier, 0);
     }
-    watch->last_io_bytes = sum.bytes;
+    watch->last_io_bytes = io_bytes;
     watch->last_cache_bytes = MAX(sample_get(raw, METRIC_CACHE), 0);
     return inflow_bytes;
 }
