@@ -114,7 +114,7 @@ int line_reader_open(struct line_reader *reader, struct byte_source source, size
 {
     *reader = (struct line_reader){.source = source, .longest_line = longest_line};
     reader->text = malloc(longest_line + DECODED_BLOCK_BYTES);
-    reader->raw = malloc(BLOCK_BYTES);
+    reader->raw = calloc(1, BLOCK_BYTES);
     int result = reader->text && reader->raw ? read_block(reader) : -ENOMEM;
     if (result < 0)
         return result;
