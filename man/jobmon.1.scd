@@ -840,6 +840,10 @@ A row of *report*, and of the SQL view _jobs_, is one attempt of one job, or one
 
 *gpu_busy_ms*
 	time in which a GPU ran its work, summed over GPUs
+
+*family*
+	what ran: an engine's process, rule or task, else a family section, else the
+	name
 ; end job columns
 
 ## Part columns

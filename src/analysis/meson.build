@@ -1,10 +1,4 @@
 sources += files(
-  'advice/advice.c',
-  'advice/directive.c',
-  'advice/directive_text.c',
-  'advice/gpus.c',
-  'advice/need.c',
-  'advice/remarks.c',
   'compare/comparison.c',
   'compare/student_t.c',
   'findings/balance.c',
@@ -25,3 +19,6 @@ sources += files(
   'runs.c',
   'usage.c',
 )
+
+subdir('advice')
+subdir('directives')

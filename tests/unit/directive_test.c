@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/advice/directive.h"
+#include "analysis/directives/directive.h"
 
 static void get(const void *context, size_t index, struct resource_request *request)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/advice/advice.h"
-#include "analysis/advice/directive.h"
+#include "analysis/directives/directive.h"
 #include "cli/filter_options.h"
 #include "cli/message.h"
 #include "cli/reading.h"

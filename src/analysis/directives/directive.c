@@ -1,10 +1,10 @@
 /* The table of syntaxes for requests. */
-#include "analysis/advice/directive.h"
+#include "analysis/directives/directive.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/advice/directive_text.h"
+#include "analysis/directives/directive_text.h"
 
 static int64_t in_units(int64_t amount, int64_t unit)
 {

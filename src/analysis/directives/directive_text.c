@@ -1,5 +1,5 @@
 /* Writing a job's name into other programs' files, so that it stays text there. */
-#include "analysis/advice/directive_text.h"
+#include "analysis/directives/directive_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,0 +1,6 @@
+sources += files(
+  'advice.c',
+  'gpus.c',
+  'need.c',
+  'remarks.c',
+)

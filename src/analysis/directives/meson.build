@@ -1,0 +1,4 @@
+sources += files(
+  'directive.c',
+  'directive_text.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'compare.c',
+  'output.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'devices.c',
+  'doctor.c',
+  'job.c',
+  'setup.c',
+  'sheet.c',
+)

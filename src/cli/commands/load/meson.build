@@ -1,0 +1,4 @@
+sources += files(
+  'folders.c',
+  'load.c',
+)

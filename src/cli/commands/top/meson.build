@@ -1,0 +1,5 @@
+sources += files(
+  'scan.c',
+  'screen.c',
+  'top.c',
+)
