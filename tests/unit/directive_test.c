@@ -63,7 +63,7 @@ TEST(each_syntax)
 TEST(several_nodes_are_asked_for_node_by_node)
 {
     struct resource_request request = {"mpi",   "", 8 * GIB, 64,
-                                       UNKNOWN, 4,  UNKNOWN, .uses_select = true};
+                                       UNKNOWN, 4,  UNKNOWN, {scheduler_named("pbs")}};
     assert_string_equal(lines("slurm", &request),
                         "# mpi\n#SBATCH --nodes=4\n#SBATCH --mem=8G\n#SBATCH --mincpus=16\n");
     assert_non_null(strstr(lines("cylc", &request), " -l select = 4:ncpus=16:mem=8gb\n"));

@@ -56,6 +56,11 @@ static bool asks_for_anything(const struct resource_request *request)
     return asks_for_hardware(request) || is_known(request->wall_ms);
 }
 
+static bool uses_select(const struct resource_request *request)
+{
+    return request->terms.scheduler && request->terms.scheduler->uses_select;
+}
+
 static void print_comment(const char *lead, const struct resource_request *request, FILE *out)
 {
     fputs(lead, out);
@@ -126,7 +131,7 @@ static void print_cylc(const struct resource_request *request, FILE *out)
     if (!asks_for_hardware(request))
         return;
     fputs("        [[[directives]]]\n", out);
-    if (request->uses_select)
+    if (uses_select(request))
         print_pbs_select("            -l select = ", request, out);
     else
         print_slurm_options("            ", " = ", request, out);
@@ -150,7 +155,7 @@ static void print_nextflow(const struct resource_request *request, FILE *out)
     if (asks_for_gpus(request))
         fprintf(out, "        accelerator = %" PRId64 "\n", request->gpus / request->nodes);
     /* Its executor for Slurm ignores `accelerator`. */
-    if (asks_for_gpus(request) && !request->uses_select)
+    if (asks_for_gpus(request) && !uses_select(request))
         fprintf(out,
                 "        clusterOptions = '--gres=gpu:%" PRId64 "' // add any that it has now\n",
                 request->gpus / request->nodes);

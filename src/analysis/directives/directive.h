@@ -1,18 +1,33 @@
 /* Requests for resources, as the lines that each scheduler or workflow engine reads. */
 #pragma once
 
-#include "base/number.h"
+#include "analysis/directives/terms.h"
 
-/* A figure that is UNKNOWN is left out. */
+/* An amount as base + factor * size^exponent. A factor of 0 means that there is no formula. */
+struct formula {
+    double base, factor, exponent;
+};
+
+/* A figure that is UNKNOWN is left out. Texts may hold any bytes: they stay text in every syntax.
+ */
 struct resource_request {
-    const char *name;     /* any bytes: they stay text in every syntax */
+    const char *name;
     const char *remark;   /* for a comment, or "" */
     int64_t memory_bytes; /* on each node */
-    int64_t cpus;         /* on all nodes together; a multiple of `nodes` */
-    int64_t gpus;         /* likewise */
+    int64_t cpus;         /* on all nodes together */
+    int64_t gpus;         /* likewise; a multiple of `nodes` */
     int64_t nodes;
     int64_t wall_ms;
-    bool uses_select; /* Cylc hands directives on, so it needs those of the system below it */
+    struct request_terms terms;
+    const char *user; /* NULL, unless other users have requests of the same name */
+
+    /* Above 0, the tries ask for this, then for memory_bytes, and then for twice that. */
+    int64_t first_memory_bytes;
+
+    /* The tag whose number is the size, or NULL. A system that takes no formula gets the constants.
+     */
+    const char *scale_tag;
+    struct formula memory_formula, first_memory_formula, wall_formula;
 };
 
 /* Fills in the request at `index`. What it points to lasts until the next call. */

@@ -1,4 +1,5 @@
 sources += files(
   'directive.c',
   'directive_text.c',
+  'terms.c',
 )

@@ -73,7 +73,7 @@ static void get_request(const void *context, size_t index, struct resource_reque
         .gpus = advice.runs ? advice.gpus.count : UNKNOWN,
         .nodes = advice.nodes,
         .wall_ms = advice.wall.amount,
-        .uses_select = advice.uses_select,
+        .terms = {scheduler_named(advice.uses_select ? "pbs" : "")},
     };
 }
 
