@@ -91,6 +91,13 @@ can undo the site's.
 Sections have no variable and no flag. The user's file overrides the site's key
 by key, and so does a later section with the same title in one file.
 
+*family* _NAME_ { *names* = {_PATTERN_, ...} }
+	Gives the family _NAME_ to jobs whose names match a shell pattern, such as
+	"md-\*", so that *suggest* and *report --by family* take them together. The
+	first section that matches counts. A task of Nextflow, Snakemake or Cylc keeps
+	its engine's family. The section also applies to jobs that are already loaded,
+	but not to the database's view *jobs*, which other programs read.
+
 *finding* _KIND_ { ... }
 	Tunes or silences a kind of finding, wherever findings are shown.
 	*jobmon*(1) describes the kinds.
@@ -231,6 +238,7 @@ finding idle-memory { enabled = false }
 finding idle-cpus {
     threshold = 0.5
 }
+family md { names = {"md-*", "prod_*"} }
 ```
 
 # SEE ALSO

@@ -20,6 +20,8 @@ int reading_open_store(const struct invocation *invocation, struct store **store
 {
     struct error error;
     int result = store_open(store, invocation->settings.database, STORE_READ, &error);
+    if (result == 0)
+        store_use_families(*store, &invocation->settings.families);
     return result < 0 && result != -ENOENT ? say_failure(&error) : 0;
 }
 

@@ -3,6 +3,7 @@ sources += files(
   'config_file.c',
   'config_line.c',
   'config_path.c',
+  'family_section.c',
   'finding_section.c',
   'parse.c',
   'schema.c',

@@ -8,6 +8,7 @@
 #include "config/config_file.h"
 #include "config/config_line.h"
 #include "config/config_path.h"
+#include "config/family_section.h"
 #include "config/finding_section.h"
 #include "config/parse.h"
 
@@ -73,6 +74,8 @@ static const struct setting table[] = {
 static const struct config_section sections[] = {
     {"finding", AT(findings), finding_section_check_kind,
      {{"enabled", finding_section_set_enabled}, {"threshold", finding_section_set_threshold}}},
+    {"family", AT(families), family_section_check_name,
+     {{"names", family_section_set_names, .is_list = true}}},
     {0},
 };
 // clang-format on
@@ -338,6 +341,7 @@ void settings_free(struct settings *settings)
         free(settings->origins[setting]);
     }
     free(settings->findings.kinds);
+    family_rules_free(&settings->families);
     section_values_free(&settings->section_values);
     *settings = (struct settings){0};
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "config/section_values.h"
+#include "model/family.h"
 #include "model/finding.h"
 
 enum {
@@ -24,6 +25,7 @@ struct settings {
     bool summary;             /* print one at the end of a job that `start` monitors */
     char *gpu;                /* auto, on or off */
     struct finding_settings findings;
+    struct family_rules families; /* settings_load_apart() leaves them out */
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
     struct section_values section_values;

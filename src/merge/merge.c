@@ -11,6 +11,7 @@
 #include "merge/revise.h"
 #include "merge/series.h"
 #include "merge/steps.h"
+#include "model/family.h"
 
 struct group {
     struct record *const *monitors;
@@ -253,6 +254,7 @@ static int merge_group(struct group *group, enum merge_depth depth, struct job_d
         take_imports(detail, group);
     if (row->state == STATE_LOST && row->scope == SCOPE_JOB)
         row->scope = SCOPE_PARTIAL;
+    family_from_slurm(row, "");
     if (steps_take_imported(detail, group->monitors, group->count) < 0)
         return -ENOMEM;
     int result = finish_parts(detail);

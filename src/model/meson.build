@@ -1,4 +1,5 @@
 sources += files(
+  'family.c',
   'field.c',
   'field_line.c',
   'gpu_use.c',

@@ -23,6 +23,12 @@ static void append_stored(sqlite3_str *sql, const struct file_layout *layout, en
 void column_sql_append(sqlite3_str *sql, const struct file_layout *layout, enum column_id column)
 {
     const enum column_id *terms = job_columns[column].ratio;
+    if (column == COLUMN_family) {
+        sqlite3_str_appendall(sql, "coalesce(");
+        append_stored(sql, layout, column);
+        sqlite3_str_appendall(sql, layout->is_for_view ? ", name)" : ", family_of(name))");
+        return;
+    }
     if (!job_column_is_derived(column)) {
         append_stored(sql, layout, column);
         return;
@@ -55,7 +61,10 @@ void column_sql_append_choices(sqlite3_str *sql, const char *const choices[])
 
 static void append_columns(sqlite3_str *sql, const struct file_layout *layout)
 {
-    column_sql_append_all(sql, layout, column_sql_stored());
+    FOR_EACH_COLUMN (column, *column_sql_stored()) {
+        append_stored(sql, layout, column);
+        sqlite3_str_appendall(sql, ", ");
+    }
     sqlite3_str_appendall(sql, "tags");
 }
 

@@ -15,6 +15,7 @@ struct file_layout {
     struct column_set missing_columns;
     bool missing_part_columns[PART_COLUMN_COUNT];
     bool has_later_columns; /* that only a later jobmon knows */
+    bool is_for_view;       /* other programs read that, and they lack jobmon's SQL functions */
 };
 
 struct store {
@@ -25,6 +26,7 @@ struct store {
     bool has_waited_in_vain; /* in this transaction */
     int64_t rows_gained;     /* in this transaction */
     struct file_layout layout;
+    const struct family_rules *families; /* or NULL */
     struct {
         const char *sql;
         sqlite3_stmt *statement;

@@ -27,6 +27,7 @@ int store_read_detail(struct store *store, int64_t row_id, struct job_detail *de
     sort_group(list.records, list.count);
     if (merge_records(list.records, list.count, MERGE_EVERYTHING, detail) < 0)
         return error_no_memory(error);
+    family_settle(store->families, &detail->job);
     return 0;
 }
 

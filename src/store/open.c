@@ -84,6 +84,23 @@ void sql_give_way(void)
     pause_for(LONGEST_PAUSE_MS + 5);
 }
 
+/* family_of(NAME) in SQL, so that families are sorted and chosen like any other column. */
+static void family_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    const struct store *store = sqlite3_user_data(context);
+    const char *name = (const char *)sqlite3_value_text(values[0]);
+    if (!name)
+        return;
+    struct span family = family_of_name(store->families, name);
+    sqlite3_result_text(context, family.start, (int)family.length, SQLITE_TRANSIENT);
+}
+
+void store_use_families(struct store *store, const struct family_rules *rules)
+{
+    store->families = rules;
+}
+
 static int connect_to(struct store *store, enum store_access access, struct error *error)
 {
     /* Without "./", names such as :memory: and file:x would mean something else to SQLite. */
@@ -100,6 +117,8 @@ static int connect_to(struct store *store, enum store_access access, struct erro
         access == STORE_WRITE ? "PRAGMA cache_size = -16384" : "PRAGMA query_only = 1";
     if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK ||
         sqlite3_busy_handler(store->db, wait_for_lock, store) != SQLITE_OK ||
+        sqlite3_create_function(store->db, "family_of", 1, SQLITE_UTF8, store, family_in_sql, NULL,
+                                NULL) != SQLITE_OK ||
         sqlite3_exec(store->db, settings, NULL, NULL, NULL) != SQLITE_OK)
         return sql_failure(store, error);
     return schema_open(store, access, error);

@@ -102,7 +102,7 @@ static void append_addition(sqlite3_str *sql, const char *table, const struct co
 
 static void append_views(sqlite3_str *sql)
 {
-    static const struct file_layout complete = {SCHEMA_VERSION};
+    static const struct file_layout complete = {SCHEMA_VERSION, .is_for_view = true};
     sqlite3_str_appendall(sql, "DROP VIEW IF EXISTS jobs; CREATE VIEW jobs AS SELECT");
     for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         bool is_instant = job_column(column)->type == CELL_INSTANT_MS;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "merge/record.h"
+#include "model/family.h"
 #include "model/job_filter.h"
 #include "model/job_sink.h"
 
@@ -23,6 +24,9 @@ int store_open(struct store **store, const char *path, enum store_access access,
 /* The same, with another bound on each wait for a lock. */
 int store_open_within(struct store **store, const char *path, enum store_access access,
                       int64_t lock_timeout_ms, struct error *error);
+/* Jobs that are read from now on get their families by these rules, which must outlive the store.
+ */
+void store_use_families(struct store *store, const struct family_rules *rules);
 /* Takes NULL too. */
 void store_close(struct store *store);
 

@@ -238,7 +238,7 @@ TEST(a_section_may_be_laid_out_in_any_way)
 TEST(a_bad_section_is_named_and_the_rest_applies)
 {
     static const char *const cases[][2] = {
-        {"family md { names = {\"md-*\",\n 'a}'} }", ":4: unknown section 'family'"},
+        {"project md { names = {\"md-*\",\n 'a}'} }", ":4: unknown section 'project'"},
         {"tape\n{\n interval = 1m\n inner { a = 1 }\n}", ":4: unknown section 'tape'"},
         {"findings oom { enabled = no }",
          ":4: unknown section 'findings'; did you mean 'finding'?"},

@@ -25,6 +25,7 @@ static void make_plain_job(struct job *job, int number, uint64_t *seed)
     job_clear(job);
     TEXT_FORMAT(job->job_id, "%d", number);
     TEXT_COPY(job->name, ONE_OF(seed, "", "a", "A", "a%", "it's"));
+    family_settle(NULL, job);
     job->attempt = 1;
     job->state = (enum job_state)below(seed, 4);
     job->started_ms = maybe(seed, 100);

@@ -318,6 +318,8 @@ int show_find(const struct settings *settings, const struct show_request *reques
         result = offer_all(&search, error);
     if (result == 0)
         result = others->count ? take_best(&search, shown, error) : explain_absence(&search, error);
+    if (result >= 0)
+        family_settle(&settings->families, &shown->detail.job);
     record_list_free(&search.unloaded);
     store_close(search.store);
     return result;
