@@ -24,8 +24,8 @@ static size_t put_key_text(const struct groups *groups, const struct job *job, c
 {
     char *end = text;
     for (size_t i = 0; i < groups->key_count; i++) {
-        struct label scratch;
-        const char *value = job_key_value(&groups->keys[i], job, &scratch);
+        struct key_text scratch;
+        const char *value = job_key_text(&groups->keys[i], job, &scratch);
         *end++ = (char)(value != NULL);
         end = stpcpy(end, value ? value : "") + 1;
     }
@@ -40,10 +40,12 @@ static struct group *new_group(const struct groups *groups, const struct job *jo
         return NULL;
     group->oom_kills = group->last_started_ms = group->max_gpu_memory_bytes = UNKNOWN;
     const char *part = memcpy(group + 1, key_text.start, key_text.length);
+    group->key_text = (struct span){part, key_text.length};
     for (size_t i = 0; i < groups->key_count; i++) {
+        struct key_text scratch;
         const struct job_key *key = &groups->keys[i];
         if (key->kind == KEY_COLUMN && job_column(key->column)->type != CELL_TEXT)
-            group->keys[i] = job_get(job, key->column);
+            group->keys[i] = job_key_cell(key, job, &scratch);
         else
             group->keys[i].text = part[0] ? part + 1 : NULL;
         part += strlen(part + 1) + 2;
@@ -64,13 +66,13 @@ static void add_counts(struct group *group, const struct job *job)
     group->last_started_ms = MAX(group->last_started_ms, job->started_ms);
 }
 
-static void add_gpus(struct group *group, const struct job *job)
+static void add_gpus(struct group *group, const struct job *job, double share)
 {
     if (job->gpus <= 0)
         return;
     struct usage usage = usage_of_gpus(job);
     int64_t joules = job->totals[METRIC_GPU_ENERGY];
-    usage_add(&group->gpus, usage);
+    usage_add(&group->gpus, usage_scaled(usage, share));
     group->gpu_runs++;
     group->unmeasured_gpu_runs += !(usage.granted > 0);
     group->max_gpu_memory_bytes = MAX(group->max_gpu_memory_bytes, job->totals[METRIC_GPU_MEMORY]);
@@ -89,10 +91,9 @@ static int add_value(struct group_values *values, int64_t value)
 }
 
 /* NULL for want of memory. */
-static struct group *group_for(struct groups *groups, const struct job *job)
+static struct group *find_or_make(struct groups *groups, const struct job *job,
+                                  struct span key_text)
 {
-    char text[KEY_TEXT_ROOM];
-    struct span key_text = {text, put_key_text(groups, job, text)};
     ssize_t number = name_index_number(&groups->index, key_text);
     if (number < 0 || (size_t)number < groups->count)
         return number < 0 ? NULL : groups->items[number];
@@ -102,9 +103,28 @@ static struct group *group_for(struct groups *groups, const struct job *job)
     return groups->items[groups->count] ? groups->items[groups->count++] : NULL;
 }
 
+static bool has_keys(const struct group *group, struct span key_text)
+{
+    return group && group->key_text.length == key_text.length &&
+           memcmp(group->key_text.start, key_text.start, key_text.length) == 0;
+}
+
+bool groups_last_holds(const struct groups *groups, const struct job *job)
+{
+    char text[KEY_TEXT_ROOM];
+    struct span key_text = {text, put_key_text(groups, job, text)};
+    return groups->count && has_keys(groups->items[groups->count - 1], key_text);
+}
+
 int groups_add(struct groups *groups, const struct job *job)
 {
-    struct group *group = group_for(groups, job);
+    char text[KEY_TEXT_ROOM];
+    struct span key_text = {text, put_key_text(groups, job, text)};
+    struct group **recent =
+        &groups->recent[hash_bytes(HASH_START, text, key_text.length) % GROUP_RECENT_SLOTS];
+    if (!has_keys(*recent, key_text))
+        *recent = find_or_make(groups, job, key_text);
+    struct group *group = *recent;
     if (!group)
         return -ENOMEM;
     if (add_value(&group->values[FIGURE_MEMORY], job->max_rss_bytes) < 0 ||
@@ -112,9 +132,10 @@ int groups_add(struct groups *groups, const struct job *job)
         add_value(&group->values[FIGURE_WALL], job->wall_ms) < 0)
         return -ENOMEM;
     add_counts(group, job);
-    usage_add(&group->cpu, usage_of_cpu(job));
-    usage_add(&group->memory, usage_of_memory(job));
-    add_gpus(group, job);
+    double share = job_filter_share_inside(groups->filter, job);
+    usage_add(&group->cpu, usage_scaled(usage_of_cpu(job), share));
+    usage_add(&group->memory, usage_scaled(usage_of_memory(job), share));
+    add_gpus(group, job, share);
     return 0;
 }
 
@@ -137,6 +158,7 @@ void groups_free(struct groups *groups)
     }
     free(groups->items);
     name_index_free(&groups->index);
+    memset(groups->recent, 0, sizeof groups->recent);
     groups->items = NULL;
     groups->count = groups->capacity = 0;
 }

@@ -3,10 +3,11 @@
 
 #include "analysis/usage.h"
 #include "base/name_index.h"
-#include "model/job_key.h"
+#include "model/job_filter.h"
 
 enum {
-    GROUP_MAX_KEYS = 4
+    GROUP_MAX_KEYS = 4,
+    GROUP_RECENT_SLOTS = 4096,
 };
 
 enum group_figure {
@@ -23,7 +24,8 @@ struct group_values {
 };
 
 struct group {
-    union cell keys[GROUP_MAX_KEYS]; /* a column's own type; text for a day or a tag */
+    union cell keys[GROUP_MAX_KEYS]; /* a column's own type; text for any other key */
+    struct span key_text;            /* all of them in one, to tell groups apart */
     int64_t runs;
     int64_t failures; /* failed, oom or timeout */
     int64_t oom_kills;
@@ -36,13 +38,15 @@ struct group {
     int64_t max_gpu_memory_bytes, gpu_energy_j;
 };
 
-/* Set the keys, and zero the rest. */
+/* Set the keys and the filter, and zero the rest. */
 struct groups {
     struct job_key keys[GROUP_MAX_KEYS];
     size_t key_count;
+    const struct job_filter *filter; /* hours count only inside its period; may be NULL */
     struct group **items; /* in no order */
     size_t count, capacity;
     struct name_index index;
+    struct group *recent[GROUP_RECENT_SLOTS]; /* by a hash of the keys: faster than the index */
 };
 
 /* The columns that groups_add() reads. */
@@ -51,7 +55,11 @@ struct column_set groups_columns(const struct groups *groups);
 /* Returns 0, or -ENOMEM, after which the groups are only good for freeing. */
 int groups_add(struct groups *groups, const struct job *job);
 
+/* Whether the job belongs to the group that was made last. */
+bool groups_last_holds(const struct groups *groups, const struct job *job);
+
 /* The basis of all its memory figures, "mixed", or NULL if it has none. */
 const char *group_memory_basis(const struct group *group);
 
+/* Leaves them ready for new jobs. */
 void groups_free(struct groups *groups);

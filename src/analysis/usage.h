@@ -17,4 +17,7 @@ struct usage usage_of_memory(const struct job *job);
 /* In GPU-hours. `reserved` also counts where the use is unknown. */
 struct usage usage_of_gpus(const struct job *job);
 
+/* For the part of a job that lies in a period. Its use is taken to be even over its run. */
+struct usage usage_scaled(struct usage usage, double share);
+
 void usage_add(struct usage *total, struct usage usage);

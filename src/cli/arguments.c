@@ -48,14 +48,26 @@ static bool find_option(const struct command *command, struct span name, struct 
     return find_in(common_options, name, found);
 }
 
-static bool is_allowed(const char *value_name, const char *value)
+static bool is_a_choice(const char *value_name, struct span value)
 {
     struct span choice;
     for (struct span rest = span_of(value_name); span_split(&rest, '|', &choice);) {
-        if (span_equals(choice, value))
+        if (choice.length == value.length && !memcmp(choice.start, value.start, value.length))
             return true;
     }
     return !strchr(value_name, '|');
+}
+
+static bool is_allowed(const struct option_spec *spec, const char *value)
+{
+    struct span item;
+    if (!spec->is_list || !strchr(value, ','))
+        return is_a_choice(spec->value_name, span_of(value));
+    for (struct span rest = span_of(value); span_split(&rest, ',', &item);) {
+        if (!is_a_choice(spec->value_name, span_trim(item)))
+            return false;
+    }
+    return true;
 }
 
 /* Takes the option at **cursor, and its value if that is a word of its own. */
@@ -74,7 +86,7 @@ static int take_option(struct invocation *invocation, char ***cursor)
         return say_usage(invocation, "--%s takes no value", spec.name);
     if (spec.value_name && !value && !(value = *++*cursor))
         return say_usage(invocation, "--%s needs a value", spec.name);
-    if (spec.value_name && !is_allowed(spec.value_name, value))
+    if (spec.value_name && !is_allowed(&spec, value))
         return say_usage(invocation, "--%s takes %s, not '%.80s'", spec.name, spec.value_name,
                          value);
     if (invocation->option_count == MOST_OPTIONS)

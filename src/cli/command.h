@@ -16,6 +16,7 @@ struct option_spec {
     const char *name;       /* without the dashes */
     const char *value_name; /* NULL for a switch; "a|b|c" allows only these */
     const char *help;
+    bool is_list; /* it takes several values, separated by commas */
 };
 
 struct invocation {

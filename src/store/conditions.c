@@ -9,6 +9,9 @@ static void append_term(sqlite3_str *sql, const struct file_layout *layout, cons
     if (term->column >= 0) {
         column_sql_append(sql, layout, term->column);
         sqlite3_str_appendf(sql, " = %Q", term->value);
+        if (term->column == COLUMN_workflow) /* 0 follows the slash */
+            sqlite3_str_appendf(sql, " OR (workflow >= '%q/' AND workflow < '%q0')", term->value,
+                                term->value);
         return;
     }
     sqlite3_str_appendf(sql, "EXISTS (SELECT 1 FROM job_tags WHERE row_id = %s.id AND key = '%.*q'",
@@ -21,7 +24,7 @@ static void append_term(sqlite3_str *sql, const struct file_layout *layout, cons
 static bool is_first_alternative(const struct job_filter *filter, size_t term)
 {
     for (size_t earlier = 0; earlier < term; earlier++) {
-        if (filter->terms[earlier].column == filter->terms[term].column)
+        if (job_filter_are_alternatives(filter, earlier, term))
             return false;
     }
     return true;
@@ -37,7 +40,7 @@ static void append_filter(sqlite3_str *sql, const struct file_layout *layout, co
         if (!is_first_alternative(filter, first))
             continue;
         for (size_t i = first; i < filter->term_count; i++) {
-            if (filter->terms[first].column != filter->terms[i].column)
+            if (!job_filter_are_alternatives(filter, first, i))
                 continue;
             sqlite3_str_appendall(sql, i == first ? " AND (" : " OR ");
             append_term(sql, layout, table, &filter->terms[i]);
@@ -48,6 +51,10 @@ static void append_filter(sqlite3_str *sql, const struct file_layout *layout, co
         sqlite3_str_appendf(sql, " AND started >= %lld", (long long)filter->since_ms);
     if (is_known(filter->until_ms))
         sqlite3_str_appendf(sql, " AND started < %lld", (long long)filter->until_ms);
+    if (filter->during_to_ms)
+        sqlite3_str_appendf(sql,
+                            " AND started < %lld AND started + max(ifnull(wall_ms, 1), 1) > %lld",
+                            (long long)filter->during_to_ms, (long long)filter->during_from_ms);
 }
 
 /* The rows with a step's id that end soonest after it began, or last before: they may still run. */

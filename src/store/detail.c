@@ -31,6 +31,17 @@ int store_read_detail(struct store *store, int64_t row_id, struct job_detail *de
     return 0;
 }
 
+int store_read_evidence(struct store *store, const struct job *row, struct job_detail *detail,
+                        struct error *error)
+{
+    bool was_monitored = source_is_monitor(row->memory_source) ||
+                         source_is_monitor(row->cpu_source) || is_known(row->monitored_ms);
+    int result = was_monitored ? store_read_detail(store, row->row_id, detail, error) : -ESTALE;
+    if (result == -ESTALE)
+        detail->job = *row;
+    return result == -ESTALE ? 0 : result;
+}
+
 int store_read_parts(struct store *store, int64_t row_id, enum part_kind kind,
                      struct part_list *parts, struct error *error)
 {

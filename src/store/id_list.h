@@ -27,6 +27,19 @@ static inline int id_list_append(struct id_list *list, int64_t id)
     return 0;
 }
 
+static inline int compare_ids_at(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static inline void id_list_sort(struct id_list *list)
+{
+    if (list->count)
+        qsort(list->ids, list->count, sizeof *list->ids, compare_ids_at);
+}
+
 /* A set is a list that only id_set_add() has added to, which keeps it sorted. */
 static inline size_t id_set_place(const struct id_list *set, int64_t id)
 {

@@ -45,6 +45,11 @@ static void append_order(sqlite3_str *sql, const struct store *store, const stru
                         direction, direction, direction, direction, direction);
 }
 
+static bool asks_for_findings(const struct job_filter *filter)
+{
+    return filter && filter->findings.count;
+}
+
 static int list_ids(struct store *store, const struct job_query *query, struct id_list *list,
                     struct error *error)
 {
@@ -56,7 +61,7 @@ static int list_ids(struct store *store, const struct job_query *query, struct i
     conditions_append(sql, &store->layout, query);
     if (query->order_count)
         append_order(sql, store, query);
-    if (query->limit > 0)
+    if (query->limit > 0 && !asks_for_findings(query->filter))
         sqlite3_str_appendf(sql, " LIMIT %lld", (long long)query->limit);
     AUTO_FINALIZE sqlite3_stmt *statement = NULL;
     int result = sql_prepare_built(store, sql, &statement, error);
@@ -64,6 +69,9 @@ static int list_ids(struct store *store, const struct job_query *query, struct i
         if (id_list_append(list, sqlite3_column_int64(statement, 0)) < 0)
             return error_no_memory(error);
     }
+    /* An index gives them in its own order, and the file is read fastest from front to back. */
+    if (!query->order_count)
+        id_list_sort(list);
     return result;
 }
 
@@ -75,8 +83,8 @@ struct scan {
     sqlite3_stmt *fetch; /* gives the rows from one id to another */
     /* The rows to fetch. A query for all rows in any order needs no list. */
     bool has_list;
-    struct id_list list;
-    size_t fetched;
+    const int64_t *ids;
+    size_t id_count, fetched;
     int64_t next_id;
     struct job_queue queue;
     struct job job;
@@ -118,8 +126,8 @@ static int fetch_range(struct scan *scan, int64_t first_id, int64_t last_id, str
 
 static int fetch_listed(struct scan *scan, struct error *error)
 {
-    const int64_t *ids = scan->list.ids;
-    size_t end = MIN(scan->fetched + CHUNK_ROWS, scan->list.count);
+    const int64_t *ids = scan->ids;
+    size_t end = MIN(scan->fetched + CHUNK_ROWS, scan->id_count);
     while (scan->fetched < end) {
         int64_t first_id = ids[scan->fetched];
         int64_t last_id = first_id;
@@ -129,7 +137,7 @@ static int fetch_listed(struct scan *scan, struct error *error)
         if (result < 0)
             return result;
     }
-    return end < scan->list.count;
+    return end < scan->id_count;
 }
 
 static int fetch_as_stored(struct scan *scan, struct error *error)
@@ -157,22 +165,68 @@ static int deliver_all(struct scan *scan, struct error *error)
     return more;
 }
 
+/* A NULL `list` stands for all rows. */
+static int scan_rows(struct store *store, const struct job_query *query, const struct id_list *list,
+                     const struct job_sink *sink, struct error *error)
+{
+    struct scan scan = {store, query, sink, column_set_inputs(query->columns),
+                        .has_list = list || query->row_ids};
+    scan.ids = list ? list->ids : query->row_ids;
+    scan.id_count = list ? list->count : query->row_id_count;
+    job_clear(&scan.job);
+    int result = prepare_fetch(&scan, error);
+    if (result == 0)
+        result = deliver_all(&scan, error);
+    sqlite3_finalize(scan.fetch);
+    job_queue_free(&scan.queue);
+    return result;
+}
+
+struct sieve {
+    struct store *store;
+    const struct job_query *query;
+    struct id_list *kept;
+    bool is_full;
+};
+
+static int keep_if_found(void *context, const struct job *row, struct error *error)
+{
+    struct sieve *sieve = context;
+    AUTO_DETAIL struct job_detail detail;
+    job_detail_clear(&detail);
+    int result = store_read_evidence(sieve->store, row, &detail, error);
+    if (result < 0 || !job_filter_matches_findings(sieve->query->filter, &detail))
+        return result;
+    if (id_list_append(sieve->kept, row->row_id) < 0)
+        return error_no_memory(error);
+    sieve->is_full = (int64_t)sieve->kept->count == sieve->query->limit;
+    return sieve->is_full ? -ECANCELED : 0;
+}
+
+/* Findings are not stored, so each row that SQL chooses is read and judged. */
+static int choose_rows(struct store *store, const struct job_query *query, struct id_list *list,
+                       struct error *error)
+{
+    if (!asks_for_findings(query->filter))
+        return list_ids(store, query, list, error);
+    AUTO_ID_LIST struct id_list candidates = {0};
+    struct sieve sieve = {store, query, list};
+    int result = list_ids(store, query, &candidates, error);
+    if (result == 0)
+        result = scan_rows(store, &(struct job_query){.columns = column_set_all()}, &candidates,
+                           &(struct job_sink){keep_if_found, &sieve}, error);
+    return sieve.is_full ? 0 : result;
+}
+
 int store_each_job(struct store *store, const struct job_query *query, const struct job_sink *sink,
                    struct error *error)
 {
     bool is_filtered = query->filter && !job_filter_is_empty(query->filter);
-    struct scan scan = {store, query, sink, column_set_inputs(query->columns),
-                        .has_list = is_filtered || query->order_count || query->limit > 0};
-    job_clear(&scan.job);
-    int result = scan.has_list ? list_ids(store, query, &scan.list, error) : 0;
-    if (result == 0)
-        result = prepare_fetch(&scan, error);
-    if (result == 0)
-        result = deliver_all(&scan, error);
-    sqlite3_finalize(scan.fetch);
-    id_list_free(&scan.list);
-    job_queue_free(&scan.queue);
-    return result;
+    if (query->row_ids || !(is_filtered || query->order_count || query->limit > 0))
+        return scan_rows(store, query, NULL, sink, error);
+    AUTO_ID_LIST struct id_list list = {0};
+    int result = choose_rows(store, query, &list, error);
+    return result < 0 ? result : scan_rows(store, query, &list, sink, error);
 }
 
 int store_count_jobs(struct store *store, const struct job_filter *filter, int64_t *count,
@@ -182,6 +236,12 @@ int store_count_jobs(struct store *store, const struct job_filter *filter, int64
         int result = sql_run(store, count, error, "SELECT jobs FROM totals", "");
         if (result < 0 || (*count >= 0 && *count <= INT32_MAX))
             return MIN(result, 0);
+    }
+    if (asks_for_findings(filter)) {
+        AUTO_ID_LIST struct id_list list = {0};
+        int result = choose_rows(store, &(struct job_query){filter}, &list, error);
+        *count = (int64_t)list.count;
+        return result;
     }
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendall(sql, "SELECT count(*) FROM job_rows job WHERE 1");

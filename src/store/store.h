@@ -52,6 +52,9 @@ struct job_query {
     struct job_order order[STORE_MAX_SORT_KEYS];
     size_t order_count;
     int64_t limit; /* 0: none */
+    /* If set, just these rows, in this order. An earlier query with the same filter gave them. */
+    const int64_t *row_ids;
+    size_t row_id_count;
 };
 
 /* Delivers the jobs that match. However slow the sink is, it does not hold up a loader for long. */
@@ -70,6 +73,12 @@ int store_read_records(struct store *store, int64_t row_id, struct record_list *
 /* Fills a cleared `detail` from them. */
 int store_read_detail(struct store *store, int64_t row_id, struct job_detail *detail,
                       struct error *error);
+/*
+ * Fills a cleared `detail` with all that findings need, for a row with all its columns. That takes
+ * a look at the database only if the job had a monitor.
+ */
+int store_read_evidence(struct store *store, const struct job *row, struct job_detail *detail,
+                        struct error *error);
 /* Appends the row's parts of one kind, without their series. */
 int store_read_parts(struct store *store, int64_t row_id, enum part_kind kind,
                      struct part_list *parts, struct error *error);

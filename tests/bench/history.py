@@ -9,7 +9,7 @@ from measure import median_seconds, row, run_seconds, seconds_and_mib
 
 SACCT_HEADER = (
     "JobID|JobIDRaw|Cluster|User|State|ExitCode|Start|End|Elapsed|Timelimit|NNodes|AllocCPUS|"
-    "NodeList|NTasks|ReqMem|MaxRSS|TotalCPU|JobName\n"
+    "NodeList|NTasks|ReqMem|MaxRSS|TotalCPU|Account|JobName\n"
 )
 PERCENTILE_SQL = """
     SELECT name, min(max_rss_bytes) FROM (
@@ -20,7 +20,7 @@ PERCENTILE_SQL = """
 
 
 def write_sacct(path: Path, jobs: int) -> None:
-    """A line for each job and one for its batch step: 200 names, and a quarter in arrays."""
+    """A line for each job and one for its batch step: 200 names, 50 users, 10 accounts."""
     chance = random.Random(1)
     with path.open("w") as out:
         out.write(SACCT_HEADER)
@@ -36,11 +36,16 @@ def write_sacct(path: Path, jobs: int) -> None:
             place = f"1|4|n{chance.randrange(500)}"
             cpu = f"{chance.randrange(60):02}:{chance.randrange(60):02}.120"
             name = f"task{chance.randrange(200)}"
+            user = number % 50
             out.write(
-                f"{job}|{number}|main|u{number % 50}|{run}|02:00:00|{place}||8G||{cpu}|{name}\n"
+                f"{job}|{number}|main|u{user}|{run}|02:00:00|{place}||8G||{cpu}|a{user % 10}|"
+                f"{name}\n"
             )
             memory = f"{chance.randrange(8_000_000)}K"
-            out.write(f"{job}.batch|{number}.batch|main||{run}||{place}|1||{memory}|{cpu}|batch\n")
+            out.write(
+                f"{job}.batch|{number}.batch|main||{run}||{place}|1||{memory}|{cpu}|a{user % 10}|"
+                "batch\n"
+            )
 
 
 def import_jobs(jobs: int) -> tuple[float, float]:

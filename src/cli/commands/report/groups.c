@@ -73,6 +73,7 @@ static int gather(struct group_report *report, struct store *store, const struct
                   struct error *error)
 {
     struct groups *groups = &report->groups;
+    groups->filter = filter;
     /* Grouping by step keeps steps and jobs apart by itself. */
     struct job_query query = {filter, groups_columns(groups),
                               .without_covered_steps =

@@ -28,7 +28,7 @@ struct caveats {
 };
 
 struct job_report {
-    /* The grid's columns are the public ones, then the extras: the day and tags. */
+    /* The grid's columns are the public ones, then the extras, such as the day and tags. */
     struct grid grid;
     struct job_key keys[GRID_MAX_COLUMNS];
     size_t public_count;
@@ -81,7 +81,7 @@ static int read_options(const struct invocation *invocation, struct job_report *
         status = listing_from_options(invocation, grid, &report->listing);
     for (size_t i = 0; status == 0 && i < report->listing.order.count; i++) {
         if (report->listing.order.keys[i].column >= report->public_count)
-            status = say_usage(invocation, "--sort takes neither 'day' nor a tag");
+            status = say_usage(invocation, "--sort takes neither 'day', 'week', 'month', 'stem' nor a tag");
     }
     return status;
 }
@@ -157,27 +157,29 @@ static void note_caveats(struct caveats *caveats, const struct job *job)
     caveats->has_several_users |= job->user[0] && strcmp(caveats->user, job->user) != 0;
 }
 
-static union cell cell_of(const struct job_key *key, const struct job *job, struct label *scratch)
+/* Each kind of key has its own scratch, since a row may have several. */
+static union cell cell_of(const struct job_key *key, const struct job *job,
+                          struct key_text scratch[KEY_KIND_COUNT])
 {
     if (key->kind == KEY_COLUMN)
         return job_get(job, key->column);
-    return (union cell){.text = job_key_value(key, job, scratch)};
+    return (union cell){.text = job_key_text(key, job, &scratch[key->kind])};
 }
 
 static int take_job(void *context, const struct job *job, struct error *error)
 {
     struct job_report *report = context;
     union cell cells[GRID_MAX_COLUMNS];
-    struct label day;
+    struct key_text scratch[KEY_KIND_COUNT];
     report->row_count++;
     if (report->writer) {
         for (size_t i = 0; i < report->choice.count; i++)
-            cells[i] = cell_of(&report->keys[report->choice.indexes[i]], job, &day);
+            cells[i] = cell_of(&report->keys[report->choice.indexes[i]], job, scratch);
         return rows_add(report->writer, cells, error);
     }
     note_caveats(&report->caveats, job);
     for (size_t i = 0; i < report->grid.column_count; i++)
-        cells[i] = cell_of(&report->keys[i], job, &day);
+        cells[i] = cell_of(&report->keys[i], job, scratch);
     return grid_add(&report->grid, cells, error);
 }
 

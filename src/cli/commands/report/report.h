@@ -15,7 +15,7 @@ struct key_column {
     char name[JOB_TEXT_SIZE];
 };
 
-/* Takes a public column's name, "day" or "tag:NAME". */
+/* Takes what job_key_parse() does. */
 int key_column_parse(struct key_column *column, struct span name, struct error *error);
 
 /* Each returns the exit status. */
