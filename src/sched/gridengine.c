@@ -60,6 +60,8 @@ static void read_limits(struct job *job)
     if (is_known(slots))
         job->cpus = cpus_of(slots);
     job->memory_limit_bytes = gridengine_memory_limit_bytes(config);
+    if (is_known(job->memory_limit_bytes))
+        job->memory_per_cpu_bytes = job->memory_limit_bytes / MAX(slots, 1);
     job->time_limit_ms = time_limit_ms(config, id, job->array_index);
 }
 
@@ -92,8 +94,14 @@ bool gridengine_read_environment(struct job *job)
     /* It says only whether the job ran before, not how often. */
     job->attempt = is_known(variable_count("RESTARTED", 1)) ? 2 : 1;
     job->nodes = variable_count("NHOSTS", 1);
-    if (job->nodes <= 1) /* the slots are those of all hosts */
+    /* The slots are those of all hosts. On one, they may as well be for threads. */
+    if (job->nodes > 1)
+        job->ntasks = variable_count("NSLOTS", 1);
+    else
         job->cpus = cpus_of(variable_count("NSLOTS", 1));
+    /* With -V, a serial job has the PE of the job that submitted it. */
+    if (variable_count("NSLOTS", 1) > 1)
+        VARIABLE_COPY(job->parallel_environment, "PE");
     read_limits(job);
     return true;
 }

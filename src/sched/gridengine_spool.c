@@ -5,8 +5,7 @@
 
 #include "sched/systems.h"
 
-/* k, m, g and t are powers of 1000, and their capitals of 1024: see sge_types(5). */
-static double size_bytes(struct span text)
+double gridengine_size_bytes(struct span text)
 {
     static const char units[] = "kKmMgGtT";
     const char *unit =
@@ -29,7 +28,7 @@ int64_t gridengine_memory_limit_bytes(struct span config)
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
         char per_job[32];
         TEXT_FORMAT(per_job, "%s_is_consumable_job", names[i]);
-        double bytes = size_bytes(setting_text(config, names[i])) *
+        double bytes = gridengine_size_bytes(setting_text(config, names[i])) *
                        (double)(span_equals(setting_text(config, per_job), "1") ? 1 : slots);
         if (bytes >= 1 && bytes < (double)(MIB * GIB))
             limit_bytes = lowest_known(limit_bytes, (int64_t)bytes);
@@ -37,8 +36,7 @@ int64_t gridengine_memory_limit_bytes(struct span config)
     return limit_bytes;
 }
 
-/* SECONDS or HOURS:MINUTES:SECONDS, where an empty field is 0. */
-static int64_t duration_ms(struct span text)
+int64_t gridengine_duration_ms(struct span text)
 {
     int64_t total_s = 0;
     int fields = 0;
@@ -85,6 +83,6 @@ int64_t gridengine_time_limit_ms(struct span config, struct span spooled_job)
     if (!found)
         return UNKNOWN;
     struct span before = {spooled_job.start, (size_t)(found - spooled_job.start)};
-    int64_t hard_ms = duration_ms(take_last_string(&before));
-    return lowest_known(hard_ms, duration_ms(take_last_string(&before)));
+    int64_t hard_ms = gridengine_duration_ms(take_last_string(&before));
+    return lowest_known(hard_ms, gridengine_duration_ms(take_last_string(&before)));
 }

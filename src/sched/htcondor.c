@@ -28,12 +28,8 @@ static void read_names(struct span ad, struct job *job)
         *plus = '\0';
 }
 
-bool htcondor_read_environment(struct job *job)
+bool htcondor_read_ad(struct span ad, struct job *job)
 {
-    AUTO_FREE char *text = variable_file("_CONDOR_JOB_AD");
-    if (!text)
-        return false;
-    struct span ad = span_of(text);
     int64_t cluster = bounded_count(job_ad_text(ad, "ClusterId"), 0);
     int64_t process = bounded_count(job_ad_text(ad, "ProcId"), 0);
     if (!is_known(cluster) || !is_known(process))
@@ -65,4 +61,10 @@ bool htcondor_read_environment(struct job *job)
         job->time_limit_ms / SECOND_MS != job_ad_product(ad, "AllowedExecuteDuration"))
         job->started_ms = started_s * SECOND_MS;
     return true;
+}
+
+bool htcondor_read_environment(struct job *job)
+{
+    AUTO_FREE char *text = variable_file("_CONDOR_JOB_AD");
+    return text && htcondor_read_ad(span_of(text), job);
 }

@@ -1,7 +1,10 @@
 /* The text of HTCondor's job ad: a line `Name = value` for each attribute. */
 #pragma once
 
-#include "base/number.h"
+#include "model/job.h"
+
+/* Adds all that the ad says. Returns false, and changes nothing, if it names no job. */
+bool htcondor_read_ad(struct span ad, struct job *job);
 
 /* The value without its quotes; or nothing. */
 struct span job_ad_text(struct span ad, const char *name);

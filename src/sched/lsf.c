@@ -27,15 +27,18 @@ static bool is_this_host(struct span host)
 static void read_hosts(const char *hosts, struct job *job)
 {
     struct span rest = span_trim(span_of(hosts));
-    int64_t nodes = 0, first_slots = UNKNOWN, own_slots = UNKNOWN;
+    int64_t nodes = 0, all_slots = UNKNOWN, first_slots = UNKNOWN, own_slots = UNKNOWN;
     for (struct span host, slots;
          span_split(&rest, ' ', &host) && span_split(&rest, ' ', &slots);) {
+        all_slots = add_known(all_slots, bounded_count(slots, 1));
         if (nodes++ == 0)
             first_slots = bounded_count(slots, 1);
         if (is_this_host(host))
             own_slots = bounded_count(slots, 1);
     }
     job->nodes = nodes > 0 ? nodes : UNKNOWN;
+    /* On one host, the slots may as well be for threads. */
+    job->ntasks = nodes > 1 ? all_slots : UNKNOWN;
     /* LSF may know this machine by another name. The script runs on the first host. */
     job->cpus = cpus_of(is_known(own_slots) ? own_slots : first_slots);
 }

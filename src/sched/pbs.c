@@ -1,4 +1,6 @@
 /* What the cgroup paths and variables of PBS and Torque say about a job. */
+#include "sched/pbs.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -7,10 +9,8 @@
 #include "base/host.h"
 #include "sched/systems.h"
 
-/* 12[3].server */
-static void take_id(struct job *job, const char *text)
+void pbs_take_id(struct job *job, struct span id)
 {
-    struct span id = span_of(text);
     SPAN_COPY(job->job_id, id);
     SPAN_COPY(job->cluster, text_after(id, '.'));
     job->array_index = bounded_count(text_before(text_after(id, '['), ']'), 0);
@@ -44,7 +44,7 @@ void pbs_read_path(struct span path, struct job *job)
         TEXT_FORMAT(id, "%.*s[%" PRId64 "]", (int)text_before(name, '.').length, name.start, index);
     else
         SPAN_COPY(id, name);
-    take_id(job, id);
+    pbs_take_id(job, span_of(id));
 }
 
 static int compare_hosts(const void *a, const void *b)
@@ -53,7 +53,7 @@ static int compare_hosts(const void *a, const void *b)
 }
 
 struct node_file {
-    int64_t nodes, lines_here; /* each may be UNKNOWN */
+    int64_t nodes, lines, lines_here; /* each may be UNKNOWN */
 };
 
 static bool is_same_host(const char *a, const char *b)
@@ -78,7 +78,7 @@ static int64_t count_lines_here(const char **hosts, size_t count)
 /* It names a host once for each rank (PBS) or CPU (Torque), in any order. */
 static struct node_file read_node_file(void)
 {
-    struct node_file file = {UNKNOWN, UNKNOWN};
+    struct node_file file = {UNKNOWN, UNKNOWN, UNKNOWN};
     AUTO_FREE char *text = variable_file("PBS_NODEFILE");
     AUTO_FREE const char **hosts = NULL;
     size_t count = 0, capacity = 0;
@@ -91,6 +91,7 @@ static struct node_file read_node_file(void)
     }
     if (count == 0)
         return file;
+    file.lines = (int64_t)count;
     file.lines_here = count_lines_here(hosts, count);
     qsort(hosts, count, sizeof *hosts, compare_hosts);
     file.nodes = 1;
@@ -105,12 +106,13 @@ static bool read_common(struct job *job, struct node_file *file)
     const char *id = variable_text("PBS_JOBID");
     if (!id || !id_agrees(job, id))
         return false;
-    take_id(job, id);
+    pbs_take_id(job, span_of(id));
     if (!is_known(job->array_index))
         job->array_index = variable_count("PBS_ARRAY_INDEX", 0);
     VARIABLE_COPY(job->name, "PBS_JOBNAME");
     *file = read_node_file();
     job->nodes = file->nodes;
+    job->ntasks = file->lines;
     return true;
 }
 
@@ -130,6 +132,15 @@ bool pbs_read_environment(struct job *job)
     return true;
 }
 
+void torque_drop_index(struct job *job)
+{
+    char suffix[24];
+    struct span name = span_of(job->name);
+    if (is_known(job->array_index) && TEXT_FORMAT(suffix, "-%" PRId64, job->array_index) &&
+        text_drop_suffix(&name, suffix))
+        job->name[name.length] = '\0';
+}
+
 bool torque_read_environment(struct job *job)
 {
     /* The two share most of their variables. Without a path, the version tells them apart. */
@@ -144,11 +155,6 @@ bool torque_read_environment(struct job *job)
         cpus_of(is_known(file.lines_here) ? file.lines_here : variable_count("PBS_NUM_PPN", 1));
     int64_t limit_s = variable_count("PBS_WALLTIME", 1);
     job->time_limit_ms = is_known(limit_s) ? limit_s * SECOND_MS : UNKNOWN;
-    /* An array's tasks are named NAME-INDEX. Drop the index, so that they group by name. */
-    char suffix[24];
-    struct span name = span_of(job->name);
-    if (is_known(job->array_index) && TEXT_FORMAT(suffix, "-%" PRId64, job->array_index) &&
-        text_drop_suffix(&name, suffix))
-        job->name[name.length] = '\0';
+    torque_drop_index(job);
     return true;
 }

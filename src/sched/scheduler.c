@@ -24,7 +24,7 @@
 static const struct scheduler schedulers[] = {
     {"flux", "Flux", KIND_BATCH,
      {"shell-[0-9]*-*.service", "imp-shell-[0-9]*-*.service"},
-     flux_read_path, flux_read_environment, .daemon = "flux-shell",
+     flux_read_path, flux_read_environment, .daemon = "flux-shell", .runs_steps = true,
      .gpu_lists = {"CUDA_VISIBLE_DEVICES"},
      .remedy = "ask the administrator for service = \"sdexec\" under [exec] in Flux's configuration"},
     {"htcondor", "HTCondor", KIND_SLOT,
@@ -37,7 +37,7 @@ static const struct scheduler schedulers[] = {
      slurm_read_path, slurm_read_environment,
      VARIABLES({"SLURM_CLUSTER_NAME", COLUMN_cluster}, {"SLURM_JOB_USER", COLUMN_user}),
      slurm_read_step, "step_extern", .counts_restarts = true, .removes_empty_cgroups = true,
-     .daemon = "slurmstepd",
+     .daemon = "slurmstepd", .runs_steps = true,
      .cylc_runners = {"slurm", "slurm_packjob"}, .on_all_nodes = "use `jobmon start --all-nodes`",
      .remedy = "ask the administrator for ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup "
                "and JobAcctGatherType=jobacct_gather/cgroup in slurm.conf"},

@@ -59,9 +59,10 @@ struct scheduler {
     const char *on_all_nodes;    /* how to put a monitor on each node, where there is a short way */
     const char *cylc_runners[2]; /* Cylc's names for it */
     bool uses_select;            /* resources are asked for in chunks, as with PBS's -l select */
-    bool misstates_cpus;         /* its variables describe one chunk, so its cgroup comes first */
-    bool counts_restarts;        /* so a pause between two monitors is no new attempt */
-    bool removes_empty_cgroups;  /* so a job's counters on a node begin again with each step */
+    bool runs_steps;      /* its daemons start much of a job's work, even on the script's node */
+    bool misstates_cpus;  /* its variables describe one chunk, so its cgroup comes first */
+    bool counts_restarts; /* so a pause between two monitors is no new attempt */
+    bool removes_empty_cgroups; /* so a job's counters on a node begin again with each step */
 };
 
 static inline bool scheduler_is_batch(const struct scheduler *scheduler)

@@ -188,7 +188,14 @@ static int64_t task_count(int component)
 {
     int64_t tasks = count_in(component, "SLURM_NTASKS");
     const char *list = text_in(component, "SLURM_TASKS_PER_NODE");
-    return !list || count_on_all_nodes(span_of(list)) == tasks ? tasks : UNKNOWN;
+    if (!list)
+        return tasks;
+    int64_t listed = count_on_all_nodes(span_of(list));
+    /* With --ntasks-per-node alone, some versions set no SLURM_NTASKS. */
+    int64_t on_each_node = count_in(component, "SLURM_NTASKS_PER_NODE");
+    bool is_asked_by_node =
+        is_known(on_each_node) && on_each_node == count_on_node(span_of(list), UNKNOWN);
+    return listed == tasks || is_asked_by_node ? listed : UNKNOWN;
 }
 
 static void read_names(struct job *job, int component)
@@ -207,6 +214,9 @@ static void read_request(struct job *job, int component)
     int64_t cpus = cpus_on_node(component);
     job->cpus = cpus_of(cpus);
     job->memory_limit_bytes = memory_limit_bytes(component, cpus);
+    /* Where that limit is unknown, this may be the submitter's: target/grant.c checks it. */
+    int64_t cpu_mib = count_in(component, "SLURM_MEM_PER_CPU");
+    job->memory_per_cpu_bytes = is_known(cpu_mib) ? cpu_mib * MIB : UNKNOWN;
     job->nodes = count_in(component, "SLURM_JOB_NUM_NODES");
     job->gpus = gpus_on_node(job->nodes);
     job->ntasks = task_count(component);

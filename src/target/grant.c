@@ -133,8 +133,13 @@ void grant_find_limits(struct target *target, const struct survey *survey,
     struct job *job = &target->job;
     const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
     job->kill_limit_bytes = job->memory_limit_bytes;
+    bool variables_gave_limit = is_known(job->memory_limit_bytes);
     if (limits_apply(memory, target, CONTROLLER_MEMORY))
         find_memory_limits(job, memory, survey->dir.scheduler);
+    /* Beside a submitter's variables, only the cgroup tells in which way the job itself asked. */
+    if (!variables_gave_limit &&
+        (double)job->memory_per_cpu_bytes * job->cpus != (double)job->memory_limit_bytes)
+        job->memory_per_cpu_bytes = UNKNOWN;
     if (target->cgroups.dirs[CONTROLLER_MEMORY].version && memory->place->charges_hugetlb)
         target->cgroups.hugetlb_pool_bytes = hugetlb_pool_bytes(target->proc_fd);
     const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];

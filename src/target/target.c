@@ -196,9 +196,9 @@ static enum job_scope scope_of(const struct target *target, const struct survey 
         return SCOPE_JOB;
     bool is_below_job_dir = request->cgroup && scheduler_is_batch(survey->dir.scheduler) &&
                             survey->dir.path.length < cgroup_place_level(&survey->view.v2);
-    bool uses_proc =
-        target->job.memory_source == SOURCE_PROC || target->job.cpu_source == SOURCE_PROC;
-    return is_below_job_dir || (uses_proc && target->members_fd < 0) ? SCOPE_PARTIAL : SCOPE_JOB;
+    bool works_outside_tree = survey->origin.scheduler->runs_steps || target->job.nodes > 1;
+    return is_below_job_dir || (target->is_tree_of_batch_job && works_outside_tree) ? SCOPE_PARTIAL
+                                                                                    : SCOPE_JOB;
 }
 
 /* Monitors of one job on one host get the same `cgroup`, so that merging counts them once. */
@@ -264,6 +264,9 @@ static int choose_sources(struct target *target, const struct survey *survey,
     struct job *job = &target->job;
     job->memory_source = source_of(target, CONTROLLER_MEMORY, request);
     job->cpu_source = source_of(target, CONTROLLER_CPUACCT, request);
+    target->is_tree_of_batch_job =
+        scheduler_is_batch(survey->origin.scheduler) && !request_is_for_command(request) &&
+        !members && (job->memory_source == SOURCE_PROC || job->cpu_source == SOURCE_PROC);
     job->scope = scope_of(target, survey, request);
     target->cgroups_are_fresh = cgroups_began_with_job(target, survey, request);
     set_measured_cgroup(target, survey, request, members);

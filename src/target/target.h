@@ -49,6 +49,7 @@ struct target {
     int members_fd;  /* a cgroup directory that lists the job's processes and no others; or -1 */
     pid_t tree_root; /* the job's first process, where members_fd is -1; or 0 */
     bool tree_root_is_wrapper;
+    bool is_tree_of_batch_job;    /* so whatever a launcher starts for it is missed */
     int64_t machine_memory_bytes; /* from meminfo, or UNKNOWN */
     struct surroundings surroundings;
 

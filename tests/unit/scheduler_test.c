@@ -63,7 +63,7 @@ TEST(slurm)
          "SLURM_JOB_ID=7;SLURM_JOB_NAME=fit;SLURM_CLUSTER_NAME=hpc;SLURM_CPUS_ON_NODE=4;"
          "SLURM_MEM_PER_CPU=512;SLURM_JOB_NUM_NODES=2;SLURM_RESTART_COUNT=2",
          "job_id=7 attempt=3 name=fit scheduler=slurm cluster=hpc user=root cpus=4 "
-         "memory_limit_bytes=2.0 GiB nodes=2"},
+         "memory_limit_bytes=2.0 GiB nodes=2 memory_per_cpu_bytes=512 MiB"},
         {"/slurm_n2/uid_0/job_7", "/step_extern", "", "job_id=7 scheduler=slurm user=root host=n2"},
         {SLURM_V2 "/job_13", "/step_0/user/task_0",
          "SLURM_JOB_ID=13;SLURM_ARRAY_JOB_ID=12;SLURM_ARRAY_TASK_ID=0;SLURM_MEM_PER_NODE=0",
@@ -104,7 +104,8 @@ TEST(pbs_and_torque)
     CHECK(
         {"/pbs_jobs.service/jobid/12[3].srv", "",
          "PBS_JOBID=12[3].srv;PBS_JOBNAME=fit;NCPUS=8;PBS_NODEFILE=@/nodes",
-         "job_id=12[3].srv name=fit scheduler=pbs cluster=srv array_index=3 cpus=8 nodes=2"},
+         "job_id=12[3].srv name=fit scheduler=pbs cluster=srv array_index=3 cpus=8 nodes=2 "
+         "ntasks=4"},
         {"/site.service/jobid/77.srv", "", "", "job_id=77.srv scheduler=pbs cluster=srv"},
         {"/pbspro/77.srv", "", "", "job_id=77.srv scheduler=pbs cluster=srv"},
         {"/pbspro.slice/pbspro-77\\x5b1\\x5d.my\\x2dsrv.slice", "", "",
@@ -124,7 +125,7 @@ TEST(lsf)
 {
     CHECK({"/lsf/c1/job.88[3].1234.1700000000", "",
            "LSB_JOBID=88;LSB_JOBINDEX=3;LSB_JOBNAME=fit[3];LSB_MCPU_HOSTS=first-host 4 second 2 ",
-           "job_id=88[3] name=fit scheduler=lsf cluster=c1 array_index=3 cpus=4 nodes=2"},
+           "job_id=88[3] name=fit scheduler=lsf cluster=c1 array_index=3 cpus=4 nodes=2 ntasks=6"},
           {"/lsf/c1/job.88.1234.1700000000", "", "LSB_JOBID=88;LSB_JOBINDEX=0;LSB_DJOB_NUMPROC=2",
            "job_id=88 scheduler=lsf cluster=c1 cpus=2"});
 }
@@ -134,8 +135,11 @@ TEST(grid_engine)
     CHECK({"/UGE/41.1", "", "JOB_ID=41;JOB_NAME=fit;SGE_TASK_ID=undefined;NSLOTS=2;RESTARTED=0",
            "job_id=41 attempt=1 name=fit scheduler=gridengine cpus=2"},
           {"/ocs.slice/ocs-jobs.slice/ocs.41.7.scope", "",
-           "JOB_ID=41;SGE_TASK_ID=7;RESTARTED=1;NHOSTS=2;NSLOTS=8",
-           "job_id=41.7 attempt=2 scheduler=gridengine array_index=7 nodes=2"},
+           "JOB_ID=41;SGE_TASK_ID=7;RESTARTED=1;NHOSTS=2;NSLOTS=8;PE=mpi",
+           "job_id=41.7 attempt=2 scheduler=gridengine array_index=7 nodes=2 ntasks=8 "
+           "parallel_environment=mpi"},
+          {"", "/", "JOB_ID=41;NSLOTS=1;PE=submitters",
+           "job_id=41 attempt=1 scheduler=gridengine cpus=1"},
           {"", "/", "JOB_ID=41;JOB_NAME=from-a-build-server", ""});
 }
 
@@ -155,7 +159,8 @@ TEST(grid_engine_keeps_limits_in_the_spool)
 #define SPOOL "SGE_JOB_SPOOL_DIR=@/active_jobs/41.1"
     plant("/active_jobs/41.1/config", "h_vmem=500M\nhost_slots=2\njob_id=41\n");
     CHECK({"", "/", "JOB_ID=41;NHOSTS=2;NSLOTS=8;" SPOOL,
-           "job_id=41 attempt=1 scheduler=gridengine cpus=2 memory_limit_bytes=1000 MiB nodes=2"},
+           "job_id=41 attempt=1 scheduler=gridengine cpus=2 memory_limit_bytes=1000 MiB nodes=2 "
+           "ntasks=8 memory_per_cpu_bytes=500 MiB"},
           {"", "/", "JOB_ID=42;" SPOOL, "job_id=42 attempt=1 scheduler=gridengine"});
 }
 

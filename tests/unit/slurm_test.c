@@ -98,6 +98,14 @@ TEST(a_submitters_memory_and_tasks_are_not_taken)
     assert_false(is_known(job.ntasks));
 }
 
+TEST(tasks_may_be_asked_for_by_node)
+{
+    describe("job_2", "SLURM_JOB_ID=2;SLURM_NTASKS_PER_NODE=4;SLURM_TASKS_PER_NODE=4(x2)");
+    assert_int_equal(job.ntasks, 8);
+    describe("job_2", "SLURM_JOB_ID=2;SLURM_NTASKS_PER_NODE=4;SLURM_TASKS_PER_NODE=1");
+    assert_false(is_known(job.ntasks));
+}
+
 TEST(lists_of_nodes)
 {
     struct span list = span_of("login,n[01-04,9-11],rack[1-2]-gpu[1-4],c0[7]");
@@ -118,6 +126,7 @@ int main(void)
         ON_A_MACHINE(a_job_that_a_component_submitted_is_no_component),
         ON_A_MACHINE(an_opaque_name_must_agree_with_its_variable),
         ON_A_MACHINE(a_submitters_memory_and_tasks_are_not_taken),
+        cmocka_unit_test(tasks_may_be_asked_for_by_node),
         cmocka_unit_test(lists_of_nodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -280,6 +280,20 @@ TEST(a_controller_outside_the_job_falls_back_to_its_members)
     assert_string_equal(target.job.cgroup, SLURM_JOB);
 }
 
+TEST(the_cgroup_tells_whose_request_for_memory_a_variable_is)
+{
+    counters("/v1/memory" SLURM_JOB);
+    tables("4:memory:" SLURM_JOB "\n", V1_MOUNT("memory"));
+    set_environment(
+        "SLURM_JOB_ID=7;SLURM_CPUS_ON_NODE=2;SLURM_MEM_PER_NODE=300;SLURM_MEM_PER_CPU=50");
+    plant("/v1/memory" SLURM_JOB "/memory.limit_in_bytes", "104857600\n");
+    FIND(0);
+    assert_int_equal(target.job.memory_per_cpu_bytes, 50 * MIB);
+    plant("/v1/memory" SLURM_JOB "/memory.limit_in_bytes", "314572800\n");
+    FIND(0);
+    assert_false(is_known(target.job.memory_per_cpu_bytes));
+}
+
 TEST(a_job_in_the_schedulers_own_service_is_partial)
 {
     counters("/v1/memory/system.slice/slurmd.service");
@@ -549,6 +563,7 @@ int main(void)
         ON_A_MACHINE(a_slot_counts_from_the_first_sample),
         ON_A_MACHINE(a_slot_on_v2_is_new_for_each_job),
         ON_A_MACHINE(a_controller_outside_the_job_falls_back_to_its_members),
+        ON_A_MACHINE(the_cgroup_tells_whose_request_for_memory_a_variable_is),
         ON_A_MACHINE(a_job_in_the_schedulers_own_service_is_partial),
         ON_A_MACHINE(only_strangers_make_a_cgroup_shared),
         ON_A_MACHINE(a_namespaces_root_is_a_container_and_the_machines_is_shared),
