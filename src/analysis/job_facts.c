@@ -2,12 +2,19 @@
 #include "analysis/job_facts.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "sched/scheduler.h"
 
 bool job_is_in_batch_system(const struct job *job)
 {
     return scheduler_is_batch(scheduler_named(job->scheduler));
+}
+
+bool job_was_measured_as_tree(const struct job *job)
+{
+    return job->memory_source == SOURCE_PROC && job->scope == SCOPE_JOB &&
+           strncmp(job->cgroup, "job:", strlen("job:")) == 0 && job_is_in_batch_system(job);
 }
 
 bool job_asked_for_cpus(const struct job *job)

@@ -6,6 +6,10 @@
 /* Elsewhere a job's CPUs are merely those of its machine, and its memory limit reserves nothing. */
 bool job_is_in_batch_system(const struct job *job);
 
+/* A batch job with no cgroup, whose script's descendants stand for it. It reads `cgroup`. */
+bool job_was_measured_as_tree(const struct job *job);
+#define TREE_NOTE "It had no cgroup, so only the processes below its script were measured."
+
 /* Whether `cpus` is what somebody asked for. */
 bool job_asked_for_cpus(const struct job *job);
 

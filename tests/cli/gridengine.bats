@@ -41,3 +41,39 @@ attempt() {
     assert_equal "$(job_column job_id,scope,max_rss_bytes)" "41,job,$((20 * GiB))"
     assert_contains "$(jobmon suggest --format csv)" "Do not set h_vmem"
 }
+
+# without_cgroup NAME [COMMAND]: a job that holds 30 MiB, under the system that the variables name.
+without_cgroup() {
+    bash -c 'jobmon start --cgroup-root /none --name "$1" --dir "$1" --interval 20ms
+        '"${2:-workload}"' hold 30M wait-for "$1.seen"
+        jobmon stop --dir "$1" --exit-status 0; :' - "$1" 2>"$1.err" &
+    wait_for file_at_least "$1/max_rss" $((30 * MiB))
+    : >"$1.seen"
+    wait $!
+    jobmon load "$1"
+}
+
+@test "without a cgroup, a job on one node is measured and gets advice" {
+    printf '%s\n' n1 n1 >nodes
+    JOB_ID=41 NSLOTS=2 NHOSTS=1 without_cgroup gridengine
+    PBS_JOBID=5.server PBS_NODEFILE=$PWD/nodes without_cgroup pbs
+    local name
+    for name in gridengine pbs; do
+        assert_equal "$(<$name.err)" ''
+        assert_equal "$(job_column scheduler,scope,memory_source --name $name)" $name,job,proc
+        assert_between "$(jobmon suggest --name $name --format json | jq '.[0].memory_bytes')" \
+            30*MiB 200*MiB
+    done
+}
+
+@test "without a cgroup, a job on several nodes is not whole" {
+    printf '%s\n' n1 n2 >nodes
+    JOB_ID=41 NSLOTS=2 NHOSTS=2 without_cgroup gridengine
+    PBS_JOBID=5.server PBS_NODEFILE=$PWD/nodes without_cgroup pbs
+    local name
+    for name in gridengine pbs; do
+        assert_contains "$(<$name.err)" 'no cgroup of its own'
+        assert_equal "$(job_column scope,ntasks --name $name)" partial,2
+        assert_equal "$(jobmon suggest --name $name --format json | jq '.[0].memory_bytes')" null
+    done
+}

@@ -37,7 +37,7 @@ run_gridengine_jobs() {
 
 test_a_job_has_its_id_limits_and_figures() {
     assert_equal "$(rows sized job_id,attempt,scheduler,partition,user,state,exit_status,scope)" \
-        "1,1,gridengine,all.q,$TEST_USER,succeeded,0,partial"
+        "1,1,gridengine,all.q,$TEST_USER,succeeded,0,job"
     assert_equal "$(rows sized cpus,memory_limit_bytes,time_limit_ms)" "1,$((4 * GiB)),7200000"
     assert_between "$(rows sized max_rss_bytes)" 100*MiB 105*MiB
     assert_between "$(rows sized cpu_time_ms)" 2000 "$(rows sized wall_ms)*2"
