@@ -38,6 +38,7 @@ libraries = [
   dependency('jansson', kwargs: linkage),
   dependency('smartcols', kwargs: linkage),
   dependency('sqlite3', version: '>=3.26', kwargs: linkage),
+  dependency('zlib', kwargs: linkage),
   cc.find_library('m'),
   libcgroup,
 ]

@@ -18,17 +18,17 @@ static int read_block(struct line_reader *reader)
         char *target = reader->raw + reader->raw_length;
         size_t room = BLOCK_BYTES - reader->raw_length;
         ssize_t got = (ssize_t)MIN(room, source->memory.length);
-        if (source->fd >= 0) {
-            got = read(source->fd, target, room);
+        if (source->read) {
+            got = source->read(source->stream, target, room);
         } else if (got > 0) {
             memcpy(target, source->memory.start, (size_t)got);
             source->memory.start += got;
             source->memory.length -= (size_t)got;
         }
-        if (got < 0 && errno != EINTR)
-            return error_result(errno);
+        if (got < 0)
+            return (int)got;
         reader->at_end = got == 0;
-        reader->raw_length += (size_t)MAX(got, 0);
+        reader->raw_length += (size_t)got;
     }
     return 0;
 }
@@ -170,6 +170,18 @@ int line_reader_next(struct line_reader *reader, struct span *line)
             span_skip_prefix(line, "\xef\xbb\xbf");
         return 1;
     }
+}
+
+int line_reader_next_block(struct line_reader *reader, struct span *block)
+{
+    while (reader->start == reader->end && !reader->at_end) {
+        int result = refill(reader);
+        if (result < 0)
+            return result;
+    }
+    *block = line_reader_peek(reader);
+    reader->start = reader->end;
+    return block->length > 0;
 }
 
 void line_reader_free(struct line_reader *reader)

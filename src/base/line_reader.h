@@ -5,10 +5,12 @@
 
 #include "base/text.h"
 
-/* A descriptor, or with `fd` -1 the bytes in `memory`. */
+/* A stream, or without `read` the bytes in `memory`. */
 struct byte_source {
     int fd;
     struct span memory;
+    ssize_t (*read)(void *stream, char *buffer, size_t size); /* 0 at the end; a negative errno */
+    void *stream;
 };
 
 enum text_encoding {
@@ -41,5 +43,14 @@ int line_reader_open(struct line_reader *reader, struct byte_source source, size
  */
 int line_reader_next(struct line_reader *reader, struct span *line);
 
-/* Leaves the descriptor open. */
+/* Takes all the text that is decoded, whatever its lines. Returns as line_reader_next() does. */
+int line_reader_next_block(struct line_reader *reader, struct span *block);
+
+/* The text that comes next, as far as it is decoded, without taking it. */
+static inline struct span line_reader_peek(const struct line_reader *reader)
+{
+    return (struct span){reader->text + reader->start, reader->end - reader->start};
+}
+
+/* Leaves the stream open. */
 void line_reader_free(struct line_reader *reader);

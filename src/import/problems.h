@@ -8,6 +8,7 @@
 /* Warnings that are given once, and do not count as problems. */
 enum remark {
     REMARK_ROUNDED,
+    REMARK_CUT,
     REMARK_STEP_WITHOUT_SUFFIX,
 };
 

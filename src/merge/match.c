@@ -73,6 +73,17 @@ static bool texts_agree(const char *a, const char *b)
     return !a[0] || !b[0] || strcmp(a, b) == 0;
 }
 
+/* An engine's history may not know the batch system, and PBS's logs look like Torque's. */
+static bool schedulers_agree(const char *a, const char *b)
+{
+    static const char *const unsure[] = {"nextflow", "snakemake"};
+    for (size_t i = 0; i < ARRAY_LENGTH(unsure); i++) {
+        if (strcmp(a, unsure[i]) == 0 || strcmp(b, unsure[i]) == 0)
+            return true;
+    }
+    return texts_agree(strcmp(a, "torque") == 0 ? "pbs" : a, strcmp(b, "torque") == 0 ? "pbs" : b);
+}
+
 static bool numbers_agree(int64_t a, int64_t b)
 {
     return !is_known(a) || !is_known(b) || a == b;
@@ -202,7 +213,7 @@ static bool has_same_id(const struct group *group, const struct job *job)
     return (is_an_id_of(group, job->job_id) || is_an_id_of(group, job->raw_job_id)) &&
            compare_raw_ids(group->raw_job_id, job->raw_job_id) == 0 &&
            texts_agree(group->cluster, job->cluster) &&
-           texts_agree(group->scheduler, job->scheduler) &&
+           schedulers_agree(group->scheduler, job->scheduler) &&
            (!id_is_task || has_same_task(group, job));
 }
 
@@ -210,8 +221,13 @@ bool imports_are_one_run(const struct record *a, const struct record *b)
 {
     const struct job *x = &a->job;
     const struct job *y = &b->job;
-    if (!a->is_import || !b->is_import || x->imported_from != y->imported_from ||
-        x->started_ms != y->started_ms || strcmp(x->workflow_task, y->workflow_task) != 0)
+    /* A start that was worked out from other times depends on the columns of the export. */
+    bool has_same_time =
+        x->started_ms == y->started_ms ||
+        (is_known(x->submitted_ms) && x->submitted_ms == y->submitted_ms &&
+         (job_is_inferred(x, COLUMN_started) || job_is_inferred(y, COLUMN_started)));
+    if (!a->is_import || !b->is_import || x->imported_from != y->imported_from || !has_same_time ||
+        strcmp(x->workflow_task, y->workflow_task) != 0)
         return false;
     struct group group = group_of(a);
     if (x->workflow_task[0])

@@ -102,7 +102,8 @@ bool job_id_is_task(const struct job *job)
 
 bool job_is_in_workflow(const struct job *job)
 {
-    return job->workflow_task[0] || job->workflow[0];
+    return job->workflow_task[0] || job->workflow[0] ||
+           sources[job->imported_from].kind == SOURCE_KIND_ENGINE;
 }
 
 bool job_is_finished(const struct job *job)

@@ -37,6 +37,8 @@ struct source {
     bool counts_cache;      /* its memory figure may include page cache */
     bool sees_all_nodes;
     bool may_repeat_monitor; /* its figures may be a monitor's own, passed on by `stop` */
+    const char
+        *memory_meaning; /* of a history: how its figure differs from jobmon's, in a sentence */
 };
 
 extern const struct source sources[SOURCE_COUNT];

@@ -49,11 +49,11 @@ assert_loads_as_expected() {
     done
 }
 
-@test "fixed-width output with a cut-off value is refused whole" {
-    run -1 jobmon load --from sacct "$EXPORTS/default.txt"
-    assert_contains "$output" "default.txt:9: 'OUT_OF_ME+' is cut off"
-    assert_contains "$output" 'sacct --parsable2 --duplicates'
-    assert_equal "$(job_column job_id)" ''
+@test "the default widths load, and a value that is cut off is unknown" {
+    run -0 jobmon load --quiet --from sacct "$EXPORTS/default.txt"
+    assert_contains "$output" 'default.txt:9: values that end in + are cut off'
+    assert_equal "$(job_column job_id,name,state,exit_status,cpus --sort job_id,attempt | head -n 4)" \
+        "$(head -n 4 <<<"$EXPECTED" | cut -d , -f 1,3,4,5,9)"
     # The command that it gives prints the columns of our sample.
     assert_contains "$output" "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' , |
         sed 's/JobName/Account,Partition,QOS,Submit,ConsumedEnergyRaw,&/')"

@@ -25,7 +25,8 @@ void fuzz_sacct(struct span input)
     struct error error = {""};
     __attribute__((cleanup(parts_free))) struct part_list steps = {0};
     const struct job_sink sink = {take_job, &steps, &steps};
-    if (sacct_read((struct byte_source){-1, input}, "input", &sink, &fuzz_warner, &error) < 0)
+    if (input_read(&(struct input){{.memory = input}, {"input", &fuzz_warner}, &sink}, sacct_read,
+                   &error) < 0)
         REQUIRE(strncmp(error.text, "input", strlen("input")) == 0);
 }
 

@@ -7,7 +7,7 @@
 #include "base/line_reader.h"
 #include "config/settings.h"
 #include "fuzz.h"
-#include "import/sacct/time.h"
+#include "import/table/time.h"
 
 static void require_thresholds_in_range(const struct finding_settings *settings)
 {
@@ -71,10 +71,10 @@ static void check_instants(struct span input)
         REQUIRE(parse_instant_ms(span_of(format_instant(instant_ms).text), &again) == 0);
         REQUIRE(again == instant_ms / SECOND_MS * SECOND_MS);
         /* sacct's quick way gives the same answer. */
-        if (sacct_parse_instant(input, &midnights, &again) == 0)
+        if (parse_history_instant(input, &midnights, &again) == 0)
             REQUIRE(again == instant_ms);
     }
-    if (input.length && sacct_parse_instant(input, &midnights, &instant_ms) >= 0)
+    if (input.length && parse_history_instant(input, &midnights, &instant_ms) >= 0)
         REQUIRE(is_known(instant_ms));
     if (parse_instant_or_age_ms(input, &instant_ms) == 0)
         REQUIRE(is_known(instant_ms));
@@ -90,7 +90,7 @@ void fuzz_quantities(struct span input)
     check_instants(input);
     if (parse_decimal(input, &decimal) == 0)
         REQUIRE(decimal >= 0);
-    if (input.length && sacct_parse_duration(input, &duration_ms) >= 0)
+    if (input.length && parse_clock_duration(input, &duration_ms) >= 0)
         REQUIRE(duration_ms >= 0);
 }
 
@@ -98,7 +98,7 @@ static void check_lines(struct span input, size_t longest_line)
 {
     struct line_reader reader;
     struct span line;
-    REQUIRE(line_reader_open(&reader, (struct byte_source){-1, input}, longest_line) == 0);
+    REQUIRE(line_reader_open(&reader, (struct byte_source){.memory = input}, longest_line) == 0);
     for (int result; (result = line_reader_next(&reader, &line)) != 0;) {
         REQUIRE(reader.line_number <= (int64_t)input.length);
         if (result != -E2BIG)

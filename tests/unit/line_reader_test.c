@@ -16,7 +16,8 @@ static const char *lines_of(struct span input, size_t longest_line)
     struct line_reader reader;
     struct span line;
     result[0] = '\0';
-    assert_int_equal(line_reader_open(&reader, (struct byte_source){-1, input}, longest_line), 0);
+    assert_int_equal(line_reader_open(&reader, (struct byte_source){.memory = input}, longest_line),
+                     0);
     for (int got; (got = line_reader_next(&reader, &line)) != 0;) {
         if (got == -E2BIG)
             text_append(result, sizeof result, "!");
@@ -66,7 +67,7 @@ TEST(a_surrogate_pair_survives_at_any_offset)
         memcpy(input + 2 + 4 * i, pair, sizeof pair);
     struct line_reader reader;
     struct span line;
-    struct byte_source source = {-1, {input, sizeof input}};
+    struct byte_source source = {.memory = {input, sizeof input}};
     assert_int_equal(line_reader_open(&reader, source, 2 * sizeof input), 0);
     assert_int_equal(line_reader_next(&reader, &line), 1);
     for (size_t i = 0; i < PAIRS; i++)
@@ -103,7 +104,8 @@ TEST(utf16_loads_no_gconv_module)
     const struct span inputs[] = {BYTES("\xff\xfex\0"), BYTES("\xfe\xff\0x")};
     for (size_t i = 0; i < ARRAY_LENGTH(inputs); i++) {
         struct line_reader reader;
-        assert_int_equal(line_reader_open(&reader, (struct byte_source){-1, inputs[i]}, 10), 0);
+        assert_int_equal(line_reader_open(&reader, (struct byte_source){.memory = inputs[i]}, 10),
+                         0);
         assert_int_equal(dl_iterate_phdr(is_gconv_module, NULL), 0);
         line_reader_free(&reader);
     }

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "import/sacct/nodes.h"
-#include "import/sacct/time.h"
 #include "import/sacct/window.h"
+#include "import/table/time.h"
 #include "model/job_column.h"
 #include "unit.h"
 
@@ -50,8 +50,8 @@ static int read_into(struct span text, const struct job_sink *sink)
 {
     struct error error;
     messages[0] = shown[0] = '\0';
-    int result = sacct_read((struct byte_source){-1, text}, "in", sink,
-                            &(struct warner){keep_message}, &error);
+    struct input input = {{.memory = text}, {"in", &(struct warner){keep_message}}, sink};
+    int result = input_read(&input, sacct_read, &error);
     if (result < 0)
         keep_message(NULL, error.text);
     return result;
@@ -252,7 +252,7 @@ TEST(times_are_local)
         int64_t instant_ms = (1600000000 + (int64_t)(next_random(&seed) % 200000000)) * SECOND_MS;
         struct label text = format_local_instant(instant_ms, "%Y-%m-%dT%H:%M:%S");
         int64_t quick_ms;
-        assert_int_equal(sacct_parse_instant(span_of(text.text), &midnights, &quick_ms), 0);
+        assert_int_equal(parse_history_instant(span_of(text.text), &midnights, &quick_ms), 0);
         assert_int_equal(parse_instant_ms(span_of(text.text), &instant_ms), 0);
         assert_int_equal(quick_ms, instant_ms);
     }
@@ -361,8 +361,6 @@ TEST(what_is_no_export_is_refused_with_the_command)
     static const char *const inputs[][2] = {
         {"", "in: it is empty"},
         {"1|a|FAILED\n", "in: no header line names JobID"},
-        {"JobID      State\n----- ----------\n1         FAILED\n2     OUT_OF_ME+\n",
-         "in:4: 'OUT_OF_ME+' is cut off"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(inputs); i++) {
         check_said(inputs[i][0], "job_id", "", inputs[i][1]);

@@ -260,9 +260,10 @@ static void load_shuffled(struct source_set *set, uint64_t *seed)
         if (order[i] < set->monitor_count) {
             put_detail(&set->monitors[order[i]], false);
         } else {
-            struct byte_source text = {-1, span_of(set->exports[order[i] - set->monitor_count])};
-            assert_int_equal(
-                sacct_read(text, "export", &(struct job_sink){put_import}, NULL, &error), 0);
+            struct input input = {{.memory = span_of(set->exports[order[i] - set->monitor_count])},
+                                  {"export"},
+                                  &(struct job_sink){put_import}};
+            assert_int_equal(input_read(&input, sacct_read, &error), 0);
         }
         if (below(seed, 2))
             flush();

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-/* Far above any real job, and low enough that sums and products of two cannot overflow. */
-#define HIGHEST_COUNT INT64_C(2147483647)
-#define HIGHEST_BYTES (INT64_C(1) << 60)
-
 static struct span after(struct span text, size_t count)
 {
     return (struct span){text.start + count, text.length - count};
@@ -18,27 +14,6 @@ static size_t leading_digits(struct span text)
     while (count < text.length && text.start[count] >= '0' && text.start[count] <= '9')
         count++;
     return count;
-}
-
-static int store(const struct sacct_cell *cell, int result, int64_t value)
-{
-    if (result >= 0)
-        cell->row->numbers[cell->target] = value;
-    return result;
-}
-
-bool sacct_is_null(struct span text)
-{
-    static const char *const words[] = {
-        "Unknown",  "None",           "UNLIMITED", "Partition_Limit",
-        "INFINITE", "INVALID",        "N/A",       "NA",
-        "NaN",      "(null)",         "null",      "-",
-        "NaT",      "Partition Limit"};
-    for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
-        if (span_equals_ignoring_case(text, words[i]))
-            return true;
-    }
-    return false;
 }
 
 /* Splits 12, 12_3, 12+1 or 12_[4-9], and a step's name after a dot. 1.2E+07 is none of them. */
@@ -68,7 +43,7 @@ static int split_id(struct span text, struct span *id, struct span *step)
     return 0;
 }
 
-static int read_id(const struct sacct_cell *cell)
+static int read_id(const struct table_cell *cell)
 {
     struct sacct_row *row = cell->row;
     struct span *id = &row->texts[SACCT_ID];
@@ -83,60 +58,68 @@ static int read_id(const struct sacct_cell *cell)
 }
 
 /* JobID says whether this is a step: a data tool may have made 125.0 of the job 125. */
-static int read_raw_id(const struct sacct_cell *cell)
+static int read_raw_id(const struct table_cell *cell)
 {
     struct span step;
-    return split_id(cell->text, &cell->row->texts[SACCT_RAW_ID], &step);
-}
-
-static int read_text(const struct sacct_cell *cell)
-{
-    if (memchr(cell->text.start, '\0', cell->text.length))
-        return -EINVAL;
-    cell->row->texts[cell->target] = cell->text;
-    return 0;
+    return split_id(cell->text, &cell->texts[SACCT_RAW_ID], &step);
 }
 
 /* At its default widths, sacct ends a name that it has cut with a plus. */
-static int read_name(const struct sacct_cell *cell)
+static int read_name(const struct table_cell *cell)
 {
     bool is_cut = cell->text.start[cell->text.length - 1] == '+';
     bool is_absent = span_equals(cell->text, "(null)") || span_equals(cell->text, "Unknown");
-    return is_cut || is_absent ? 0 : read_text(cell);
+    return is_cut || is_absent ? 0 : text_kind.read(cell);
 }
 
-static int read_state(const struct sacct_cell *cell)
+static const struct {
+    const char *name, *code;
+    enum sacct_state state;
+} states[] = {
+    {"COMPLETED", "CD", SACCT_COMPLETED},
+    {"FAILED", "F", SACCT_FAILED},
+    {"CANCELLED", "CA", SACCT_CANCELLED},
+    {"TIMEOUT", "TO", SACCT_TIMED_OUT},
+    {"OUT_OF_MEMORY", "OOM", SACCT_OUT_OF_MEMORY},
+    {"RUNNING", "R", SACCT_RUNNING},
+    {"PENDING", "PD", SACCT_NOT_STARTED},
+    {"REQUEUED", "RQ", SACCT_REQUEUED},
+    {"PREEMPTED", "PR", SACCT_REQUEUED},
+    {"REQUEUE_HOLD", "RH", SACCT_REQUEUED},
+    {"REQUEUE_FED", "RF", SACCT_REQUEUED},
+    {"NODE_FAIL", "NF", SACCT_NODE_FAILED},
+    {"BOOT_FAIL", "BF", SACCT_NODE_FAILED},
+    {"LAUNCH_FAILED", "LF", SACCT_NODE_FAILED},
+    {"SPECIAL_EXIT", "SE", SACCT_NODE_FAILED},
+    {"DEADLINE", "DL", SACCT_TIMED_OUT},
+    {"RESIZING", "RS", SACCT_RESIZED},
+    {"REVOKED", "RV", SACCT_NOT_STARTED},
+    {"RESV_DEL_HOLD", "RD", SACCT_NOT_STARTED},
+    {"SUSPENDED", "S", SACCT_RUNNING},
+    {"STOPPED", "ST", SACCT_RUNNING},
+    {"COMPLETING", "CG", SACCT_RUNNING},
+    {"CONFIGURING", "CF", SACCT_RUNNING},
+    {"SIGNALING", "SI", SACCT_RUNNING},
+    {"STAGE_OUT", "SO", SACCT_RUNNING},
+};
+
+int64_t sacct_state_starting(struct span start)
 {
-    static const struct {
-        const char *name, *code;
-        enum sacct_state state;
-    } states[] = {
-        {"COMPLETED", "CD", SACCT_COMPLETED},
-        {"FAILED", "F", SACCT_FAILED},
-        {"CANCELLED", "CA", SACCT_CANCELLED},
-        {"TIMEOUT", "TO", SACCT_TIMED_OUT},
-        {"OUT_OF_MEMORY", "OOM", SACCT_OUT_OF_MEMORY},
-        {"RUNNING", "R", SACCT_RUNNING},
-        {"PENDING", "PD", SACCT_NOT_STARTED},
-        {"REQUEUED", "RQ", SACCT_REQUEUED},
-        {"PREEMPTED", "PR", SACCT_REQUEUED},
-        {"REQUEUE_HOLD", "RH", SACCT_REQUEUED},
-        {"REQUEUE_FED", "RF", SACCT_REQUEUED},
-        {"NODE_FAIL", "NF", SACCT_NODE_FAILED},
-        {"BOOT_FAIL", "BF", SACCT_NODE_FAILED},
-        {"LAUNCH_FAILED", "LF", SACCT_NODE_FAILED},
-        {"SPECIAL_EXIT", "SE", SACCT_NODE_FAILED},
-        {"DEADLINE", "DL", SACCT_TIMED_OUT},
-        {"RESIZING", "RS", SACCT_RESIZED},
-        {"REVOKED", "RV", SACCT_NOT_STARTED},
-        {"RESV_DEL_HOLD", "RD", SACCT_NOT_STARTED},
-        {"SUSPENDED", "S", SACCT_RUNNING},
-        {"STOPPED", "ST", SACCT_RUNNING},
-        {"COMPLETING", "CG", SACCT_RUNNING},
-        {"CONFIGURING", "CF", SACCT_RUNNING},
-        {"SIGNALING", "SI", SACCT_RUNNING},
-        {"STAGE_OUT", "SO", SACCT_RUNNING},
-    };
+    int64_t found = UNKNOWN;
+    for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
+        /* CANCELLED goes on with " by 1000". */
+        size_t length = MIN(start.length, strlen(states[i].name));
+        if (memcmp(start.start, states[i].name, length) != 0)
+            continue;
+        if (is_known(found) && found != states[i].state)
+            return UNKNOWN;
+        found = states[i].state;
+    }
+    return found;
+}
+
+static int read_state(const struct table_cell *cell)
+{
     struct span word = cell->text;
     const char *space = memchr(word.start, ' ', word.length);
     if (space) {
@@ -147,13 +130,13 @@ static int read_state(const struct sacct_cell *cell)
     }
     for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
         if (span_equals_ignoring_case(word, word.length > 3 ? states[i].name : states[i].code))
-            return store(cell, 0, states[i].state);
+            return cell_store(cell, 0, states[i].state);
     }
     return -EINVAL;
 }
 
 /* STATUS:SIGNAL, of which one is 0. A spreadsheet takes it for a time: 0:125 may become 2:05. */
-static int read_exit(const struct sacct_cell *cell)
+static int read_exit(const struct table_cell *cell)
 {
     enum {
         HIGHEST_SIGNAL = 64
@@ -170,84 +153,32 @@ static int read_exit(const struct sacct_cell *cell)
     /* Slurm also puts codes of its own here, such as 125 for an OOM kill. */
     if (parts[1] > HIGHEST_SIGNAL)
         return 0;
-    return store(cell, 0, parts[1] ? 128 + parts[1] : parts[0]);
+    return cell_store(cell, 0, parts[1] ? 128 + parts[1] : parts[0]);
 }
 
-/* Data tools write 4.0 in a column that has gaps. */
-static int parse_whole(struct span text, int64_t highest, int64_t *value)
+static int read_instant(const struct table_cell *cell)
 {
-    if (text.length > 2 && memcmp(text.start + text.length - 2, ".0", 2) == 0)
-        text.length -= 2;
-    int result = parse_count(text, value);
-    return result == 0 && *value > highest ? -ERANGE : result;
-}
-
-/* A number without a unit counts in `bare_unit`, and must be whole: 1.234 may be 1234. */
-static int parse_size(struct span text, int64_t bare_unit, int64_t *bytes)
-{
-    size_t digits = leading_digits(text);
-    if (!digits)
-        return -EINVAL;
-    char last = text.start[text.length - 1];
-    static const char units[] = "KMGTP";
-    const char *unit = memchr(units, last, sizeof units - 1);
-    bool is_bare = last >= '0' && last <= '9';
-    if (!is_bare && (!unit || digits + 1 < text.length))
-        return parse_size_bytes(text, bytes) == 0 && *bytes <= HIGHEST_BYTES ? 0 : -EINVAL;
-    int64_t factor = unit ? INT64_C(1) << 10 * (unit - units + 1) : bare_unit;
-    text.length -= !is_bare;
-    int result =
-        parse_whole(text, bare_unit > 1 && is_bare ? 64 * MIB : HIGHEST_BYTES / factor, bytes);
-    if (result == 0)
-        *bytes *= factor;
-    return result;
-}
-
-/* sacct writes 2048 nodes as 2K. */
-static int parse_number(struct span text, int64_t *count)
-{
-    int result = parse_size(text, 1, count);
-    bool is_count = result == 0 && *count <= HIGHEST_COUNT &&
-                    (text.start[text.length - 1] <= '9' || text.start[text.length - 1] == 'K');
-    return is_count ? 0 : -EINVAL;
-}
-
-static int read_count(const struct sacct_cell *cell)
-{
-    int64_t count = 0;
-    int result = parse_number(cell->text, &count);
-    return store(cell, result, count);
-}
-
-static int read_instant(const struct sacct_cell *cell)
-{
+    struct sacct_row *row = cell->row;
     int64_t instant_ms = 0;
-    int result = sacct_parse_instant(cell->text, cell->midnights, &instant_ms);
+    int result = parse_history_instant(cell->text, cell->midnights, &instant_ms);
     if (result < 0 && cell->target == SACCT_START)
-        cell->row->has_no_start |= sacct_is_null(cell->text);
-    return store(cell, result, instant_ms);
+        row->has_no_start |= cell_is_null(cell->text);
+    return cell_store(cell, result, instant_ms);
 }
 
-static int read_duration(const struct sacct_cell *cell)
-{
-    int64_t duration_ms = 0;
-    int result = sacct_parse_duration(cell->text, &duration_ms);
-    return store(cell, result, duration_ms);
-}
-
-static int read_units_of(const struct sacct_cell *cell, int64_t unit_ms)
+static int read_units_of(const struct table_cell *cell, int64_t unit_ms)
 {
     int64_t count = 0;
     int result = parse_whole(cell->text, HIGHEST_COUNT, &count);
-    return store(cell, result, result == 0 ? count * unit_ms : 0);
+    return cell_store(cell, result, result == 0 ? count * unit_ms : 0);
 }
 
-static int read_seconds(const struct sacct_cell *cell)
+static int read_seconds(const struct table_cell *cell)
 {
     return read_units_of(cell, SECOND_MS);
 }
 
-static int read_minutes(const struct sacct_cell *cell)
+static int read_minutes(const struct table_cell *cell)
 {
     return read_units_of(cell, MINUTE_MS);
 }
@@ -258,7 +189,7 @@ static bool has_lost_its_unit(struct span text)
     return text.start[text.length - 1] == '?';
 }
 
-static int read_size(const struct sacct_cell *cell)
+static int read_size(const struct table_cell *cell)
 {
     int64_t bytes = 0;
     if (has_lost_its_unit(cell->text))
@@ -266,11 +197,11 @@ static int read_size(const struct sacct_cell *cell)
     int result = parse_size(cell->text, 1, &bytes);
     /* --units=G prints 8M as 0.01G. */
     bool is_coarse = result == 0 && cell->text.length > 2 && memcmp(cell->text.start, "0.", 2) == 0;
-    return store(cell, is_coarse ? SACCT_ROUNDED : result, bytes);
+    return cell_store(cell, is_coarse ? CELL_ROUNDED : result, bytes);
 }
 
 /* Before Slurm 21.08 a request ends in n for each node or c for each CPU. */
-static int read_request(const struct sacct_cell *cell)
+static int read_request(const struct table_cell *cell)
 {
     struct span text = cell->text;
     int64_t bytes = 0;
@@ -283,19 +214,19 @@ static int read_request(const struct sacct_cell *cell)
     int target = per == 'n'   ? SACCT_MEMORY_PER_NODE
                  : per == 'c' ? SACCT_MEMORY_PER_CPU
                               : cell->target;
-    cell->row->numbers[target] = bytes;
+    cell->numbers[target] = bytes;
     return 0;
 }
 
 /* Where a meter failed, Slurm has a number near 2^64, or one of its own for "no value". */
-static int read_energy(const struct sacct_cell *cell)
+static int read_energy(const struct table_cell *cell)
 {
     const int64_t highest_j = INT64_C(1) << 50;
     const int64_t no_value = 0xfffffffe;
     int64_t joules = 0;
     int result = parse_whole(cell->text, highest_j, &joules);
     bool is_number = leading_digits(cell->text) == cell->text.length;
-    return (result < 0 && is_number) || joules == no_value ? 0 : store(cell, result, joules);
+    return (result < 0 && is_number) || joules == no_value ? 0 : cell_store(cell, result, joules);
 }
 
 struct resources {
@@ -355,7 +286,7 @@ static int split_resources(struct span list, struct resources *found)
 }
 
 /* A column of its own wins over the same figure in a list. */
-static int read_allocation(const struct sacct_cell *cell, enum sacct_number cpus,
+static int read_allocation(const struct table_cell *cell, enum sacct_number cpus,
                            enum sacct_number nodes, enum sacct_number gpus)
 {
     struct resources found;
@@ -370,59 +301,56 @@ static int read_allocation(const struct sacct_cell *cell, enum sacct_number cpus
     if (found.typed_gpus && found.typed_gpus >= values[3]) {
         values[3] = found.typed_gpus;
         if (gpus == SACCT_GPUS)
-            cell->row->texts[SACCT_GPU_TYPE] = found.gpu_type;
+            cell->texts[SACCT_GPU_TYPE] = found.gpu_type;
     }
     const int targets[] = {(int)cpus, (int)nodes, cell->target, (int)gpus};
     for (size_t i = 0; i < ARRAY_LENGTH(targets); i++) {
-        if (!is_known(cell->row->numbers[targets[i]]))
-            cell->row->numbers[targets[i]] = values[i];
+        if (!is_known(cell->numbers[targets[i]]))
+            cell->numbers[targets[i]] = values[i];
     }
     return 0;
 }
 
-static int read_granted(const struct sacct_cell *cell)
+static int read_granted(const struct table_cell *cell)
 {
     return read_allocation(cell, SACCT_CPUS, SACCT_NODES, SACCT_GPUS);
 }
 
-static int read_asked(const struct sacct_cell *cell)
+static int read_asked(const struct table_cell *cell)
 {
     return read_allocation(cell, SACCT_CPUS_ASKED, SACCT_NODES_ASKED, SACCT_GPUS_ASKED);
 }
 
-static int read_usage(const struct sacct_cell *cell)
+static int read_usage(const struct table_cell *cell)
 {
     struct resources found;
     int64_t cpu_ms = UNKNOWN;
     int64_t bytes = UNKNOWN;
     if (split_resources(cell->text, &found) < 0 ||
-        (found.cpu.start && sacct_parse_duration(found.cpu, &cpu_ms) < 0) ||
+        (found.cpu.start && parse_clock_duration(found.cpu, &cpu_ms) < 0) ||
         (found.memory.start && parse_size(found.memory, 1, &bytes) < 0))
         return -EINVAL;
-    cell->row->numbers[SACCT_STEP_CPU] = cpu_ms;
+    cell->numbers[SACCT_STEP_CPU] = cpu_ms;
     /* A driver's nonsense must not cost the step its memory and CPU time. */
     int64_t number;
     if (found.gpu_memory.start && parse_size(found.gpu_memory, 1, &number) == 0)
-        cell->row->numbers[SACCT_STEP_GPU_MEMORY] = number;
+        cell->numbers[SACCT_STEP_GPU_MEMORY] = number;
     if (found.gpu_percent.start && parse_number(found.gpu_percent, &number) == 0)
-        cell->row->numbers[SACCT_STEP_GPU_PERCENT] = number;
-    return store(cell, 0, bytes);
+        cell->numbers[SACCT_STEP_GPU_PERCENT] = number;
+    return cell_store(cell, 0, bytes);
 }
 
-const struct sacct_kind sacct_id_kind = {read_id, "a job id such as 12, 12_3 or 12.batch", true};
-const struct sacct_kind sacct_raw_id_kind = {read_raw_id, "a job's number", true};
-const struct sacct_kind sacct_text_kind = {read_text, "text", true};
-const struct sacct_kind sacct_name_kind = {read_name, "a name", true};
-const struct sacct_kind sacct_state_kind = {read_state, "one of Slurm's states"};
-const struct sacct_kind sacct_exit_kind = {read_exit, "an exit code such as 1:0 or 0:9"};
-const struct sacct_kind sacct_count_kind = {read_count, "a whole number"};
-const struct sacct_kind sacct_instant_kind = {read_instant, "a time such as 2026-01-31T08:00:00"};
-const struct sacct_kind sacct_duration_kind = {read_duration, "a duration such as 1-02:03:04"};
-const struct sacct_kind sacct_seconds_kind = {read_seconds, "a whole number of seconds"};
-const struct sacct_kind sacct_minutes_kind = {read_minutes, "a whole number of minutes"};
-const struct sacct_kind sacct_size_kind = {read_size, "a size such as 6044K"};
-const struct sacct_kind sacct_request_kind = {read_request, "a request such as 16G or 4Gc"};
-const struct sacct_kind sacct_granted_kind = {read_granted, "a list such as cpu=4,mem=16G"};
-const struct sacct_kind sacct_asked_kind = {read_asked, "a list such as cpu=4,mem=16G"};
-const struct sacct_kind sacct_usage_kind = {read_usage, "a list such as cpu=00:00:45,mem=4G"};
-const struct sacct_kind sacct_energy_kind = {read_energy, "a whole number of joules"};
+const struct cell_kind sacct_id_kind = {read_id, "a job id such as 12, 12_3 or 12.batch", true};
+const struct cell_kind sacct_raw_id_kind = {read_raw_id, "a job's number", true};
+const struct cell_kind sacct_name_kind = {read_name, "a name", true};
+const struct cell_kind sacct_state_kind = {read_state, "one of Slurm's states"};
+const struct cell_kind sacct_exit_kind = {read_exit, "an exit code such as 1:0 or 0:9"};
+const struct cell_kind sacct_instant_kind = {read_instant, "a time such as 2026-01-31T08:00:00"};
+const struct cell_kind sacct_seconds_kind = {read_seconds, "a whole number of seconds"};
+const struct cell_kind sacct_minutes_kind = {read_minutes, "a whole number of minutes"};
+const struct cell_kind sacct_size_kind = {read_size, "a size such as 6044K"};
+const struct cell_kind sacct_request_kind = {read_request, "a request such as 16G or 4Gc"};
+const struct cell_kind sacct_granted_kind = {read_granted, "a list such as cpu=4,mem=16G"};
+const struct cell_kind sacct_asked_kind = {read_asked, "a list such as cpu=4,mem=16G"};
+const struct cell_kind sacct_usage_kind = {read_usage, "a list such as cpu=00:00:45,mem=4G"};
+const struct cell_kind sacct_energy_kind = {read_energy, "a whole number of joules"};

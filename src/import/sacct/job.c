@@ -1,16 +1,19 @@
 /* Makes a job from its line and its steps. sacct prints 0 for use that it never measured. */
 #include "import/sacct/job.h"
 
+#include <ctype.h>
+
 #include "import/sacct/nodes.h"
-#include "import/sacct/time.h"
+#include "import/table/time.h"
 #include "model/job_column.h"
+#include "model/part.h"
 #include "sched/slurm.h"
 
 #define MEMORY_CELLS \
-    (SACCT_BIT(SACCT_TASK_MAX_RSS) | SACCT_BIT(SACCT_TASK_MEAN_RSS) | SACCT_BIT(SACCT_STEP_RSS))
-#define CPU_CELLS                                                                           \
-    (SACCT_BIT(SACCT_TOTAL_CPU) | SACCT_BIT(SACCT_USER_CPU) | SACCT_BIT(SACCT_SYSTEM_CPU) | \
-     SACCT_BIT(SACCT_TASK_MEAN_CPU) | SACCT_BIT(SACCT_STEP_RSS))
+    (NUMBER_BIT(SACCT_TASK_MAX_RSS) | NUMBER_BIT(SACCT_TASK_MEAN_RSS) | NUMBER_BIT(SACCT_STEP_RSS))
+#define CPU_CELLS                                                                              \
+    (NUMBER_BIT(SACCT_TOTAL_CPU) | NUMBER_BIT(SACCT_USER_CPU) | NUMBER_BIT(SACCT_SYSTEM_CPU) | \
+     NUMBER_BIT(SACCT_TASK_MEAN_CPU) | NUMBER_BIT(SACCT_STEP_RSS))
 
 static int64_t positive(int64_t value)
 {
@@ -96,7 +99,8 @@ static void read_memory(const struct sacct_row *row, struct sacct_usage *usage)
         MAX(positive(numbers[SACCT_TASK_MAX_RSS]), nodes > 0 ? share(total_bytes, nodes) : UNKNOWN);
     usage->all_nodes_rss_bytes = nodes > 0 ? UNKNOWN : total_bytes;
     /* Without NTasks, a step of srun may have had a task on each of its CPUs. */
-    bool is_srun_step = row->step.length && row->step.start[0] >= '0' && row->step.start[0] <= '9';
+    bool is_srun_step = row->step.length && (isdigit((unsigned char)row->step.start[0]) ||
+                                             span_equals(row->step, PART_OTHER));
     int64_t most_tasks = !is_known(tasks) && is_srun_step ? numbers[SACCT_CPUS] : tasks;
     usage->lacks_tasks =
         !is_known(total_bytes) && is_known(usage->node_rss_bytes) && most_tasks > MAX(nodes, 1);
@@ -152,14 +156,14 @@ static enum job_state state_of(int64_t state, bool step_ran_out_of_memory)
 int64_t sacct_start_ms(const struct sacct_row *row)
 {
     const int64_t *numbers = row->numbers;
-    return sacct_resolve_start(numbers[SACCT_START], numbers[SACCT_ELAPSED], numbers[SACCT_END]);
+    return resolve_start(numbers[SACCT_START], numbers[SACCT_ELAPSED], numbers[SACCT_END]);
 }
 
 int64_t sacct_wall_ms(const struct sacct_row *row)
 {
     const int64_t *numbers = row->numbers;
     /* scontrol gives a running job's deadline as its end. */
-    if (is_known(numbers[SACCT_ELAPSED]) || row->unreadable & SACCT_BIT(SACCT_ELAPSED) ||
+    if (is_known(numbers[SACCT_ELAPSED]) || row->unreadable & NUMBER_BIT(SACCT_ELAPSED) ||
         !is_known(numbers[SACCT_START]) || numbers[SACCT_END] < numbers[SACCT_START] ||
         numbers[SACCT_STATE] == SACCT_RUNNING)
         return numbers[SACCT_ELAPSED];
@@ -182,7 +186,7 @@ static void fill_times(const struct sacct_row *row, struct job *job)
 static int64_t memory_limit_bytes(const struct sacct_row *row, int64_t cpus, int64_t nodes)
 {
     const int64_t *numbers = row->numbers;
-    uint64_t node_cells = SACCT_BIT(SACCT_NODES) | SACCT_BIT(SACCT_MEMORY_GRANTED);
+    uint64_t node_cells = NUMBER_BIT(SACCT_NODES) | NUMBER_BIT(SACCT_MEMORY_GRANTED);
     if (numbers[SACCT_MEMORY_ASKED] == 0 || numbers[SACCT_MEMORY_PER_CPU] == 0)
         return UNKNOWN;
     if (is_known(numbers[SACCT_MEMORY_PER_NODE]))

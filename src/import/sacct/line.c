@@ -3,11 +3,19 @@
 
 #include <string.h>
 
+#include "import/sacct/cut.h"
 #include "import/sacct/nodes.h"
 
 enum {
     MOST_STEPS_OF_SEARCH = 20000,
     BYTES_A_STEP = 256,
+};
+
+struct sacct_line {
+    const struct layout *layout;
+    const struct cells *cells;
+    int64_t number;
+    struct sacct_reading *reading;
 };
 
 static void clear_row(struct sacct_row *row)
@@ -23,28 +31,39 @@ static bool is_padded(struct span text)
                            (unsigned char)text.start[text.length - 1] <= ' ');
 }
 
+/* JobIDRaw stands in for a JobID that is missing. */
+static const struct table_column *column_at(const struct sacct_line *line, size_t index)
+{
+    return index == line->layout->key_column ? sacct_format.columns : line->layout->columns[index];
+}
+
 static bool read_cell(const struct sacct_line *line, size_t index, struct span text,
                       struct sacct_row *row)
 {
-    const struct sacct_column *column = line->layout->columns[index];
+    const struct table_column *column = column_at(line, index);
     if (!column || !column->kind || (row->step.length && column->is_for_jobs_only))
         return true;
+    if (layout_cell_is_cut(line->layout, index, text)) {
+        problems_remark(line->reading->problems, REMARK_CUT, line->number,
+                        "values that end in + are cut off, and stay unknown; to have them, export "
+                        "the history with: " SACCT_COMMAND);
+        sacct_read_cut_cell(column, text, row);
+        return true;
+    }
     if (is_padded(text) && (column->content != HOLDS_ANYTHING || line->layout->is_spaced))
         text = span_trim(text);
     if (!text.length)
-        return index != line->layout->id_column;
-    int result =
-        column->kind->read(&(struct sacct_cell){text, column->target, row, line->midnights});
-    row->is_rounded |= result == SACCT_ROUNDED;
-    return result >= 0 || (index != line->layout->id_column && sacct_is_null(text));
+        return index != line->layout->key_column;
+    int result = column->kind->read(&(struct table_cell){
+        text, column->target, row->texts, row->numbers, &line->reading->midnights, row});
+    row->is_rounded |= result == CELL_ROUNDED;
+    return result >= 0 || (index != line->layout->key_column && cell_is_null(text));
 }
 
 static void report_bad_cell(const struct sacct_line *line, size_t index, struct span text)
 {
-    const struct sacct_column *column = line->layout->columns[index];
-    problems_add(line->problems, line->number, "%s '%.*s' is not %s; %s", column->name,
-                 (int)MIN(text.length, 60), text.start, column->kind->expected,
-                 index == line->layout->id_column ? "the line is left out" : "it stays unknown");
+    cell_report(line->reading->problems, line->number, column_at(line, index), text,
+                index == line->layout->key_column ? "the line is left out" : "it stays unknown");
 }
 
 /* sacct prints MM:SS, which looks like a spreadsheet's HH:MM. Start and End tell which it is. */
@@ -57,33 +76,46 @@ static void check_short_elapsed(const struct sacct_line *line, struct sacct_row 
         llabs(numbers[SACCT_END] - numbers[SACCT_START] - 60 * as_hours_ms) > MINUTE_MS)
         return;
     for (size_t i = 0; i < line->layout->named_count; i++) {
-        const struct sacct_column *column = line->layout->columns[i];
+        const struct table_column *column = line->layout->columns[i];
         struct span text = line->cells->cells[i];
-        if (column && column->kind == &sacct_duration_kind && column->target == SACCT_ELAPSED &&
+        if (column && column->kind == &clock_duration_kind && column->target == SACCT_ELAPSED &&
             text.length <= sizeof "00:00" - 1) {
             report_bad_cell(line, i, text);
             row->numbers[SACCT_ELAPSED] = UNKNOWN;
-            row->unreadable |= SACCT_BIT(SACCT_ELAPSED);
+            row->unreadable |= NUMBER_BIT(SACCT_ELAPSED);
         }
     }
+}
+
+static bool read_id(const struct sacct_line *line, struct span text, struct sacct_row *row)
+{
+    const struct layout *layout = line->layout;
+    if (layout_cell_is_cut(layout, layout->key_column, text))
+        return sacct_read_cut_id(line->reading,
+                                 &(struct table_row){layout, line->cells, line->number}, row);
+    if (!read_cell(line, layout->key_column, text, row)) {
+        report_bad_cell(line, layout->key_column, text);
+        return false;
+    }
+    if (!layout->delimiter_length)
+        span_copy(line->reading->job_id, sizeof line->reading->job_id, row->texts[SACCT_ID]);
+    return true;
 }
 
 static bool read_cells(const struct sacct_line *line, const struct span cells[],
                        struct sacct_row *row)
 {
-    const struct sacct_layout *layout = line->layout;
+    const struct layout *layout = line->layout;
     clear_row(row);
-    row->has_only_raw_id = layout->has_only_raw_id;
-    if (!read_cell(line, layout->id_column, cells[layout->id_column], row)) {
-        report_bad_cell(line, layout->id_column, cells[layout->id_column]);
+    row->has_only_raw_id = layout->columns[layout->key_column] != sacct_format.columns;
+    if (!read_id(line, cells[layout->key_column], row))
         return false;
-    }
     for (size_t i = 0; i < layout->named_count; i++) {
-        if (i == layout->id_column || read_cell(line, i, cells[i], row))
+        if (i == layout->key_column || read_cell(line, i, cells[i], row))
             continue;
         report_bad_cell(line, i, cells[i]);
         if (!layout->columns[i]->kind->is_text)
-            row->unreadable |= SACCT_BIT(layout->columns[i]->target);
+            row->unreadable |= NUMBER_BIT(layout->columns[i]->target);
     }
     return true;
 }
@@ -92,7 +124,7 @@ static bool read_cells(const struct sacct_line *line, const struct span cells[],
 struct search {
     const struct sacct_line *line;
     size_t cell_count;
-    struct span joined[SACCT_MOST_COLUMNS];
+    struct span joined[TABLE_MOST_COLUMNS];
     int steps_left;
     int parses;
     bool parses_differ;
@@ -114,7 +146,7 @@ static void merge_parse(struct search *search)
     for (size_t i = 0; search->parses > 1 && i < SACCT_NUMBER_COUNT; i++) {
         if (agreed->numbers[i] != row.numbers[i]) {
             agreed->numbers[i] = UNKNOWN;
-            agreed->unreadable |= SACCT_BIT(i);
+            agreed->unreadable |= NUMBER_BIT(i);
             search->parses_differ = true;
         }
     }
@@ -145,10 +177,10 @@ static bool is_node_list(struct span text)
 static bool is_plausible(const struct sacct_line *line, size_t column, struct span text)
 {
     struct sacct_row scratch;
-    const struct sacct_column *known = line->layout->columns[column];
+    const struct table_column *known = line->layout->columns[column];
     if (known && strcmp(known->name, "WorkDir") == 0)
         return !text.length || text.start[0] == '/';
-    if (known && (known->kind == &sacct_text_kind || known->kind == &sacct_name_kind) &&
+    if (known && (known->kind == &text_kind || known->kind == &sacct_name_kind) &&
         (has_resource_item(text) || (known->target == SACCT_NODE_LIST && !is_node_list(text))))
         return false;
     clear_row(&scratch);
@@ -158,15 +190,15 @@ static bool is_plausible(const struct sacct_line *line, size_t column, struct sp
 
 static void search_from(struct search *search, size_t column, size_t cell)
 {
-    const struct sacct_layout *layout = search->line->layout;
-    const struct sacct_cells *cells = search->line->cells;
+    const struct layout *layout = search->line->layout;
+    const struct cells *cells = search->line->cells;
     if (column == layout->count) {
         if (cell == search->cell_count)
             merge_parse(search);
         return;
     }
     size_t surplus = search->cell_count - cell - (layout->count - column);
-    size_t most = sacct_may_hold_delimiter(layout, column) ? cell + surplus : cell;
+    size_t most = layout_may_hold_delimiter(layout, column) ? cell + surplus : cell;
     for (size_t last = cell; last <= most && search->steps_left-- > 0; last++) {
         if (last > cell && (cells->was_quoted[cell] || cells->was_quoted[last]))
             break;
@@ -179,36 +211,16 @@ static void search_from(struct search *search, size_t column, size_t cell)
     }
 }
 
-/* With one column that can take the surplus there is no doubt, even if other cells are damaged. */
-static bool join_at_only_place(struct search *search)
-{
-    const struct sacct_layout *layout = search->line->layout;
-    const struct sacct_cells *cells = search->line->cells;
-    size_t surplus = search->cell_count - layout->count;
-    size_t places = 0;
-    for (size_t column = 0, cell = 0; column < layout->count; column++, cell++) {
-        search->joined[column] = cells->cells[cell];
-        if (!sacct_may_hold_delimiter(layout, column))
-            continue;
-        if (++places > 1 || cells->was_quoted[cell] || cells->was_quoted[cell + surplus])
-            return false;
-        cell += surplus;
-        const char *end = cells->cells[cell].start + cells->cells[cell].length;
-        search->joined[column].length = (size_t)(end - search->joined[column].start);
-    }
-    return places == 1;
-}
-
 /* A step is kept with all its figures marked unreadable, so that its job's are not trusted. */
 static bool give_up(const struct sacct_line *line, struct sacct_row *row)
 {
-    const struct sacct_layout *layout = line->layout;
-    problems_add(line->problems, line->number, "expected %zu cells, not %zu; the line is left out",
-                 layout->named_count, line->cells->count);
+    const struct layout *layout = line->layout;
+    table_report_cell_count(line->reading->problems,
+                            &(struct table_row){layout, line->cells, line->number});
     clear_row(row);
     row->unreadable = UINT64_MAX;
-    return layout->id_column < line->cells->count &&
-           read_cell(line, layout->id_column, line->cells->cells[layout->id_column], row) &&
+    return layout->key_column < line->cells->count &&
+           read_cell(line, layout->key_column, line->cells->cells[layout->key_column], row) &&
            row->step.length;
 }
 
@@ -223,23 +235,22 @@ static bool read_with_surplus(const struct sacct_line *line, struct sacct_row *r
     search_from(&search, 0, 0);
     if (search.parses && search.steps_left > 0) {
         if (search.parses_differ)
-            problems_add(line->problems, line->number,
+            problems_add(line->reading->problems, line->number,
                          "several cells may hold '%s', and those stay unknown; choose another "
                          "--delimiter",
                          line->layout->delimiter);
         return row->texts[SACCT_ID].length > 0;
     }
-    size_t filled = line->cells->count;
-    while (filled && !span_trim(line->cells->cells[filled - 1]).length)
-        filled--;
-    size_t surplus = line->cells->count - line->layout->count;
-    if (filled + surplus <= line->cells->count)
-        return read_cells(line, line->cells->cells, row);
-    return join_at_only_place(&search) ? read_cells(line, search.joined, row) : give_up(line, row);
+    return layout_rejoin(line->layout, line->cells, search.joined)
+               ? read_cells(line, search.joined, row)
+               : give_up(line, row);
 }
 
-bool sacct_line_read(const struct sacct_line *line, struct sacct_row *row)
+bool sacct_line_read(struct sacct_reading *reading, const struct table_row *cells,
+                     struct sacct_row *row)
 {
+    const struct sacct_line *line =
+        &(struct sacct_line){cells->layout, cells->cells, cells->line, reading};
     if (line->cells->count < line->layout->named_count)
         return give_up(line, row);
     if (line->cells->count > line->layout->count)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "import/table/column.h"
 #include "model/job.h"
 
 enum sacct_text {
@@ -71,13 +72,11 @@ enum {
     SACCT_ID_SIZE = 48
 };
 
-#define SACCT_BIT(number) (UINT64_C(1) << (number))
-
 /* The texts point into the line. */
 struct sacct_row {
     struct span texts[SACCT_TEXT_COUNT];
     int64_t numbers[SACCT_NUMBER_COUNT];
-    uint64_t unreadable; /* SACCT_BIT of each number whose cell was damaged */
+    uint64_t unreadable; /* NUMBER_BIT of each number whose cell was damaged */
     struct span step;    /* what follows the dot in the id; empty for a job */
     int64_t array_index;
     bool has_no_start;    /* sacct says so: the job is waiting, or ended while it was */

@@ -24,11 +24,11 @@ static int take_import(void *context, const struct job *job, struct error *error
 }
 
 static int load_history(struct load *load, const struct importer *source, const char *path,
-                        struct error *error)
+                        const char *header, struct error *error)
 {
     struct import import = {load, false};
     struct job_sink sink = {take_import, &import, &import.steps};
-    int problems = source->read(path, &sink, &load->progress.problems, error);
+    int problems = importer_read(source, path, header, &sink, &load->progress.problems, error);
     parts_free(&import.steps);
     if (import.store_failed)
         return problems;
@@ -45,13 +45,14 @@ static int load_history(struct load *load, const struct importer *source, const 
 static int load_all(struct load *load, const struct invocation *invocation,
                     const struct importer *source, const char *spool, struct error *error)
 {
+    const char *header = option_text(invocation, "header", NULL);
     int result = 0;
     /* There is no spool before the first job, and that is no failure. */
     if (spool[0] && (access(spool, F_OK) == 0 || errno != ENOENT))
         result = load_folders(load, spool, error);
     for (char **path = invocation->operands; result == 0 && *path; path++)
-        result =
-            source ? load_history(load, source, *path, error) : load_folders(load, *path, error);
+        result = source ? load_history(load, source, *path, header, error)
+                        : load_folders(load, *path, error);
     if (result == 0)
         result = store_flush(load->writer, error);
     return result < 0 ? result : store_refresh_stale_rows(load->writer, error);
@@ -76,15 +77,15 @@ static int find_source(const struct invocation *invocation, const struct importe
 {
     const char *name = option_text(invocation, "from", NULL);
     *found = NULL;
-    if (!name)
-        return 0;
-    for (enum figure_source source = 0; source < SOURCE_COUNT; source++) {
-        if (importers[source].read && strcmp(figure_source_names[source], name) == 0)
+    for (enum figure_source source = 0; name && source < SOURCE_COUNT; source++) {
+        if (importers[source].operand && strcmp(figure_source_names[source], name) == 0)
             *found = &importers[source];
     }
-    if (!*found)
+    if (name && !*found)
         return say_usage(invocation, "--from: '%.80s' is not one of: %s", name, &importer_names[1]);
-    if (!invocation->operand_count)
+    if (option_given(invocation, "header") && !(*found && (*found)->takes_header))
+        return say_usage(invocation, "--header is for a history in a table, as with --from sacct");
+    if (*found && !invocation->operand_count)
         return say_usage(invocation, "--from %s needs a %s", name, (*found)->operand);
     return 0;
 }
@@ -127,7 +128,8 @@ static int run_load(const struct invocation *invocation)
 
 static const struct option_spec load_options[] = {
     {"from", &importer_names[1],
-     "import a history: each PATH is sacct's output (- for stdin), or a Cylc run directory"},
+     "import a history: each PATH is a file, plain or gzip (- for stdin), or a Cylc run directory"},
+    {"header", "LIST", "the columns of a history that has no header, with commas"},
     {"lock-timeout", "TIME", "how long to wait for another process's lock (default 20s)"},
     {"quiet", NULL, "print nothing but problems"},
     {0},
@@ -147,6 +149,7 @@ const struct command load_command = {
         "rest is loaded, and the exit status is 1.",
     .example = "jobmon load && jobmon report\n"
                "jobmon load --from sacct history.txt\n"
+               "jobmon load --from nextflow trace.txt\n"
                "jobmon load --from cylc ~/cylc-run/demo/run1",
     .options = {load_options},
     .settings = "spool_dir database",

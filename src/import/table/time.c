@@ -1,5 +1,5 @@
-/* sacct's spellings of times. */
-#include "import/sacct/time.h"
+/* Histories' spellings of times. */
+#include "import/table/time.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -46,7 +46,7 @@ static bool take_sixtieths(struct cursor *cursor, int64_t *total)
     return true;
 }
 
-int sacct_parse_duration(struct span text, int64_t *duration_ms)
+int parse_clock_duration(struct span text, int64_t *duration_ms)
 {
     struct cursor cursor = {text.start, text.start + text.length};
     int64_t total;
@@ -75,7 +75,7 @@ int sacct_parse_duration(struct span text, int64_t *duration_ms)
     if (!digits || cursor.at != cursor.end)
         return -EINVAL;
     *duration_ms = total * SECOND_MS + fraction * (digits == 1 ? 100 : digits == 2 ? 10 : 1);
-    return digits < 3 ? SACCT_ROUNDED : 0;
+    return digits < 3 ? CELL_ROUNDED : 0;
 }
 
 static int64_t look_up_midnight(const char *date)
@@ -92,22 +92,27 @@ static int64_t look_up_midnight(const char *date)
 
 static bool parse_standard(struct span text, struct midnights *midnights, int64_t *instant_ms)
 {
-    if (text.length != STANDARD_LENGTH || text.start[4] != '-' || text.start[DATE_LENGTH] != 'T')
+    if (text.length < STANDARD_LENGTH || text.start[4] != '-' ||
+        (text.start[DATE_LENGTH] != 'T' && text.start[DATE_LENGTH] != ' '))
         return false;
     struct cursor cursor = {text.start + DATE_LENGTH + 1, text.start + text.length};
     int64_t seconds;
     if (take_digits(&cursor, 2, &seconds) != 2 || seconds > 23 ||
         !take_sixtieths(&cursor, &seconds) || !take_sixtieths(&cursor, &seconds))
         return false;
+    int64_t milliseconds = 0;
+    if ((take(&cursor, '.') && take_digits(&cursor, 3, &milliseconds) != 3) ||
+        cursor.at != cursor.end)
+        return false;
     const unsigned char *date = (const unsigned char *)text.start;
     size_t slot = date[3] * 372U + (date[5] * 10U + date[6]) * 31U + date[8] * 10U + date[9];
-    struct midnight *day = &midnights->days[slot % SACCT_DAYS_KEPT];
+    struct midnight *day = &midnights->days[slot % MIDNIGHTS_KEPT];
     if (memcmp(day->date, text.start, DATE_LENGTH) != 0) {
         memcpy(day->date, text.start, DATE_LENGTH);
         day->instant_ms = look_up_midnight(text.start);
     }
     if (is_known(day->instant_ms))
-        *instant_ms = day->instant_ms + seconds * SECOND_MS;
+        *instant_ms = day->instant_ms + seconds * SECOND_MS + milliseconds;
     return is_known(day->instant_ms);
 }
 
@@ -143,22 +148,23 @@ static int parse_other_format(struct span text, int64_t *instant_ms)
                      parts[0], parts[1], parts[2], parts[3], rest, cursor.at) ||
         parse_instant_ms(span_of(standard), instant_ms) < 0)
         return -EINVAL;
-    return rest > 3 && cursor.at[3] == ':' ? 0 : SACCT_ROUNDED;
+    return rest > 3 && cursor.at[3] == ':' ? 0 : CELL_ROUNDED;
 }
 
-int sacct_parse_instant(struct span text, struct midnights *midnights, int64_t *instant_ms)
+int parse_history_instant(struct span text, struct midnights *midnights, int64_t *instant_ms)
 {
-    int64_t seconds;
+    int64_t count;
     if (parse_standard(text, midnights, instant_ms))
         return 0;
-    /* As SLURM_TIME_FORMAT=%s prints it. A spreadsheet's count of days is far shorter. */
-    if (text.length != 10 || parse_count(text, &seconds) < 0)
+    /* The length gives the unit. A spreadsheet's count of days is far shorter. */
+    if ((text.length != 10 && text.length != 13 && text.length != 16) ||
+        parse_count(text, &count) < 0)
         return parse_other_format(text, instant_ms);
-    *instant_ms = seconds * SECOND_MS;
+    *instant_ms = text.length == 10 ? count * SECOND_MS : text.length == 13 ? count : count / 1000;
     return 0;
 }
 
-int64_t sacct_resolve_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms)
+int64_t resolve_start(int64_t start_ms, int64_t elapsed_ms, int64_t end_ms)
 {
     if (!is_known(start_ms) || !is_known(elapsed_ms) || end_ms != start_ms + HOUR_MS + elapsed_ms)
         return start_ms;

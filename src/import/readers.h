@@ -1,0 +1,6 @@
+/* The importers that model/sources.def names, but for sacct's and Cylc's. */
+#pragma once
+
+#include "import/input.h"
+
+input_reader nextflow_read;
