@@ -158,6 +158,7 @@ static void hold_file(struct counters *counters, int dir_fd, const char *name, e
     }
     metric_set_put(&file->metrics, metric, true);
     file->is_essential |= is_essential(metric);
+    file->is_on_memory = source_of(&counters->cgroups, metric)->controller == CONTROLLER_MEMORY;
     file->every_poll |= metric_readings[metric].every_poll;
 }
 
@@ -166,6 +167,7 @@ void counters_open(struct counters *counters, const struct cgroup_set *cgroups, 
     device_stack_init(&counters->devices, proc_fd);
     counters->cgroups = *cgroups;
     counters->file_count = 0;
+    counters->stat_hash = 0;
     counters->memory_parts = (struct memory_parts){0};
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct metric_source *source = source_of(cgroups, metric);
@@ -207,11 +209,11 @@ static int describe_bad_text(const struct metric_source *source, int result, str
                      result == -ERANGE ? "too large" : "not a whole number");
 }
 
-static int read_metrics(const struct cgroup_set *cgroups, struct device_stack *devices,
-                        struct counter_file *file, struct sample *sample, struct error *error)
+/* `length` is what read_file() returned. */
+static int take_metrics(const struct cgroup_set *cgroups, struct device_stack *devices,
+                        const struct counter_file *file, const char *text, ssize_t length,
+                        struct sample *sample, struct error *error)
 {
-    char text[COUNTER_FILE_MAX_BYTES];
-    ssize_t length = read_file(file, text, sizeof text);
     if (length < 0 && !file->is_essential)
         return 0;
     if (length == -ENODEV)
@@ -230,18 +232,39 @@ static int read_metrics(const struct cgroup_set *cgroups, struct device_stack *d
     return 0;
 }
 
+/*
+ * The kernel counts every page fault in memory.stat, which is read first. While its text stays the
+ * same no memory has come or gone, so a cheap poll repeats the figures on memory.
+ */
 int counters_read(struct counters *counters, bool thorough, struct sample *sample,
                   struct error *error)
 {
-    int result = 0;
-    for (size_t i = 0; i < counters->file_count && result == 0; i++) {
-        if (thorough || counters->files[i].every_poll)
-            result = read_metrics(&counters->cgroups, &counters->devices, &counters->files[i],
-                                  sample, error);
+    char text[COUNTER_FILE_MAX_BYTES];
+    uint64_t stat_hash = 0;
+    bool is_steady = false;
+    for (size_t i = 0; i < counters->file_count; i++) {
+        struct counter_file *file = &counters->files[i];
+        if (!thorough && !file->every_poll)
+            continue;
+        ssize_t length = is_steady && file->is_on_memory ? 0 : read_file(file, text, sizeof text);
+        if (length > 0 && file->is_in_kernel && metric_set_has(&file->metrics, METRIC_RSS)) {
+            stat_hash = hash_bytes(HASH_START, text, (size_t)length);
+            is_steady = !thorough && stat_hash == counters->stat_hash;
+        }
+        if (is_steady && file->is_on_memory) {
+            FOR_EACH_METRIC (metric, file->metrics)
+                sample_set(sample, metric, sample_get(&counters->latest, metric));
+            continue;
+        }
+        int result =
+            take_metrics(&counters->cgroups, &counters->devices, file, text, length, sample, error);
+        if (result < 0)
+            return result;
     }
-    if (result == 0)
-        memory_parts_settle(&counters->memory_parts, counters->cgroups.hugetlb_pool_bytes, sample);
-    return result;
+    counters->stat_hash = stat_hash;
+    counters->latest = *sample;
+    memory_parts_settle(&counters->memory_parts, counters->cgroups.hugetlb_pool_bytes, sample);
+    return 0;
 }
 
 static const struct metric_source *cheap_source_of(const struct cgroup_set *cgroups,
@@ -255,6 +278,7 @@ static const struct metric_source *cheap_source_of(const struct cgroup_set *cgro
 
 void counters_read_once(const struct cgroup_set *cgroups, struct sample *sample)
 {
+    char text[COUNTER_FILE_MAX_BYTES];
     struct metric_set done = {0};
     for (enum metric first = 0; first < METRIC_COUNT; first++) {
         const struct metric_source *source = cheap_source_of(cgroups, first);
@@ -268,7 +292,7 @@ void counters_read_once(const struct cgroup_set *cgroups, struct sample *sample)
                 metric_set_put(&done, metric, true);
             }
         }
-        read_metrics(cgroups, NULL, &file, sample, NULL);
+        take_metrics(cgroups, NULL, &file, text, read_file(&file, text, sizeof text), sample, NULL);
         close_fd(&file.fd);
     }
     memory_parts_settle(&(struct memory_parts){0}, cgroups->hugetlb_pool_bytes, sample);

@@ -17,6 +17,7 @@ struct counter_file {
     struct metric_set metrics; /* those that it holds, or holds a part of */
     bool is_essential;         /* a poll fails without it */
     bool every_poll;
+    bool is_on_memory;
     bool is_in_kernel; /* else it is a sysroot's, and may be replaced or removed */
 };
 
@@ -24,6 +25,8 @@ struct counters {
     struct cgroup_set cgroups;
     struct counter_file files[COUNTER_MAX_FILES];
     size_t file_count;
+    uint64_t stat_hash; /* of memory.stat when `latest` was read */
+    struct sample latest;
     struct memory_parts memory_parts;
     struct device_stack devices;
 };
