@@ -3,11 +3,10 @@
 layouts v1 v2
 needs_system run_containers
 
-CONTAINERS=/run/podman-jobs ROOTFS=/run/podman-rootfs
+CONTAINERS=/run/podman-jobs
 
 set_up_podman() {
-    mkdir -p /etc/containers "$ROOTFS"/{usr,etc,tmp}
-    ln -s usr/{bin,lib,lib64} "$ROOTFS"
+    mkdir -p /etc/containers
     cat >/etc/containers/storage.conf <<'END'
 [storage]
 driver = "vfs"
@@ -28,14 +27,17 @@ END
 }
 
 # container NAME SCRIPT [OPTION...]: run the script as pid 1, after `jobmon start`, as in the recipe.
-# The container's id is left in NAME.id, and Podman's exit status in NAME.status.
+# The container's id is left in NAME.id, and Podman's exit status and errors beside it.
 container() {
-    local status=0
+    local status=0 root=/run/podman-roots/$1
+    # Podman makes its mount points in the root, so containers that shared one would race.
+    mkdir -p "$root"/{usr,etc,tmp}
+    ln -s usr/{bin,lib,lib64} "$root"
     printf '#!/bin/bash\njobmon start --strict\n%s\n' "$2" >"$1"
     chmod +x "$1"
     podman run --cidfile "$1.id" "${@:3}" -v /usr:/usr:ro -v /run/guest-tests/bin:/opt:ro \
         -v "$CONTAINERS:/work" --workdir /work -e PATH=/opt:/usr/bin -e JOBMON_SPOOL_DIR=/work/spool \
-        --rootfs "$ROOTFS" "./$1" || status=$?
+        --rootfs "$root" "./$1" 2>"$1.errors" || status=$?
     echo "$status" >"$1.status"
 }
 
@@ -51,13 +53,20 @@ run_containers() {
     local stop='jobmon stop --exit-status $?'
     set_up_podman
     setup
+    # The first one also sets up Podman's storage, locks and parent cgroup, which must not race.
+    container slow 'workload hold 30M wait-for nothing' --timeout 20 &
+    wait_for -t 120 test -e spool
     container fit "workload hold 100M burn 2s sleep 2s; $stop" --memory 256m --cpus 0.5 --cgroupns private &
     container fails "workload hold 20M sleep 2s exit 3; $stop; exit 3" --cgroupns host &
     container greedy "workload hold 200M; $stop" --memory 64m --memory-swap 64m &
-    container slow 'workload hold 30M wait-for nothing' --timeout 20 &
     container waits "workload hold 30M sleep 2s & exec perl -e '1 while wait > 0'" --timeout 120 &
     wait
     jobmon load spool
+}
+
+# assert_exit NAME STATUS
+assert_exit() {
+    [[ $(<"$1.status") == "$2" ]] || fail "$1 exited with $(<"$1.status"), not $2: $(<"$1.errors")"
 }
 
 setup() {
@@ -68,7 +77,7 @@ setup() {
 
 # In a cgroup namespace the id is hidden, and only the host's name shows it.
 test_a_good_run_has_its_limits_and_figures() {
-    assert_equal "$(<fit.status)" 0
+    assert_exit fit 0
     assert_equal "$(job fit scheduler,host,state,exit_status,memory_limit_bytes,cpus,scope,memory_source)" \
         "podman,$(short_id fit),succeeded,0,$((256 * MiB)),0.5,job,cgroup-$LAYOUT"
     assert_between "$(job fit max_rss_bytes)" 100*MiB 108*MiB
@@ -76,7 +85,7 @@ test_a_good_run_has_its_limits_and_figures() {
 }
 
 test_a_failure_has_its_id_and_status() {
-    assert_equal "$(<fails.status)" 3
+    assert_exit fails 3
     assert_equal "$(job fails job_id,scheduler,state,exit_status,memory_limit_bytes)" \
         "$(short_id fails),podman,failed,3,"
     assert_between "$(job fails max_rss_bytes)" 20*MiB 28*MiB
@@ -94,6 +103,6 @@ test_a_run_at_its_time_limit_is_no_good_run() {
 }
 
 test_a_first_process_that_waits_for_all_its_children_ends() {
-    assert_equal "$(<waits.status)" 0
+    assert_exit waits 0
     assert_between "$(job waits max_rss_bytes)" 30*MiB 40*MiB
 }
