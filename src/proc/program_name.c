@@ -17,6 +17,7 @@ struct interpreter {
     char script_option[8]; /* may have the script's name joined to it */
     char script_word[4];   /* if there is one, only the word after it can be the script */
     char code_words[40];   /* long options after which no word is the script, even with an = */
+    bool has_no_letters;   /* a word with one dash that it does not know is an argument */
 };
 
 static const struct interpreter interpreters[] = {
@@ -26,7 +27,8 @@ static const struct interpreter interpreters[] = {
     {"ruby", "e", "CEIr"},
     {"node nodejs", "ep", "Cr", .code_words = "--eval --print --run"},
     {"php", "BERSr", "cd", .code_words = "-- --run --file --process-code"},
-    {"lua tclsh", "e", "l"},
+    {"lua", "e", "l"},
+    {"tclsh", .value_words = "-encoding", .has_no_letters = true},
     {"julia", "eE", "CJLpt", "--project --quiet", .code_words = "--eval --print --module"},
     {"R", "e", "dg", "--no-echo --no-restore --slave --vanilla",
      .script_option = "--file=", .script_word = "-f"},
@@ -113,7 +115,8 @@ static int take_option(struct command_reader *reader, struct span word)
     reader->skips_next = is_listed(interpreter->value_words, word);
     if (reader->skips_next || is_listed(interpreter->flags, word))
         return 0;
-    if (word.length == 1 || is_listed(interpreter->code_words, up_to_title(word)))
+    if (word.length == 1 || interpreter->has_no_letters ||
+        is_listed(interpreter->code_words, up_to_title(word)))
         return 1;
     if (word.start[1] == '-')
         return word.length > 2 && !memchr(word.start, '=', word.length);

@@ -34,6 +34,8 @@ static void a_name_is_the_executables_or_the_scripts_and_never_an_argument(void 
         {"R|--vanilla|-f|fit.R|SECRET", "fit.R"},
         {"node|--eval=SECRET|SECRET", "node"},
         {"julia|--eval=SECRET|SECRET", "julia"},
+        {"tclsh|-x|SECRET", "tclsh"},
+        {"tclsh8.6|-encoding|SECRET|run.tcl|SECRET", "run.tcl"},
         {"php|--|SECRET", "php"},
         {"php|-S|SECRET", "php"},
         {"java|--module=app/org.Main|SECRET", "java"},
