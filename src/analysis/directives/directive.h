@@ -19,7 +19,8 @@ struct resource_request {
     int64_t nodes;
     int64_t wall_ms;
     struct request_terms terms;
-    const char *user; /* NULL, unless other users have requests of the same name */
+    double asked_cpus; /* stand in for unknown `cpus` where other lines depend on them; or NAN */
+    const char *user;  /* NULL, unless other users have requests of the same name */
 
     /* Above 0, the tries ask for this, then for memory_bytes, and then for twice that. */
     int64_t first_memory_bytes;
@@ -38,7 +39,7 @@ struct request_list {
 };
 
 /* The names in directive.c's table. */
-#define DIRECTIVE_SYNTAXES "slurm|pbs|cylc|nextflow|snakemake"
+#define DIRECTIVE_SYNTAXES "slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake"
 
 /* False if there is no such syntax. Errors are left on the stream. */
 bool directives_print(const char *syntax, const struct request_list *requests, FILE *out);

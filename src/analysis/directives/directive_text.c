@@ -1,6 +1,7 @@
 /* Writing a job's name into other programs' files, so that it stays text there. */
 #include "analysis/directives/directive_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -56,12 +57,14 @@ void print_as_comment(const char *text, FILE *out)
     }
 }
 
-void print_as_groovy_pattern(const char *text, FILE *out)
+void print_as_groovy_pattern(const char *text, bool underscore_may_be_colon, FILE *out)
 {
     struct character character;
     fputc('\'', out);
     for (struct span rest = span_of(text); next_character(&rest, &character);) {
-        if (is_among(character.code, WORD_CHARACTERS ":- "))
+        if (character.code == '_' && underscore_may_be_colon)
+            fputs("[_:]", out);
+        else if (is_among(character.code, WORD_CHARACTERS ":- "))
             fputc((int)character.code, out);
         else
             fprintf(out, "\\\\x{%" PRIx32 "}", character.code);
@@ -69,7 +72,14 @@ void print_as_groovy_pattern(const char *text, FILE *out)
     fputc('\'', out);
 }
 
-bool is_snakemake_rule_name(const char *text)
+bool is_variable_name(const char *text)
+{
+    const size_t longest = 64;
+    size_t length = strspn(text, WORD_CHARACTERS);
+    return length > 0 && length <= longest && !text[length] && !isdigit((unsigned char)text[0]);
+}
+
+bool is_plain_name(const char *text)
 {
     return strspn(text, WORD_CHARACTERS) > 0 && !text[strspn(text, WORD_CHARACTERS "-.")];
 }

@@ -7,10 +7,15 @@
 void print_as_comment(const char *text, FILE *out);
 
 /* A Groovy string that holds a regular expression which matches just this text. */
-void print_as_groovy_pattern(const char *text, FILE *out);
+void print_as_groovy_pattern(const char *text, bool underscore_may_be_colon, FILE *out);
 
-/* Snakemake splits RULE:KEY=VALUE without any quoting, and may run VALUE as Python. */
-bool is_snakemake_rule_name(const char *text);
+/* Groovy, Python and HTCondor all read it as the name of a variable. */
+bool is_variable_name(const char *text);
+
+/*
+ * It needs no quotes. Snakemake has none: it splits RULE:KEY=VALUE, and may run VALUE as Python.
+ */
+bool is_plain_name(const char *text);
 
 /* Cylc cannot quote a section's name, so other names cannot be written at all. */
 bool is_cylc_task_name(const char *text);

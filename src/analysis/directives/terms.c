@@ -1,12 +1,24 @@
 /* The terms in which a job asked for its resources. */
 #include "analysis/directives/terms.h"
 
+#include <string.h>
+
 _Static_assert(sizeof(struct request_terms) == sizeof(void *) + 72, "padding would hold any bytes");
 
 struct column_set terms_columns(void)
 {
     return COLUMN_SET(COLUMN_scheduler, COLUMN_step, COLUMN_ntasks, COLUMN_memory_per_cpu_bytes,
-                      COLUMN_parallel_environment);
+                      COLUMN_parallel_environment, COLUMN_cpus, COLUMN_cpu_source, COLUMN_name);
+}
+
+/* Grid Engine counts only slots. An environment such as openmpi or orte has a rank in each. */
+static int64_t tasks_of(const struct job *job)
+{
+    const char *environment = job->parallel_environment;
+    bool is_for_mpi = strcasestr(environment, "mpi") || strcasestr(environment, "orte");
+    if (!is_known(job->ntasks) && is_for_mpi && job->cpus > 0)
+        return (int64_t)fmin(job->cpus, INT32_MAX);
+    return MIN(MAX(job->ntasks, 0), INT32_MAX);
 }
 
 struct request_terms terms_of_job(const struct job *job)
@@ -15,7 +27,10 @@ struct request_terms terms_of_job(const struct job *job)
     /* A step's row has the terms of the job around it. */
     if (job->step[0])
         return terms;
-    terms.tasks = (uint32_t)MIN(MAX(job->ntasks, 0), INT32_MAX);
+    terms.tasks = (uint32_t)tasks_of(job);
+    terms.may_hide_tasks =
+        terms.scheduler->runs_steps && terms.tasks <= 1 && !source_is_monitor(job->cpu_source);
+    terms.name_hides_colons = strncmp(job->name, "nf-", strlen("nf-")) == 0;
     terms.memory_is_per_cpu = job->memory_per_cpu_bytes > 0;
     if (!TEXT_COPY(terms.parallel_environment, job->parallel_environment))
         terms.parallel_environment[0] = '\0';

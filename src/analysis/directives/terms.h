@@ -9,7 +9,9 @@ struct request_terms {
     const struct scheduler *scheduler; /* that it ran under, or NULL */
     uint32_t tasks;                    /* such as MPI ranks, on all nodes; 0 if unknown */
     bool memory_is_per_cpu;
-    char parallel_environment[67]; /* Grid Engine's, or "" */
+    bool may_hide_tasks;    /* Slurm's history shows only the tasks that srun started */
+    bool name_hides_colons; /* it is from a batch job's name, where Nextflow writes _ for them */
+    char parallel_environment[65]; /* Grid Engine's, or "" */
 };
 
 /* What terms_of_job() reads. */
