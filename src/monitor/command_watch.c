@@ -64,11 +64,13 @@ static bool look_for_launchers(struct command_watch *watch, struct target *targe
         cgroup_each_pid(target->members_fd, stop_at_launcher_pid, &search);
     else
         return false;
-    watch->is_launching = search.found != NULL;
+    bool is_for_run = target->surroundings.keeper;
+    watch->is_launching = search.found && is_for_run;
     if (!search.found || target->job.scope != SCOPE_JOB)
         return false;
     target->job.scope = SCOPE_PARTIAL;
-    error_format(&watch->warning, LAUNCHER_WARNING, search.found->program);
+    if (is_for_run)
+        error_format(&watch->warning, LAUNCHER_WARNING, search.found->program);
     return true;
 }
 
@@ -90,7 +92,8 @@ bool command_watch_poll(struct command_watch *watch, struct target *target, stru
 {
     const struct surroundings *around = &target->surroundings;
     if (!around->keeper)
-        return false;
+        return target->is_tree_of_batch_job && target->job.scope == SCOPE_JOB &&
+               look_for_launchers(watch, target, probe, depth);
     if (!watch->has_begun) {
         watch->has_begun = true;
         watch->first_job_cpu_us = job_cpu_us(around);

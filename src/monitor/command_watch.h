@@ -4,7 +4,7 @@
 #include "monitor/link.h"
 #include "monitor/probe.h"
 
-/* Zeroed, it is ready. It does nothing for a target without surroundings. */
+/* Zeroed, it is ready. Outside `run`, it only looks for launchers in a batch job's tree. */
 struct command_watch {
     bool has_begun;
     bool is_launching; /* one was there at the last look, so a quiet command is not stalled */

@@ -77,3 +77,9 @@ without_cgroup() {
         assert_equal "$(jobmon suggest --name $name --format json | jq '.[0].memory_bytes')" null
     done
 }
+
+@test "without a cgroup, a job whose work a daemon starts is not whole" {
+    cp "$(command -v workload)" pbsdsh
+    PBS_JOBID=5.server without_cgroup pbs ./pbsdsh
+    assert_equal "$(job_column scope)" partial
+}

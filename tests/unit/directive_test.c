@@ -30,8 +30,9 @@ static const struct resource_request model = {"model",
 
 static struct resource_request mpi_job(const char *scheduler, int64_t nodes, uint32_t tasks)
 {
-    return (struct resource_request){"mpi",   "",    8 * GIB, 32,
-                                     UNKNOWN, nodes, UNKNOWN, {scheduler_named(scheduler), tasks}};
+    return (struct resource_request){
+        "mpi",   "",    8 * GIB, 32,
+        UNKNOWN, nodes, UNKNOWN, {scheduler_named(scheduler), .tasks = tasks}};
 }
 
 #define assert_has(syntax, request, part)                                \
@@ -230,6 +231,26 @@ TEST(a_tag_or_an_environment_that_is_no_plain_word_is_not_printed)
     assert_has("gridengine", &request, "#$ -pe smp 4\n");
 }
 
+static const char *own_syntax(const struct job *job)
+{
+    return directive_syntax_of(&(struct resource_request){.terms = terms_of_job(job)});
+}
+
+TEST(a_jobs_own_syntax_is_its_engines_else_its_batch_systems)
+{
+    struct job job;
+    job_clear(&job);
+    assert_null(own_syntax(&job));
+    TEXT_COPY(job.scheduler, "lsf");
+    assert_string_equal(own_syntax(&job), "lsf");
+    TEXT_COPY(job.workflow_task, "align.A");
+    assert_string_equal(own_syntax(&job), "snakemake");
+    TEXT_COPY(job.name, "nf-ALIGN_(s1)");
+    assert_string_equal(own_syntax(&job), "nextflow");
+    TEXT_COPY(job.cycle, "1");
+    assert_string_equal(own_syntax(&job), "cylc");
+}
+
 TEST(no_advice_is_only_a_comment_in_every_syntax)
 {
     struct resource_request request = {"x", "", UNKNOWN, UNKNOWN, UNKNOWN, 2, UNKNOWN};
@@ -276,6 +297,7 @@ int main(void)
         cmocka_unit_test(formulas_are_rounded_up),
         cmocka_unit_test(an_engine_has_one_place_for_a_name_whoever_ran_it),
         cmocka_unit_test(a_tag_or_an_environment_that_is_no_plain_word_is_not_printed),
+        cmocka_unit_test(a_jobs_own_syntax_is_its_engines_else_its_batch_systems),
         cmocka_unit_test(no_advice_is_only_a_comment_in_every_syntax),
         cmocka_unit_test(names_stay_text),
     };

@@ -19,7 +19,7 @@ static const char note_for_snakemake_7[] =
     "# mem_mb=lambda wildcards, attempt: EXPRESSION\n";
 
 static const struct syntax {
-    const char *name; /* for a batch system, also that of its row in the table of schedulers */
+    const char *name; /* also that of its row in the table of schedulers */
     const struct batch_syntax *script;
     const char *also_read_by;
     struct section sections[4];
@@ -49,9 +49,21 @@ static const struct syntax *syntax_named(const char *name)
     return NULL;
 }
 
+static const struct syntax *syntax_of_system(const struct scheduler *system)
+{
+    return system ? syntax_named(system->name) : NULL;
+}
+
+const char *directive_syntax_of(const struct resource_request *request)
+{
+    const struct request_terms *terms = &request->terms;
+    const struct syntax *row = syntax_of_system(terms->engine ? terms->engine : terms->scheduler);
+    return row ? row->name : NULL;
+}
+
 const struct batch_syntax *syntax_of_terms(const struct request_terms *terms)
 {
-    const struct syntax *row = terms->scheduler ? syntax_named(terms->scheduler->name) : NULL;
+    const struct syntax *row = syntax_of_system(terms->scheduler);
     return row ? row->script : NULL;
 }
 

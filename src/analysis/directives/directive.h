@@ -41,5 +41,8 @@ struct request_list {
 /* The names in directive.c's table. */
 #define DIRECTIVE_SYNTAXES "slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake"
 
+/* The syntax of the job's engine, else of its batch system; or NULL. */
+const char *directive_syntax_of(const struct resource_request *request);
+
 /* False if there is no such syntax. Errors are left on the stream. */
 bool directives_print(const char *syntax, const struct request_list *requests, FILE *out);

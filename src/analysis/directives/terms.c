@@ -3,12 +3,14 @@
 
 #include <string.h>
 
-_Static_assert(sizeof(struct request_terms) == sizeof(void *) + 72, "padding would hold any bytes");
+_Static_assert(sizeof(struct request_terms) == 2 * sizeof(void *) + 72,
+               "padding would hold any bytes");
 
 struct column_set terms_columns(void)
 {
     return COLUMN_SET(COLUMN_scheduler, COLUMN_step, COLUMN_ntasks, COLUMN_memory_per_cpu_bytes,
-                      COLUMN_parallel_environment, COLUMN_cpus, COLUMN_cpu_source, COLUMN_name);
+                      COLUMN_parallel_environment, COLUMN_cpus, COLUMN_cpu_source, COLUMN_name,
+                      COLUMN_cycle, COLUMN_workflow_task, COLUMN_workflow_run);
 }
 
 /* Grid Engine counts only slots. An environment such as openmpi or orte has a rank in each. */
@@ -21,16 +23,37 @@ static int64_t tasks_of(const struct job *job)
     return MIN(MAX(job->ntasks, 0), INT32_MAX);
 }
 
+static bool is_named_by_nextflow(const struct job *job)
+{
+    return strncmp(job->name, "nf-", strlen("nf-")) == 0;
+}
+
+/* Under a batch system no column names the engine, but each names its tasks in its own way. */
+static const struct scheduler *engine_of(const struct job *job, const struct scheduler *scheduler)
+{
+    if (scheduler->kind == KIND_ENGINE)
+        return scheduler;
+    if (job->cycle[0])
+        return scheduler_named("cylc");
+    if (is_named_by_nextflow(job) || strstr(job->workflow_task, " ("))
+        return scheduler_named("nextflow");
+    if (strchr(job->workflow_task, '.') ||
+        (job->name[0] && strcmp(job->name, job->workflow_run) == 0))
+        return scheduler_named("snakemake");
+    return NULL;
+}
+
 struct request_terms terms_of_job(const struct job *job)
 {
     struct request_terms terms = {scheduler_named(job->scheduler)};
+    terms.engine = engine_of(job, terms.scheduler);
     /* A step's row has the terms of the job around it. */
     if (job->step[0])
         return terms;
     terms.tasks = (uint32_t)tasks_of(job);
     terms.may_hide_tasks =
         terms.scheduler->runs_steps && terms.tasks <= 1 && !source_is_monitor(job->cpu_source);
-    terms.name_hides_colons = strncmp(job->name, "nf-", strlen("nf-")) == 0;
+    terms.name_hides_colons = is_named_by_nextflow(job);
     terms.memory_is_per_cpu = job->memory_per_cpu_bytes > 0;
     if (!TEXT_COPY(terms.parallel_environment, job->parallel_environment))
         terms.parallel_environment[0] = '\0';

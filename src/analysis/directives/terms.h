@@ -7,6 +7,7 @@
 /* Zeroed, they are those of one task under no scheduler. Equal terms are equal byte for byte. */
 struct request_terms {
     const struct scheduler *scheduler; /* that it ran under, or NULL */
+    const struct scheduler *engine;    /* that submitted it, as far as its row shows; or NULL */
     uint32_t tasks;                    /* such as MPI ranks, on all nodes; 0 if unknown */
     bool memory_is_per_cpu;
     bool may_hide_tasks;    /* Slurm's history shows only the tasks that srun started */
