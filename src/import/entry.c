@@ -1,6 +1,8 @@
 /* From named values to a job, by an importer's table of columns. */
 #include "import/entry.h"
 
+#include <inttypes.h>
+
 #include "import/possible.h"
 #include "import/table/reader.h"
 #include "model/family.h"
@@ -59,14 +61,14 @@ static void settle_cpu(struct entry_reader *reader)
     else if (cpu_ms > 0)
         job->cpu_source = job->imported_from;
     if (!job->cpu_source)
-        job->totals[METRIC_CPU] = job->totals[METRIC_CPU_USER] = job->totals[METRIC_CPU_SYSTEM] =
-            UNKNOWN;
+        job_take_cpu_parts(job, UNKNOWN, UNKNOWN);
 }
 
 int entry_deliver(struct entry_reader *reader, struct error *error)
 {
     struct job *job = &reader->job;
     struct input *input = reader->entry.input;
+    reader->entries++;
     job_clear(job);
     job->imported_from = reader->format->source;
     if (!reader->format->make_job(&reader->entry, job))
@@ -76,7 +78,11 @@ int entry_deliver(struct entry_reader *reader, struct error *error)
         return 0;
     }
     settle_cpu(reader);
-    if (job->max_rss_bytes > 0)
+    if (!memory_is_possible(job->max_rss_bytes))
+        problems_add(&input->problems, reader->entry.line,
+                     "memory of %s is impossible on one node; it stays unknown",
+                     format_bytes(job->max_rss_bytes).text);
+    if (job->max_rss_bytes > 0 && memory_is_possible(job->max_rss_bytes))
         job->memory_source = job->imported_from;
     else
         job->max_rss_bytes = UNKNOWN;
@@ -93,6 +99,21 @@ int entry_deliver(struct entry_reader *reader, struct error *error)
         family_from_slurm(job, "");
     int result = input->sink->take(input->sink->context, job, error);
     return MIN(result, 0);
+}
+
+int entry_refuse(const struct entry_reader *reader, int64_t line, const char *cause,
+                 struct error *error)
+{
+    return error_set(error, EINVAL, "%s:%" PRId64 ": %s; %s", reader->entry.input->problems.path,
+                     line, cause, reader->format->table.remedy);
+}
+
+int entry_finish(const struct entry_reader *reader, struct error *error)
+{
+    bool has_lines = reader->entry.input->lines.line_number > 0;
+    return has_lines && !reader->entries
+               ? entry_refuse(reader, 1, "found no job in this form", error)
+               : 0;
 }
 
 static int take_row(void *context, const struct table_row *row, struct error *error)
@@ -124,6 +145,14 @@ void job_take_submission(struct job *job, int64_t submitted_ms)
     job->submitted_ms = submitted_ms;
     if (is_known(submitted_ms) && job->started_ms >= submitted_ms)
         job->queue_wait_ms = job->started_ms - submitted_ms;
+}
+
+void job_take_cpu_parts(struct job *job, int64_t user_ms, int64_t system_ms)
+{
+    job->totals[METRIC_CPU_USER] = user_ms;
+    job->totals[METRIC_CPU_SYSTEM] = system_ms;
+    job->totals[METRIC_CPU] =
+        is_known(user_ms) && is_known(system_ms) ? user_ms + system_ms : UNKNOWN;
 }
 
 int64_t entry_time_between(const struct entry *entry, int64_t start_ms, int64_t end_ms)

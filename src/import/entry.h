@@ -17,6 +17,7 @@ enum {
 struct entry {
     struct span texts[ENTRY_TEXTS];
     int64_t numbers[ENTRY_NUMBERS];
+    struct span paragraph; /* all its text, if it has a line for each value */
     int64_t line;
     struct input *input;
     void *state; /* the importer's own, kept from one entry to the next */
@@ -33,6 +34,7 @@ struct entry_format {
 struct entry_reader {
     const struct entry_format *format;
     struct entry entry;
+    int64_t entries; /* how many there have been, whether or not they gave a job */
     struct midnights midnights;
     struct job job;
 };
@@ -47,6 +49,12 @@ bool entry_put(struct entry_reader *reader, struct span name, struct span text, 
 /* Returns 0, or the sink's negative errno. */
 int entry_deliver(struct entry_reader *reader, struct error *error);
 
+/* Refuses an input that had text, but no entry. */
+int entry_finish(const struct entry_reader *reader, struct error *error);
+/* Says "PATH:LINE: CAUSE", and how to get a file that loads. */
+int entry_refuse(const struct entry_reader *reader, int64_t line, const char *cause,
+                 struct error *error);
+
 /* All of that, for each row of a delimited table. */
 int entry_read_table(struct entry_reader *reader, struct error *error);
 
@@ -54,5 +62,7 @@ int entry_read_table(struct entry_reader *reader, struct error *error);
 #define ENTRY_COPY(array, entry, text) span_copy(array, sizeof(array), (entry)->texts[text])
 /* Sets `submitted` and the wait, if the start is set and not before it. */
 void job_take_submission(struct job *job, int64_t submitted_ms);
+/* Sets the two parts and their sum, which is unknown unless both are known. */
+void job_take_cpu_parts(struct job *job, int64_t user_ms, int64_t system_ms);
 /* From the first to the second, or UNKNOWN. It names an end that comes before the start. */
 int64_t entry_time_between(const struct entry *entry, int64_t start_ms, int64_t end_ms);

@@ -1,6 +1,10 @@
 /* The importers of model/sources.def. */
 #include "import/history.h"
 
+#include <dirent.h>
+#include <limits.h>
+#include <sys/stat.h>
+
 #include "import/cylc/run.h"
 #include "import/readers.h"
 #include "import/sacct/sacct.h"
@@ -17,11 +21,51 @@ const char importer_names[] =
 #include "model/sources.def"
     ;
 
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+/* `each` is what the inputs of its files have in common, and counts their problems. */
+static int read_folder(const struct importer *importer, const char *path, struct input *each,
+                       struct error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_visible, versionsort);
+    int result = count < 0 ? error_system(error, errno, "%s", path) : 0;
+    for (int i = 0; i < count; free(entries[i++])) {
+        char below[PATH_MAX];
+        struct stat status;
+        if (result < 0 || !TEXT_FORMAT(below, "%s/%s", path, entries[i]->d_name) ||
+            lstat(below, &status) < 0)
+            continue;
+        struct input input = {.problems = {below, each->problems.warner},
+                              each->sink,
+                              each->header,
+                              .is_in_folder = true};
+        int problems = S_ISDIR(status.st_mode)   ? read_folder(importer, below, each, error)
+                       : S_ISREG(status.st_mode) ? input_read_file(&input, importer->read, error)
+                                                 : 0;
+        /* One bad file does not stop the others, but a sink that fails does. */
+        if (problems == -EINVAL || problems == -EACCES || problems == -EBADMSG)
+            warner_say(each->problems.warner, "%s", error->text);
+        else if (problems < 0)
+            result = problems;
+        each->problems.count += problems != 0;
+    }
+    free(entries);
+    return result;
+}
+
 int importer_read(const struct importer *importer, const char *path, const char *header,
                   const struct job_sink *sink, const struct warner *warner, struct error *error)
 {
+    struct stat status;
     if (importer->read_path)
         return importer->read_path(path, sink, warner, error);
     struct input input = {.problems = {path, warner}, .sink = sink, .header = header};
-    return input_read_file(&input, importer->read, error);
+    if (!importer->takes_folders || stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return input_read_file(&input, importer->read, error);
+    int result = read_folder(importer, path, &input, error);
+    return result < 0 ? result : input.problems.count;
 }

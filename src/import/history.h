@@ -7,6 +7,7 @@ struct importer {
     input_reader *read;  /* of a history in a file of text */
     const char *operand; /* such as FILE */
     bool takes_header;
+    bool takes_folders; /* it is given each file in and below one */
     /* Of any other history. It returns as importer_read() does. */
     int (*read_path)(const char *path, const struct job_sink *sink, const struct warner *warner,
                      struct error *error);

@@ -17,9 +17,14 @@ int input_failed(const struct input *input, int code, struct error *error)
 int input_next_line(struct input *input, struct span *line, struct error *error)
 {
     int result;
-    while ((result = line_reader_next(&input->lines, line)) == -E2BIG)
+    while ((result = line_reader_next(&input->lines, line)) == -E2BIG) {
+        /* It may never end, like /dev/zero. */
+        if (input->lines.line_number == 1)
+            return error_set(error, E2BIG, "%s:1: the line is longer than 1 MiB",
+                             input->problems.path);
         problems_add(&input->problems, input->lines.line_number,
                      "the line is longer than 1 MiB, and is left out");
+    }
     return result < 0 ? input_failed(input, result, error) : result;
 }
 
@@ -52,8 +57,10 @@ int input_read_file(struct input *input, input_reader *read, struct error *error
         input->problems.path = "stdin";
     if (fd < 0 || fstat(fd, &status) < 0)
         return input_failed(input, errno, error);
-    if (S_ISREG(status.st_mode))
+    if (S_ISREG(status.st_mode) && !is_stdin) {
+        input->path = path;
         input->modified_ms = status.st_mtim.tv_sec * SECOND_MS + status.st_mtim.tv_nsec / 1000000;
+    }
     gzFile file = gzdopen(fd, "rb");
     if (!file)
         return error_no_memory(error);

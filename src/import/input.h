@@ -6,7 +6,8 @@
 #include "model/job_sink.h"
 
 enum {
-    LONGEST_INPUT_LINE = SMALLER_TO_FUZZ(1024 * 1024, 2048)
+    LONGEST_INPUT_LINE = SMALLER_TO_FUZZ(1024 * 1024, 2048),
+    MOST_TITLE_LINES = 50,
 };
 
 struct input {
@@ -14,7 +15,9 @@ struct input {
     struct problems problems; /* its path names the input in messages */
     const struct job_sink *sink;
     const char *header;  /* the names of its columns, with commas; or NULL */
-    int64_t modified_ms; /* above 0 for a regular file */
+    const char *path;    /* of a regular file; else NULL */
+    int64_t modified_ms; /* of that file */
+    bool is_in_folder;   /* nobody named it, so it may be no history at all */
     struct line_reader lines;
 };
 

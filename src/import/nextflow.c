@@ -85,18 +85,10 @@ static int read_percent(const struct table_cell *cell)
     return cell_store(cell, result, thousandths);
 }
 
-static int read_traffic(const struct table_cell *cell)
-{
-    int64_t bytes = 0;
-    int result = parse_size(cell->text, 1, &bytes);
-    return cell_store(cell, result, bytes);
-}
-
 static const struct cell_kind status_kind = {read_status, "one of Nextflow's states"};
 static const struct cell_kind exit_kind = {read_exit, "an exit status"};
 static const struct cell_kind duration_kind = {read_duration, "a duration such as 1m 2s"};
 static const struct cell_kind percent_kind = {read_percent, "a percentage"};
-static const struct cell_kind traffic_kind = {read_traffic, "a size such as 1.5 GB"};
 
 static const struct table_column columns[] = {
     {"name", &text_kind, NAME, HOLDS_PUNCTUATION, .is_key = true},
@@ -120,8 +112,8 @@ static const struct table_column columns[] = {
     {"cpus", &count_kind, CPUS},
     {"memory", &bytes_kind, MEMORY},
     {"time", &duration_kind, TIME},
-    {"read_bytes", &traffic_kind, READ_BYTES},
-    {"write_bytes", &traffic_kind, WRITE_BYTES},
+    {"read_bytes", &total_bytes_kind, READ_BYTES},
+    {"write_bytes", &total_bytes_kind, WRITE_BYTES},
     {"script", .content = HOLDS_ANYTHING},
     {"env", .content = HOLDS_ANYTHING},
     {0},

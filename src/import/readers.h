@@ -3,4 +3,4 @@
 
 #include "import/input.h"
 
-input_reader nextflow_read;
+input_reader nextflow_read, snakemake_read, gridengine_read, htcondor_read, pbs_read;

@@ -20,7 +20,8 @@ enum {
 
 /* What its members know together. The texts point into them. */
 struct group {
-    const char *job_id, *raw_job_id, *cluster, *scheduler, *user, *workflow, *workflow_task;
+    const char *job_id, *raw_job_id, *cluster, *scheduler, *user, *workflow, *workflow_task,
+        *workflow_run;
     int64_t batch_attempt, engine_attempt;
     struct period period, reach;
     bool is_foreign;
@@ -138,6 +139,7 @@ static struct group group_of(const struct record *record)
         job->user,
         job->workflow,
         job->workflow_task,
+        job->workflow_run,
         batch_attempt_of(job),
         engine_attempt_of(job),
         job_period(job),
@@ -159,6 +161,7 @@ static void add_member(struct group *group, struct record *record)
     fill_text(&group->user, job->user);
     fill_text(&group->workflow, job->workflow);
     fill_text(&group->workflow_task, job->workflow_task);
+    fill_text(&group->workflow_run, job->workflow_run);
     if (!is_known(group->batch_attempt))
         group->batch_attempt = batch_attempt_of(job);
     if (!is_known(group->engine_attempt))
@@ -185,7 +188,7 @@ static void join(struct matching *matching, size_t index, struct record *record)
 static bool has_same_task(const struct group *group, const struct job *job)
 {
     return job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0 &&
-           strcmp(group->workflow, job->workflow) == 0;
+           texts_agree(group->workflow, job->workflow);
 }
 
 static bool is_an_id_of(const struct group *group, const char *id)
@@ -227,7 +230,7 @@ bool imports_are_one_run(const struct record *a, const struct record *b)
         (is_known(x->submitted_ms) && x->submitted_ms == y->submitted_ms &&
          (job_is_inferred(x, COLUMN_started) || job_is_inferred(y, COLUMN_started)));
     if (!a->is_import || !b->is_import || x->imported_from != y->imported_from || !has_same_time ||
-        strcmp(x->workflow_task, y->workflow_task) != 0)
+        !texts_agree(x->user, y->user) || strcmp(x->workflow_task, y->workflow_task) != 0)
         return false;
     struct group group = group_of(a);
     if (x->workflow_task[0])
@@ -280,7 +283,7 @@ static bool monitor_fits(const struct group *group, const struct record *record)
     return gap_ms <= 0 && numbers_agree(group->batch_attempt, batch_attempt) &&
            numbers_agree(group->engine_attempt, engine_attempt) &&
            strcmp(group->user, job->user) == 0 && has_same_id(group, job) &&
-           !has_earlier_script(group, job) &&
+           texts_agree(group->workflow_run, job->workflow_run) && !has_earlier_script(group, job) &&
            (job->scheduler[0] || !has_other_cgroup_on_host(group, job));
 }
 
@@ -319,7 +322,8 @@ static bool import_fits(const struct group *group, const struct record *record)
         (group->is_foreign && job->user[0] && strcmp(group->user, job->user) != 0))
         return false;
     if (job->workflow_task[0] && strcmp(group->workflow_task, job->workflow_task) == 0)
-        return has_same_task(group, job) && group->engine_attempt == job->attempt &&
+        return has_same_task(group, job) &&
+               (group->engine_attempt == job->attempt || job_is_inferred(job, COLUMN_attempt)) &&
                !is_another_job_of_task(group, job);
     return has_same_id(group, job) && (is_known(job->started_ms) ||
                                        numbers_agree(group->batch_attempt, batch_attempt_of(job)));

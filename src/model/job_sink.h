@@ -9,4 +9,6 @@ struct job_sink {
     void *context;
     /* Optional. An importer that knows a job's steps leaves them here for the call. */
     struct part_list *steps;
+    /* Optional. Loads jobmon's job folders at or under `path`. */
+    int (*take_folders)(void *context, const char *path, struct error *error);
 };

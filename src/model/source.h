@@ -34,6 +34,7 @@ struct source {
     int64_t resolution_ms;  /* of its times, where that is over 1 */
     int64_t overhead_ms;    /* by how much its wall time may exceed that of the job's script */
     int64_t start_delay_ms; /* how long after its "started" the script may start a monitor */
+    int64_t memory_poll_ms; /* between its looks at memory; 0 if it has the kernel's peak */
     bool counts_cache;      /* its memory figure may include page cache */
     bool sees_all_nodes;
     bool may_repeat_monitor; /* its figures may be a monitor's own, passed on by `stop` */

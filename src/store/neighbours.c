@@ -30,6 +30,7 @@ enum {
 static const char *const by_id[] = SEARCHES("id", "job_id = ?3");
 static const char *const by_raw_id[] = SEARCHES("raw_id", "raw_job_id = ?3");
 static const char *const by_task[] = SEARCHES("task", "workflow_task = ?3 AND workflow IS ?4");
+static const char *const by_task_alone[] = SEARCHES("task", "workflow_task = ?3");
 
 struct search {
     struct store *store;
@@ -52,14 +53,14 @@ static int add_found(const struct search *search, sqlite3_stmt *statement, struc
 }
 
 static int search_index(const struct search *search, const char *const sql[2], const char *key,
-                        struct error *error)
+                        const char *workflow, struct error *error)
 {
     int result = 0;
     for (size_t i = 0; result == 0 && i < 2; i++) {
         AUTO_RESET sqlite3_stmt *statement = NULL;
         result =
             sql_start(search->store, &statement, error, sql[i], sql == by_task ? "titt" : "tit",
-                      search->job->user, search->reach.first_ms, key, search->job->workflow);
+                      search->job->user, search->reach.first_ms, key, workflow);
         if (result == 0)
             result = add_found(search, statement, error);
     }
@@ -77,8 +78,20 @@ static int search_id(const struct search *search, const char *id, struct error *
                          " UNION ALL SELECT 1 FROM records WHERE job_id = ?1"
                          " UNION ALL SELECT 1 FROM records WHERE raw_job_id = ?1",
                          "t", id);
-    if (result > 0 && (result = search_index(search, by_id, id, error)) == 0)
-        result = search_index(search, by_raw_id, id, error);
+    if (result > 0 && (result = search_index(search, by_id, id, NULL, error)) == 0)
+        result = search_index(search, by_raw_id, id, NULL, error);
+    return result;
+}
+
+/* A history may not know the workflow of its tasks, while their monitors do. */
+static int search_task(const struct search *search, struct error *error)
+{
+    const struct job *job = search->job;
+    if (job->imported_from && !job->workflow[0])
+        return search_index(search, by_task_alone, job->workflow_task, NULL, error);
+    int result = search_index(search, by_task, job->workflow_task, job->workflow, error);
+    if (result == 0 && !job->imported_from && job->workflow[0])
+        result = search_index(search, by_task, job->workflow_task, "", error);
     return result;
 }
 
@@ -89,7 +102,7 @@ static int search_keys(const struct search *search, struct error *error)
     if (result == 0)
         result = search_id(search, job->raw_job_id, error);
     if (result == 0 && job->workflow_task[0])
-        result = search_index(search, by_task, job->workflow_task, error);
+        result = search_task(search, error);
     return result;
 }
 

@@ -138,9 +138,6 @@ static int read_state(const struct table_cell *cell)
 /* STATUS:SIGNAL, of which one is 0. A spreadsheet takes it for a time: 0:125 may become 2:05. */
 static int read_exit(const struct table_cell *cell)
 {
-    enum {
-        HIGHEST_SIGNAL = 64
-    };
     int64_t parts[3] = {0};
     struct span rest = cell->text;
     struct span part;
@@ -150,8 +147,7 @@ static int read_exit(const struct table_cell *cell)
     }
     if ((parts[0] && parts[1]) || parts[2])
         return -EINVAL;
-    /* Slurm also puts codes of its own here, such as 125 for an OOM kill. */
-    if (parts[1] > HIGHEST_SIGNAL)
+    if (parts[1] > SACCT_HIGHEST_SIGNAL)
         return 0;
     return cell_store(cell, 0, parts[1] ? 128 + parts[1] : parts[0]);
 }
@@ -214,6 +210,12 @@ static int read_request(const struct table_cell *cell)
     int target = per == 'n'   ? SACCT_MEMORY_PER_NODE
                  : per == 'c' ? SACCT_MEMORY_PER_CPU
                               : cell->target;
+    /* Old records have the flag for "each CPU" inside the number of MiB. */
+    const int64_t per_cpu_flag = (INT64_C(1) << 31) * MIB;
+    if (bytes >= per_cpu_flag && bytes < per_cpu_flag + HIGHEST_COUNT / 128 * MIB) {
+        target = SACCT_MEMORY_PER_CPU;
+        bytes -= per_cpu_flag;
+    }
     cell->numbers[target] = bytes;
     return 0;
 }
@@ -222,11 +224,11 @@ static int read_request(const struct table_cell *cell)
 static int read_energy(const struct table_cell *cell)
 {
     const int64_t highest_j = INT64_C(1) << 50;
-    const int64_t no_value = 0xfffffffe;
     int64_t joules = 0;
     int result = parse_whole(cell->text, highest_j, &joules);
     bool is_number = leading_digits(cell->text) == cell->text.length;
-    return (result < 0 && is_number) || joules == no_value ? 0 : cell_store(cell, result, joules);
+    return (result < 0 && is_number) || joules == SACCT_NO_VALUE ? 0
+                                                                 : cell_store(cell, result, joules);
 }
 
 struct resources {

@@ -7,6 +7,7 @@ static const struct table_column columns[] = {
     {"JobID", &sacct_id_kind, SACCT_ID, .is_key = true},
     {"JobIDRaw", &sacct_raw_id_kind, SACCT_RAW_ID, .is_key = true, JOBS_ONLY},
     {"JobName", &text_kind, SACCT_NAME, HOLDS_ANYTHING, JOBS_ONLY},
+    {"Comment", &text_kind, SACCT_COMMENT, HOLDS_ANYTHING, JOBS_ONLY},
     {"Cluster", &text_kind, SACCT_CLUSTER},
     {"User", &text_kind, SACCT_USER, JOBS_ONLY},
     {"Account", &sacct_name_kind, SACCT_ACCOUNT, JOBS_ONLY},
@@ -43,7 +44,6 @@ static const struct table_column columns[] = {
     {"ConsumedEnergyRaw", &sacct_energy_kind, SACCT_ENERGY, JOBS_ONLY},
 
     {"AdminComment", .content = HOLDS_ANYTHING},
-    {"Comment", .content = HOLDS_ANYTHING},
     {"Constraints", .content = HOLDS_ANYTHING},
     {"Extra", .content = HOLDS_ANYTHING},
     {"Licenses", .content = HOLDS_ANYTHING},

@@ -8,7 +8,7 @@
     "sacct --parsable2 --duplicates --starttime now-30days --format "                          \
     "JobID,JobIDRaw,Cluster,User,State,ExitCode,Start,End,Elapsed,Timelimit,NNodes,AllocCPUS," \
     "NodeList,NTasks,ReqMem,AllocTRES,MaxRSS,TotalCPU,TRESUsageInTot,Account,Partition,QOS,"   \
-    "Submit,ConsumedEnergyRaw,JobName"
+    "Submit,ConsumedEnergyRaw,Comment,JobName"
 
 /* Its first column is JobID. */
 extern const struct table_format sacct_format;

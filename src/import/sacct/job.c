@@ -5,6 +5,7 @@
 
 #include "import/sacct/nodes.h"
 #include "import/table/time.h"
+#include "model/family.h"
 #include "model/job_column.h"
 #include "model/part.h"
 #include "sched/slurm.h"
@@ -187,10 +188,8 @@ static int64_t memory_limit_bytes(const struct sacct_row *row, int64_t cpus, int
 {
     const int64_t *numbers = row->numbers;
     uint64_t node_cells = NUMBER_BIT(SACCT_NODES) | NUMBER_BIT(SACCT_MEMORY_GRANTED);
-    if (numbers[SACCT_MEMORY_ASKED] == 0 || numbers[SACCT_MEMORY_PER_CPU] == 0)
-        return UNKNOWN;
-    if (is_known(numbers[SACCT_MEMORY_PER_NODE]))
-        return positive(numbers[SACCT_MEMORY_PER_NODE]);
+    if (numbers[SACCT_MEMORY_PER_NODE] > 0)
+        return numbers[SACCT_MEMORY_PER_NODE];
     if (!is_known(nodes) && row->unreadable & node_cells)
         return UNKNOWN;
     int64_t asked_bytes =
@@ -207,11 +206,12 @@ static void fill_grant(const struct sacct_row *row, struct job *job)
     int64_t cpus = first_positive(numbers[SACCT_CPUS], numbers[SACCT_CPUS_ASKED]);
     job->cpus = is_known(cpus) ? (double)cpus : NAN;
     job->memory_limit_bytes = memory_limit_bytes(row, cpus, job->nodes);
+    job->memory_per_cpu_bytes = positive(numbers[SACCT_MEMORY_PER_CPU]);
     if (numbers[SACCT_CPUS] <= 0)
         job_mark_inferred(job, COLUMN_cpus);
     if (numbers[SACCT_NODES] <= 0 && listed <= 0)
         job_mark_inferred(job, COLUMN_nodes);
-    if (!is_known(job->nodes) && !is_known(numbers[SACCT_MEMORY_PER_NODE]))
+    if (!is_known(job->nodes) && numbers[SACCT_MEMORY_PER_NODE] <= 0)
         job_mark_inferred(job, COLUMN_memory_limit_bytes);
 }
 
@@ -328,5 +328,8 @@ bool sacct_make_job(const struct sacct_row *row, const struct sacct_usage *steps
         TAKE_TEXT(raw_job_id, SACCT_RAW_ID);
     if (row->has_only_raw_id)
         job_mark_inferred(job, COLUMN_job_id);
+    char comment[JOB_NAME_SIZE];
+    span_copy(comment, sizeof comment, row->texts[SACCT_COMMENT]);
+    family_from_slurm(job, comment);
     return true;
 }

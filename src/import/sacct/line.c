@@ -18,13 +18,6 @@ struct sacct_line {
     struct sacct_reading *reading;
 };
 
-static void clear_row(struct sacct_row *row)
-{
-    *row = (struct sacct_row){.array_index = UNKNOWN};
-    for (size_t i = 0; i < SACCT_NUMBER_COUNT; i++)
-        row->numbers[i] = UNKNOWN;
-}
-
 static bool is_padded(struct span text)
 {
     return text.length && ((unsigned char)text.start[0] <= ' ' ||
@@ -106,7 +99,7 @@ static bool read_cells(const struct sacct_line *line, const struct span cells[],
                        struct sacct_row *row)
 {
     const struct layout *layout = line->layout;
-    clear_row(row);
+    sacct_row_clear(row);
     row->has_only_raw_id = layout->columns[layout->key_column] != sacct_format.columns;
     if (!read_id(line, cells[layout->key_column], row))
         return false;
@@ -183,7 +176,7 @@ static bool is_plausible(const struct sacct_line *line, size_t column, struct sp
     if (known && (known->kind == &text_kind || known->kind == &sacct_name_kind) &&
         (has_resource_item(text) || (known->target == SACCT_NODE_LIST && !is_node_list(text))))
         return false;
-    clear_row(&scratch);
+    sacct_row_clear(&scratch);
     return column < line->layout->named_count ? read_cell(line, column, text, &scratch)
                                               : !span_trim(text).length;
 }
@@ -217,7 +210,7 @@ static bool give_up(const struct sacct_line *line, struct sacct_row *row)
     const struct layout *layout = line->layout;
     table_report_cell_count(line->reading->problems,
                             &(struct table_row){layout, line->cells, line->number});
-    clear_row(row);
+    sacct_row_clear(row);
     row->unreadable = UINT64_MAX;
     return layout->key_column < line->cells->count &&
            read_cell(line, layout->key_column, line->cells->cells[layout->key_column], row) &&

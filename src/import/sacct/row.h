@@ -17,6 +17,7 @@ enum sacct_text {
     SACCT_PARTITION,
     SACCT_QOS,
     SACCT_GPU_TYPE,
+    SACCT_COMMENT,
     SACCT_TEXT_COUNT,
 };
 
@@ -69,8 +70,12 @@ enum sacct_state {
 };
 
 enum {
-    SACCT_ID_SIZE = 48
+    SACCT_ID_SIZE = 48,
+    /* Slurm also gives codes of its own as signals, such as 125 for an OOM kill. */
+    SACCT_HIGHEST_SIGNAL = 64,
 };
+
+#define SACCT_NO_VALUE INT64_C(0xfffffffe)
 
 /* The texts point into the line. */
 struct sacct_row {
@@ -83,6 +88,13 @@ struct sacct_row {
     bool has_only_raw_id; /* so 125 may be the array task 120_3 */
     bool is_rounded;      /* a value has lost digits */
 };
+
+static inline void sacct_row_clear(struct sacct_row *row)
+{
+    *row = (struct sacct_row){.array_index = UNKNOWN};
+    for (size_t i = 0; i < SACCT_NUMBER_COUNT; i++)
+        row->numbers[i] = UNKNOWN;
+}
 
 static inline bool spans_equal(struct span a, struct span b)
 {

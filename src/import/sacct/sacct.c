@@ -1,6 +1,8 @@
 /* Imports the output of Slurm's sacct: passes each line on to the window. */
 #include "import/sacct/sacct.h"
 
+#include "import/json.h"
+#include "import/sacct/json.h"
 #include "import/sacct/line.h"
 #include "import/sacct/window.h"
 
@@ -27,7 +29,8 @@ int sacct_read(struct input *input, struct error *error)
     struct import import = {sacct_window_new(input->sink, &input->problems), {&input->problems}};
     if (!import.window)
         return error_no_memory(error);
-    int result = table_read(input, &sacct_format, take_row, &import, error);
+    int result = input_is_json(input) ? sacct_read_json(input, import.window, error)
+                                      : table_read(input, &sacct_format, take_row, &import, error);
     if (result == 0)
         result = sacct_window_flush(import.window, error);
     sacct_window_free(import.window);

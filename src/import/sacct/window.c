@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "import/sacct/attempts.h"
+#include "import/attempts.h"
+#include "import/sacct/check.h"
 #include "import/sacct/job.h"
 #include "import/sacct/steps.h"
 
@@ -22,7 +23,7 @@ struct entry {
     struct sacct_row row; /* its texts lie in `text` */
     struct sacct_usage usage;
     struct sacct_steps steps;
-    struct sacct_attempt attempt;
+    struct attempt attempt;
     uint64_t id_hash;
     uint64_t steps_seen; /* a bit for each of the first steps */
     bool is_repeated;    /* its line came twice, so its steps will too */
@@ -38,7 +39,7 @@ struct sacct_window {
     struct problems *problems;
     uint64_t oldest, next; /* serial numbers, from 1 */
     size_t held_bytes;
-    struct sacct_attempts interrupted;
+    struct attempts interrupted;
     struct job job;
     uint64_t buckets[BUCKET_COUNT];
     struct entry entries[SACCT_WINDOW_JOBS];
@@ -85,7 +86,7 @@ static struct entry *walk_next(struct walk *walk)
 }
 
 /* How far an instant lies outside an attempt; 0 if that cannot be told. */
-static int64_t distance_ms(const struct sacct_attempt *attempt, int64_t instant_ms)
+static int64_t distance_ms(const struct attempt *attempt, int64_t instant_ms)
 {
     if (!is_known(instant_ms) || !is_known(attempt->start_ms))
         return 0;
@@ -140,7 +141,7 @@ static int deliver(struct sacct_window *window, struct entry *entry, struct erro
         return 0;
     int64_t restarts = row->numbers[SACCT_RESTARTS];
     window->job.attempt = MAX(is_known(restarts) ? restarts + 1 : 0, entry->attempt.number);
-    if (sacct_attempts_keep(&window->interrupted, &entry->attempt) < 0)
+    if (attempts_keep(&window->interrupted, &entry->attempt) < 0)
         return error_no_memory(error);
     return pass_to_sink(window, entry, error);
 }
@@ -222,7 +223,7 @@ static bool note_step(struct entry *job, struct span name)
     return was_seen && job->is_repeated;
 }
 
-static int add_step(struct sacct_window *window, const struct sacct_row *step, int64_t line)
+static int add_step(struct sacct_window *window, struct sacct_row *step, int64_t line)
 {
     int64_t start_ms = step->numbers[SACCT_START];
     struct walk walk = walk_begin(window, step);
@@ -237,6 +238,8 @@ static int add_step(struct sacct_window *window, const struct sacct_row *step, i
             owner = entry;
         }
     }
+    sacct_forget_impossible(step, owner && owner->is_job ? &owner->row : NULL, window->problems,
+                            line);
     if (!owner && !(owner = append(&walk, line)))
         return -ENOMEM;
     /* A duplicate step changes no maximum, but its CPU time must not be added again. */
@@ -252,11 +255,11 @@ static int add_step(struct sacct_window *window, const struct sacct_row *step, i
     return result;
 }
 
-static struct sacct_attempt attempt_of(const struct sacct_row *row, uint64_t id_hash)
+static struct attempt attempt_of(const struct sacct_row *row, uint64_t id_hash)
 {
     const int64_t *numbers = row->numbers;
     int64_t state = numbers[SACCT_STATE];
-    struct sacct_attempt attempt = {
+    struct attempt attempt = {
         .job_hash = hash_span(id_hash, row->texts[SACCT_CLUSTER]),
         .start_ms = numbers[SACCT_START],
         .end_ms = numbers[SACCT_END],
@@ -290,6 +293,9 @@ static bool is_step_without_suffix(const struct sacct_row *row, const struct ent
 /* Exports that overlap have the same attempt twice. */
 static bool is_repeat(const struct sacct_row *row, const struct entry *job)
 {
+    struct span user = row->texts[SACCT_USER], other_user = job->row.texts[SACCT_USER];
+    if (user.length && other_user.length && !spans_equal(user, other_user))
+        return false;
     if (is_known(row->numbers[SACCT_START]) || is_known(job->attempt.start_ms))
         return row->numbers[SACCT_START] == job->attempt.start_ms;
     return job->row.numbers[SACCT_STATE] == SACCT_RUNNING ||
@@ -298,25 +304,25 @@ static bool is_repeat(const struct sacct_row *row, const struct entry *job)
 
 /* Places a new attempt among those of its job, which may have come in any order. */
 static void number_attempt(struct sacct_window *window, const struct sacct_row *row,
-                           struct sacct_attempt *attempt)
+                           struct attempt *attempt)
 {
     struct walk walk = walk_begin(window, row);
-    attempt->number = sacct_attempts_number(&window->interrupted, attempt);
+    attempt->number = attempts_number(&window->interrupted, attempt);
     for (struct entry *entry; (entry = walk_next(&walk));) {
-        struct sacct_attempt *other = &entry->attempt;
+        struct attempt *other = &entry->attempt;
         if (!entry->is_job || other->number == INT32_MAX)
             continue;
-        if (sacct_attempt_follows(other, attempt))
+        if (attempt_follows(other, attempt))
             attempt->number = MAX(attempt->number, other->number + 1);
-        else if (sacct_attempt_follows(attempt, other))
+        else if (attempt_follows(attempt, other))
             other->number++;
     }
 }
 
-static int add_job(struct sacct_window *window, const struct sacct_row *row, int64_t line)
+static int add_job(struct sacct_window *window, struct sacct_row *row, int64_t line)
 {
     struct walk walk = walk_begin(window, row);
-    struct sacct_attempt attempt = attempt_of(row, walk.id_hash);
+    struct attempt attempt = attempt_of(row, walk.id_hash);
     for (struct entry *entry; (entry = walk_next(&walk));) {
         if (entry->is_job && is_step_without_suffix(row, entry)) {
             problems_remark(window->problems, REMARK_STEP_WITHOUT_SUFFIX, line,
@@ -354,7 +360,7 @@ struct sacct_window *sacct_window_new(const struct job_sink *sink, struct proble
     return window;
 }
 
-int sacct_window_add(struct sacct_window *window, const struct sacct_row *row, int64_t line,
+int sacct_window_add(struct sacct_window *window, struct sacct_row *row, int64_t line,
                      struct error *error)
 {
     int result = 0;
@@ -363,6 +369,8 @@ int sacct_window_add(struct sacct_window *window, const struct sacct_row *row, i
         result = deliver_oldest(window, error);
     if (result < 0 || sacct_never_started(row))
         return result;
+    if (!row->step.length)
+        sacct_forget_impossible(row, NULL, window->problems, line);
     result = row->step.length ? add_step(window, row, line) : add_job(window, row, line);
     return result < 0 ? error_no_memory(error) : 0;
 }
@@ -381,6 +389,6 @@ void sacct_window_free(struct sacct_window *window)
         return;
     for (; window->oldest < window->next; window->oldest++)
         empty_entry(window, &window->entries[window->oldest % SACCT_WINDOW_JOBS]);
-    sacct_attempts_free(&window->interrupted);
+    attempts_free(&window->interrupted);
     free(window);
 }

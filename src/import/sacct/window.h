@@ -14,8 +14,8 @@ struct sacct_window;
 /* NULL for want of memory. */
 struct sacct_window *sacct_window_new(const struct job_sink *sink, struct problems *problems);
 
-/* May deliver the oldest job. */
-int sacct_window_add(struct sacct_window *window, const struct sacct_row *row, int64_t line,
+/* Takes impossible figures out of the row. May deliver the oldest job. */
+int sacct_window_add(struct sacct_window *window, struct sacct_row *row, int64_t line,
                      struct error *error);
 
 /* Delivers the rest. */

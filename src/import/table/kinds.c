@@ -102,8 +102,7 @@ static int read_seconds(const struct table_cell *cell)
     int64_t duration_ms = 0;
     text.length -= text.start[text.length - 1] == 's';
     int result = parse_scaled(text, SECOND_MS, &duration_ms);
-    return cell_store(cell, duration_ms > HIGHEST_COUNT * SECOND_MS ? -ERANGE : result,
-                      duration_ms);
+    return cell_store(cell, duration_ms > HIGHEST_BYTES / 1024 ? -ERANGE : result, duration_ms);
 }
 
 static int store_memory(const struct table_cell *cell, int result, int64_t bytes)
@@ -116,6 +115,13 @@ static int read_bytes(const struct table_cell *cell)
     int64_t bytes = 0;
     int result = parse_size(cell->text, 1, &bytes);
     return store_memory(cell, result, bytes);
+}
+
+static int read_total_bytes(const struct table_cell *cell)
+{
+    int64_t bytes = 0;
+    int result = parse_size(cell->text, 1, &bytes);
+    return cell_store(cell, result, bytes);
 }
 
 static int read_units_of(const struct table_cell *cell, int64_t unit_bytes)
@@ -141,5 +147,6 @@ const struct cell_kind instant_kind = {read_instant, "a time such as 2026-01-31T
 const struct cell_kind clock_duration_kind = {read_clock_duration, "a duration such as 1-02:03:04"};
 const struct cell_kind seconds_kind = {read_seconds, "a number of seconds"};
 const struct cell_kind bytes_kind = {read_bytes, "a possible size, such as 6044K"};
+const struct cell_kind total_bytes_kind = {read_total_bytes, "a size such as 6044K"};
 const struct cell_kind kibibytes_kind = {read_kibibytes, "a possible number of KiB"};
 const struct cell_kind mebibytes_kind = {read_mebibytes, "a possible number of MiB"};

@@ -7,8 +7,9 @@
 #define HIGHEST_COUNT INT64_C(2147483647)
 #define HIGHEST_BYTES (INT64_C(1) << 60)
 
+/* A size is one node's memory, and must be possible as that; but for total_bytes_kind. */
 extern const struct cell_kind text_kind, count_kind, instant_kind, clock_duration_kind,
-    seconds_kind, bytes_kind, kibibytes_kind, mebibytes_kind;
+    seconds_kind, bytes_kind, total_bytes_kind, kibibytes_kind, mebibytes_kind;
 
 /* Each returns 0 or a negative errno. */
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    MOST_LINES_BEFORE_HEADER = 50,
     MOST_JOINED_LINES = 200,
 };
 
@@ -78,7 +77,7 @@ static int find_header(struct table *table, struct error *error)
     struct span line;
     int filled_lines = 0;
     int result = 0;
-    while (filled_lines < MOST_LINES_BEFORE_HEADER &&
+    while (filled_lines < MOST_TITLE_LINES &&
            (result = line_reader_next(&table->input->lines, &line)) > 0) {
         if (is_delimited_header(table, line) ||
             layout_from_rule(&table->layout, table->format, before, line, &table->cells))

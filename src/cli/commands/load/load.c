@@ -23,11 +23,19 @@ static int take_import(void *context, const struct job *job, struct error *error
     return result;
 }
 
+static int take_folders(void *context, const char *path, struct error *error)
+{
+    struct import *import = context;
+    int result = load_folders(import->load, path, error);
+    import->store_failed = result < 0;
+    return result;
+}
+
 static int load_history(struct load *load, const struct importer *source, const char *path,
                         const char *header, struct error *error)
 {
     struct import import = {load, false};
-    struct job_sink sink = {take_import, &import, &import.steps};
+    struct job_sink sink = {take_import, &import, &import.steps, take_folders};
     int problems = importer_read(source, path, header, &sink, &load->progress.problems, error);
     parts_free(&import.steps);
     if (import.store_failed)

@@ -1,12 +1,14 @@
 /* Numbers the attempts of requeued jobs. */
-#include "import/sacct/attempts.h"
+#include "import/attempts.h"
+
+#include <string.h>
 
 enum {
     SLOT_COUNT = SMALLER_TO_FUZZ(1 << 17, 16), /* 4 MiB */
     SLOTS_TRIED = 8,
 };
 
-bool sacct_attempt_follows(const struct sacct_attempt *earlier, const struct sacct_attempt *later)
+bool attempt_follows(const struct attempt *earlier, const struct attempt *later)
 {
     if (earlier->job_hash != later->job_hash)
         return false;
@@ -19,12 +21,11 @@ bool sacct_attempt_follows(const struct sacct_attempt *earlier, const struct sac
 }
 
 /* The job's own slot, else a free one, else the oldest nearby. */
-static struct sacct_attempt *slot_for(const struct sacct_attempts *attempts, uint64_t job_hash)
+static struct attempt *slot_for(const struct attempts *attempts, uint64_t job_hash)
 {
-    struct sacct_attempt *oldest = NULL;
+    struct attempt *oldest = NULL;
     for (uint64_t i = 0; i < SLOTS_TRIED; i++) {
-        struct sacct_attempt *slot =
-            &attempts->slots[((job_hash ^ job_hash >> 32) + i) % SLOT_COUNT];
+        struct attempt *slot = &attempts->slots[((job_hash ^ job_hash >> 32) + i) % SLOT_COUNT];
         if (slot->job_hash == job_hash || !slot->number)
             return slot;
         if (!oldest || slot->start_ms < oldest->start_ms)
@@ -33,7 +34,7 @@ static struct sacct_attempt *slot_for(const struct sacct_attempts *attempts, uin
     return oldest;
 }
 
-int sacct_attempts_keep(struct sacct_attempts *attempts, const struct sacct_attempt *attempt)
+int attempts_keep(struct attempts *attempts, const struct attempt *attempt)
 {
     if (!attempt->was_interrupted)
         return 0;
@@ -43,17 +44,26 @@ int sacct_attempts_keep(struct sacct_attempts *attempts, const struct sacct_atte
     return 0;
 }
 
-int32_t sacct_attempts_number(const struct sacct_attempts *attempts,
-                              const struct sacct_attempt *attempt)
+int32_t attempts_number(const struct attempts *attempts, const struct attempt *attempt)
 {
-    const struct sacct_attempt *kept =
-        attempts->slots ? slot_for(attempts, attempt->job_hash) : NULL;
-    if (!kept || !sacct_attempt_follows(kept, attempt))
+    const struct attempt *kept = attempts->slots ? slot_for(attempts, attempt->job_hash) : NULL;
+    if (!kept || !attempt_follows(kept, attempt))
         return 1;
     return kept->number + (kept->number < INT32_MAX);
 }
 
-void sacct_attempts_free(struct sacct_attempts *attempts)
+int32_t attempts_count_run(struct attempts *attempts, const struct job *job, bool was_interrupted)
+{
+    struct attempt run = {hash_bytes(HASH_START, job->job_id, strlen(job->job_id)), job->started_ms,
+                          add_known(job->started_ms, job->wall_ms),
+                          .was_interrupted = was_interrupted};
+    run.number = attempts_number(attempts, &run);
+    /* For want of memory, a later run only gets too low a number. */
+    attempts_keep(attempts, &run);
+    return run.number;
+}
+
+void attempts_free(struct attempts *attempts)
 {
     free(attempts->slots);
     attempts->slots = NULL;
