@@ -56,7 +56,7 @@ assert_loads_as_expected() {
         "$(head -n 4 <<<"$EXPECTED" | cut -d , -f 1,3,4,5,9)"
     # The command that it gives prints the columns of our sample.
     assert_contains "$output" "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' , |
-        sed 's/JobName/Account,Partition,QOS,Submit,ConsumedEnergyRaw,Comment,&/')"
+        sed 's/JobName/Account,Partition,QOS,Comment,Submit,ConsumedEnergyRaw,&/')"
 }
 
 @test "a bad cell or line is named, and the rest loads" {

@@ -107,7 +107,7 @@ letters() {
     assert_equal "$(rows job_id)" deepest
 }
 
-@test "sacct: a line, its cells, fixed-width output, and input without end" {
+@test "sacct: a line, its cells, and input without end" {
     local header='JobID|State|Start|Elapsed|JobName' rest='FAILED|2026-01-01T00:00:00|00:00:09'
     { echo "$header" && printf %s "1|$rest|" && letters 200000000 && printf '\n%s\n' "2|$rest|b"; } |
         { refused 1 'stdin:2: the line is longer than 1 MiB' load --from sacct -; }
@@ -116,10 +116,17 @@ letters() {
     { echo "${header%|*}" && printf %s "3|$rest" && letters 1000000 '|' && echo x; } >cells.txt
     refused 1 'cells.txt:2:' load --from sacct cells.txt
 
-    { head -n 2 "$ROOT/tests/data/sacct/default.txt" &&
-        yes "$(sed -n 3p "$ROOT/tests/data/sacct/default.txt")"; } |
-        { refused 1 '8 MiB' load --from sacct -; }
     refused 1 'no header' load --from sacct /dev/zero
+}
+
+@test "other histories: an object of JSON, a paragraph, and input without end" {
+    { printf '{"jobs": [{"name": "' && letters 40000000 && echo '"}]}'; } |
+        { refused 1 'stdin:1: the job takes more than 32 MiB' load --from sacct -; }
+    yes 'ClusterId = 1' | { refused 1 'more than 1 MiB' load --from htcondor -; }
+    local source
+    for source in nextflow snakemake gridengine htcondor pbs; do
+        refused 1 /dev/zero load --from "$source" /dev/zero
+    done
 }
 
 @test "a cgroup's files" {

@@ -43,7 +43,7 @@ check_finds_a_gpu() (
     unpack_dist source
     # Only the required libraries can be found, and no scdoc.
     mkdir pkgconfig programs
-    for library in libconfuse jansson smartcols sqlite3; do
+    for library in libconfuse jansson smartcols sqlite3 zlib; do
         cp "$(pkg-config --variable pcfiledir "$library")/$library.pc" pkgconfig
     done
     ln -s /usr/bin/* programs

@@ -17,6 +17,7 @@ BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libconfuse)
 BuildRequires:  pkgconfig(smartcols)
 BuildRequires:  pkgconfig(sqlite3) >= 3.26
+BuildRequires:  pkgconfig(zlib)
 BuildRequires:  scdoc
 %if %{with libcgroup}
 BuildRequires:  pkgconfig(libcgroup)

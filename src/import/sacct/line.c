@@ -133,7 +133,8 @@ static void merge_parse(struct search *search)
     for (size_t i = 0; search->parses > 1 && i < SACCT_TEXT_COUNT; i++) {
         if (!spans_equal(agreed->texts[i], row.texts[i])) {
             agreed->texts[i].length = 0;
-            search->parses_differ = true;
+            /* Only Snakemake's comments matter, and those are plain. */
+            search->parses_differ |= i != SACCT_COMMENT;
         }
     }
     for (size_t i = 0; search->parses > 1 && i < SACCT_NUMBER_COUNT; i++) {
