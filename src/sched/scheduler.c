@@ -97,9 +97,8 @@ static const struct scheduler schedulers[] = {
      systemd_read_path},
 
     {"cylc", "Cylc", KIND_ENGINE, .read_environment = cylc_read_environment},
-    /* Snakemake sets no variables of its own. The recipe in docs/recipes.md sets these. */
-    {"snakemake", "Snakemake", KIND_ENGINE,
-     VARIABLES({"SNAKEMAKE_RULE", COLUMN_name}, {"SNAKEMAKE_WORKFLOW", COLUMN_workflow})},
+    {"snakemake", "Snakemake", KIND_ENGINE, .read_environment = snakemake_read_environment,
+     .task_is_a_run = true},
     {"nextflow", "Nextflow", KIND_ENGINE, .read_environment = nextflow_read_environment},
 };
 

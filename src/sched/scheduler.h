@@ -63,6 +63,7 @@ struct scheduler {
     bool misstates_cpus;  /* its variables describe one chunk, so its cgroup comes first */
     bool counts_restarts; /* so a pause between two monitors is no new attempt */
     bool removes_empty_cgroups; /* so a job's counters on a node begin again with each step */
+    bool task_is_a_run;         /* its recipe puts `jobmon run` around each whole task */
 };
 
 static inline bool scheduler_is_batch(const struct scheduler *scheduler)

@@ -28,6 +28,7 @@ void systemd_read_path(struct span path, struct job *job);
 
 bool cylc_read_environment(struct job *job);
 bool nextflow_read_environment(struct job *job);
+bool snakemake_read_environment(struct job *job);
 
 /* NULL if it is unset or empty. */
 const char *variable_text(const char *name);

@@ -11,6 +11,7 @@
 #include "cgroup/tables.h"
 #include "proc/files.h"
 #include "proc/process.h"
+#include "target/naming.h"
 
 static double affinity_size(pid_t pid)
 {
@@ -132,8 +133,11 @@ void grant_find_limits(struct target *target, const struct survey *survey,
 {
     struct job *job = &target->job;
     const struct controller_cgroup *memory = &survey->controllers[CONTROLLER_MEMORY];
-    job->kill_limit_bytes = job->memory_limit_bytes;
     bool variables_gave_limit = is_known(job->memory_limit_bytes);
+    /* Nothing enforces what a task asks of an engine that runs it itself. */
+    bool is_task = request_is_for_command(request) && naming_is_task(job, &survey->origin);
+    int64_t task_bytes = is_task ? job->memory_limit_bytes : UNKNOWN;
+    job->kill_limit_bytes = is_task ? UNKNOWN : job->memory_limit_bytes;
     if (limits_apply(memory, target, CONTROLLER_MEMORY))
         find_memory_limits(job, memory, survey->dir.scheduler);
     /* Beside a submitter's variables, only the cgroup tells in which way the job itself asked. */
@@ -142,6 +146,8 @@ void grant_find_limits(struct target *target, const struct survey *survey,
         job->memory_per_cpu_bytes = UNKNOWN;
     if (target->cgroups.dirs[CONTROLLER_MEMORY].version && memory->place->charges_hugetlb)
         target->cgroups.hugetlb_pool_bytes = hugetlb_pool_bytes(target->proc_fd);
+    if (is_known(task_bytes) && task_bytes < job->memory_limit_bytes)
+        job->memory_limit_bytes = task_bytes;
     const struct controller_cgroup *cpu = &survey->controllers[CONTROLLER_CPU];
     if (limits_apply(cpu, target, CONTROLLER_CPU))
         job->cpu_quota = cgroup_cpu_quota(cpu->place, cpu->level, cpu->limit_level);

@@ -87,6 +87,24 @@ static void choose_name(struct job *job, const struct target_request *request)
         name_after_process(request_first_process(request), job);
 }
 
+/* The engine's tags follow the user's, where there is room. */
+static void put_tags_first(struct job *job, const struct tags *own)
+{
+    struct error no_room;
+    struct tags engines = job->tags;
+    job->tags = *own;
+    for (struct tag tag = {0}; tags_next(&engines, &tag);) {
+        if (!tags_get(own, tag.key))
+            (void)tags_set(&job->tags, span_of(tag.key), span_of(tag.value), &no_room);
+    }
+}
+
+bool naming_is_task(const struct job *job, const struct job_origin *origin)
+{
+    return origin->engine && origin->engine->task_is_a_run && job->workflow_task[0] &&
+           strcmp(job->name, job->family) == 0;
+}
+
 void naming_complete(struct job *job, const struct target_request *request,
                      const struct job_origin *origin)
 {
@@ -97,10 +115,13 @@ void naming_complete(struct job *job, const struct target_request *request,
     if (!is_known(job->attempt))
         job->attempt = 1;
     if (request->tags)
-        job->tags = *request->tags;
+        put_tags_first(job, request->tags);
     choose_name(job, request);
 
-    if (request_is_for_command(request)) {
+    bool is_task = naming_is_task(job, origin);
+    if (request_is_for_command(request) && !is_task)
+        job->family[0] = '\0';
+    if (request_is_for_command(request) && (!is_task || scheduler_is_batch(origin->scheduler))) {
         if (job->job_id[0] && (scheduler_is_batch(origin->scheduler) || origin->engine))
             generate_id(job->host, job->step);
         else

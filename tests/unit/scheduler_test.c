@@ -12,6 +12,9 @@
 #define CYLC                                                                                  \
     "CYLC_TASK_CYCLE_POINT=20260101T0600Z;CYLC_TASK_NAME=forecast;CYLC_TASK_SUBMIT_NUMBER=2;" \
     "CYLC_WORKFLOW_ID=demo/run1"
+#define CYLC_TASK                                                                 \
+    "cycle=20260101T0600Z family=forecast workflow_run=20260101T0600Z demo/run1 " \
+    "workflow_task=20260101T0600Z/forecast"
 
 struct example {
     const char *directory; /* the job's own; "" for none */
@@ -262,17 +265,20 @@ TEST(engines_merge_with_the_batch_system)
     plant("/new/.command.run", "#!/bin/bash\n### ---\n### name: 'QC:ALIGN (sample 1)'\n");
     plant("/old/.command.run", "#!/bin/bash\n#SBATCH -J nf-x\n# NEXTFLOW TASK: align (2)\n");
     CHECK({SLURM_V2 "/job_7", "/step_batch", "SLURM_JOB_ID=7;SLURM_JOB_NAME=long.name;" CYLC,
-           "job_id=7 attempt=2 name=forecast scheduler=slurm workflow=demo/run1 "
-           "cycle=20260101T0600Z workflow_task=20260101T0600Z/forecast batch_attempt=1"},
+           "job_id=7 attempt=2 name=forecast scheduler=slurm workflow=demo/run1 " CYLC_TASK
+           " batch_attempt=1"},
           {"/docker/" ID64, "", CYLC,
            "job_id=20260101T0600Z/forecast attempt=2 name=forecast scheduler=cylc "
-           "workflow=demo/run1 cycle=20260101T0600Z workflow_task=20260101T0600Z/forecast"},
-          {"", "/", "NXF_TASK_WORKDIR=@/new;NXF_WORKFLOW_NAME=rna",
-           "name=QC:ALIGN scheduler=nextflow workflow=rna workflow_task=QC:ALIGN (sample 1)"},
-          {"/pbspro/7.s", "", "NXF_TASK_WORKDIR=@/old",
-           "job_id=7.s name=align scheduler=pbs cluster=s workflow_task=align (2) batch_attempt=1"},
+           "workflow=demo/run1 " CYLC_TASK},
+          {"", "/",
+           "NXF_TASK_WORKDIR=@/new;NXF_WORKFLOW_NAME=rna;NXF_WORKFLOW_RUN=r;NXF_TASK_PID=9",
+           "job_id=9 name=QC:ALIGN scheduler=nextflow workflow=rna family=QC:ALIGN workflow_run=r "
+           "workflow_task=QC:ALIGN (sample 1)"},
+          {"/pbspro/7.s", "", "NXF_TASK_WORKDIR=@/old;NXF_WORKFLOW_RUN=r;NXF_TASK_PID=9",
+           "job_id=7.s name=align scheduler=pbs cluster=s family=align workflow_run=r "
+           "workflow_task=align (2) batch_attempt=1"},
           {"", "/", "SNAKEMAKE_RULE=map;SNAKEMAKE_WORKFLOW=rna",
-           "name=map scheduler=snakemake workflow=rna"});
+           "name=map scheduler=snakemake workflow=rna family=map"});
 }
 
 TEST(shared_cgroups_are_known_by_name)

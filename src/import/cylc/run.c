@@ -1,18 +1,17 @@
 /* Imports the history of a Cylc run: each submission that ran is one attempt. */
 #include "import/cylc/run.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/user.h"
 #include "import/cylc/database.h"
 #include "import/cylc/profile.h"
 #include "import/problems.h"
+#include "sched/engines.h"
 #include "sched/scheduler.h"
 
 struct run {
@@ -45,26 +44,12 @@ static bool workflow_from_path(struct run *run)
     return is_certain;
 }
 
-/*
- * A job script's header has the original id, even if the run was moved. Cylc writes it in
- * cylc/flow/job_file.py.
- */
-static void workflow_from_script(struct run *run, const struct cylc_submission *submission)
+static struct cylc_script script_of(const struct run *run, const struct cylc_submission *submission)
 {
-    static const char label[] = "\n# Workflow: ";
     char path[PATH_MAX];
-    char head[1024];
-    if (!TEXT_FORMAT(path, "%s/log/job/%s/%s/%02" PRId64 "/job", run->folder,
-                     submission->cycle.start, submission->name.start, submission->number))
-        return;
-    AUTO_CLOSE int fd = file_open_regular_at(AT_FDCWD, path);
-    ssize_t length = fd < 0 ? 0 : read(fd, head, sizeof head - 1);
-    head[MAX(length, 0)] = '\0';
-    const char *id = strstr(head, label);
-    if (!id)
-        return;
-    id += sizeof label - 1;
-    span_copy(run->workflow, sizeof run->workflow, (struct span){id, strcspn(id, "\r\n")});
+    bool fits = TEXT_FORMAT(path, "%s/log/job/%s/%s/%02" PRId64, run->folder,
+                            submission->cycle.start, submission->name.start, submission->number);
+    return cylc_read_script(fits ? path : NULL);
 }
 
 static void add_problem(struct run *run, const char *cause)
@@ -112,12 +97,10 @@ static void fill_names(struct run *run, const struct cylc_submission *submission
     struct job *job = &run->job;
     const struct scheduler *batch_system = scheduler_of_cylc_runner(submission->runner);
     bool has_batch_id = batch_system && submission->runner_job_id.length;
-    TEXT_FORMAT(job->workflow_task, "%s/%s", submission->cycle.start, submission->name.start);
+    TEXT_COPY(job->workflow, run->workflow);
+    cylc_name_task(job, submission->cycle.start, submission->name.start);
     TEXT_COPY(job->job_id, has_batch_id ? submission->runner_job_id.start : job->workflow_task);
     TEXT_COPY(job->scheduler, has_batch_id ? batch_system->name : "cylc");
-    TEXT_COPY(job->name, submission->name.start);
-    TEXT_COPY(job->cycle, submission->cycle.start);
-    TEXT_COPY(job->workflow, run->workflow);
     TEXT_COPY(job->user, run->user);
     job->attempt = submission->number;
 }
@@ -133,12 +116,15 @@ static int take_submission(void *context, const struct cylc_submission *submissi
         problems_add(&run->problems, 0, "a job without its cycle, name or number is left out");
         return 0;
     }
-    if (run->workflow_is_guessed)
-        workflow_from_script(run, submission);
+    /* A job script has the original id, even if the run was moved. */
+    struct cylc_script script = script_of(run, submission);
+    if (run->workflow_is_guessed && script.workflow[0])
+        TEXT_COPY(run->workflow, script.workflow);
     run->workflow_is_guessed = false;
     job_clear(job);
     job->imported_from = SOURCE_CYLC;
     fill_names(run, submission);
+    job->time_limit_ms = script.time_limit_ms;
     job->state = state_of(submission);
     if (job->state == STATE_SUCCEEDED)
         job->exit_status = 0;
