@@ -17,6 +17,9 @@ enum {
     MESSAGE_WAIT_MS = 500
 };
 
+/* Shared with the worker, which has no stdout. */
+static char *worker_output;
+
 /* A scheduler's warning to the whole job is not meant for jobmon, and neither is a closed pipe. */
 static void block_stray_signals(void)
 {
@@ -98,10 +101,26 @@ static int supervise(int (*work)(void *), void *context, int64_t limit_ms)
     return status;
 }
 
+void bounded_print_line(const char *text)
+{
+    if (worker_output)
+        text_format(worker_output, PIPE_BUF, "%s\n", text);
+}
+
+static void pass_output(void)
+{
+    if (worker_output && worker_output[0] &&
+        poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, MESSAGE_WAIT_MS) > 0)
+        file_write_all(STDOUT_FILENO, worker_output, strlen(worker_output));
+}
+
 int run_bounded(const char *name, int (*work)(void *), void *context, int64_t limit_ms)
 {
     block_stray_signals();
+    worker_output = shared_memory_new(PIPE_BUF);
     int status = supervise(work, context, limit_ms);
+    if (status >= 0)
+        pass_output();
     char warning[200] = "";
     if (status == -ETIMEDOUT)
         TEXT_FORMAT(warning,

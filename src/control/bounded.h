@@ -17,3 +17,6 @@ enum {
  * EXIT_FAILURE if there was none. `name` is the command's, for warnings.
  */
 int run_bounded(const char *name, int (*work)(void *), void *context, int64_t limit_ms);
+
+/* For the work: one short line for stdout, which is printed if the work ends in time. */
+void bounded_print_line(const char *text);

@@ -146,3 +146,54 @@ DEBUG:_cylc_profiler: {\"max_rss\": 7340032, \"cpu_time\": 250, \"memory_allocat
     CYLC_TASK_JOB='' run -0 jobmon stop --dir "$CYLC_TASK_LOG_DIR" --cylc-message
     assert_contains "$output" 'CYLC_TASK_JOB is not set'
 }
+
+@test "a slow cylc does not hold the job, and is left to deliver the message" {
+    monitor_task prep
+    # shellcheck disable=SC2016 # for the script
+    fake_cylc 'workload wait-for go' 'echo "$5" >delivered'
+    run -0 jobmon stop --dir "$CYLC_TASK_LOG_DIR" --cylc-message --strict
+    assert_equal "$output" ''
+    touch go
+    wait_for file_contains delivered '"max_rss": 7340032'
+}
+
+@test "mark prints the message, whether or not the monitor still runs" {
+    local message='DEBUG:_cylc_profiler: {"max_rss": 7340032, "cpu_time": 250, "memory_allocated": 1073741824}'
+    monitor_task prep
+    run -0 jobmon mark cylc --dir "$CYLC_TASK_LOG_DIR" --print-cylc-message --strict
+    assert_equal "$output" "$message"
+    set_cpu_ms 300
+    jobmon stop --dir "$CYLC_TASK_LOG_DIR" --strict
+    run -0 jobmon mark cylc --dir "$CYLC_TASK_LOG_DIR" --print-cylc-message --strict
+    assert_equal "$output" "${message/250/300}"
+}
+
+@test "a monitor that died gives no message, since its figures are only a piece" {
+    monitor_task prep
+    kill -KILL "$(monitor_pids)"
+    wait_for no_monitor_left
+    run -0 --separate-stderr jobmon mark cylc --dir "$CYLC_TASK_LOG_DIR" --print-cylc-message
+    assert_equal "$output" ''
+    assert_contains "$stderr" 'no message for Cylc'
+}
+
+@test "the job script gives the time limit, to the import and to the monitor" {
+    local task
+    for task in prep post; do
+        mkdir -p "$RUN/log/job/$CYCLE/$task/01"
+        printf '#!/bin/bash -l\n# Execution time limit: 90.0\n' >"$RUN/log/job/$CYCLE/$task/01/job"
+    done
+    in_task post
+    jobmon start --source proc --pid $$
+    jobmon stop
+    assert_equal "$(job_column family,time_limit_ms)" post,90000
+    jobmon load --from cylc "$RUN"
+    assert_equal "$(job_column family,time_limit_ms --name prep)" prep,90000
+    assert_equal "$(job_column time_limit_ms --name forecast | sort -u)" ''
+}
+
+@test "a command that a task runs is not of the task's family" {
+    in_task prep
+    jobmon run --quiet -- true
+    assert_equal "$(job_column job_id,family)" "$CYCLE/prep,true"
+}

@@ -4,14 +4,31 @@
 #include "base/clock.h"
 #include "cli/message.h"
 #include "control/bounded.h"
+#include "control/cylc_message.h"
 #include "model/part.h"
 
 static const struct option_spec mark_options[] = {
     {"dir", "DIR", "the job folder, as given to start (default: this job's)"},
     {"job-id", "ID", "the job's id, as given to start"},
+    {"print-cylc-message", NULL, "print the figures so far, as an operand for 'cylc message'"},
     {"sysroot", "DIR", "as given to start"},
     {0},
 };
+
+/* A monitor that has already ended is no failure here: its last sample serves. */
+static int print_cylc_message(const struct stop_request *request, bool has_fresh_sample,
+                              struct error *error)
+{
+    struct folder_list folders;
+    char message[CYLC_MESSAGE_SIZE];
+    int result = stop_find_folders(request, &folders, error);
+    if (result == 0)
+        result = cylc_message_of(folders.paths[0], has_fresh_sample, message, error);
+    if (result == 0)
+        bounded_print_line(message);
+    folder_list_free(&folders);
+    return result;
+}
 
 static int mark(const struct invocation *invocation)
 {
@@ -30,6 +47,8 @@ static int mark(const struct invocation *invocation)
         say_warning("the phase has no name, so it counts as " PART_OTHER);
     struct error error;
     int result = mark_phase(&request, name[0] ? name : PART_OTHER, &error);
+    if (option_given(invocation, "print-cylc-message"))
+        result = print_cylc_message(&request, result == 0, &error);
     if (result < 0)
         say_warning("%s", error.text);
     return result < 0 || !name[0] || invocation->setting_problems ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -64,14 +64,15 @@ static int stop(const struct invocation *invocation)
     for (size_t i = 0; i < folders.count; i++)
         failed |= warn_of(print_summary(invocation, folders.paths[i], &error), &error);
     if (folders.count && option_given(invocation, "cylc-message"))
-        failed |= warn_of(cylc_message_send(folders.paths[0], &error), &error);
+        failed |= warn_of(cylc_message_send(folders.paths[0], request.deadline_ms, &error), &error);
     folder_list_free(&folders);
     return failed || invocation->setting_problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int64_t stop_limit_ms(const struct invocation *invocation)
 {
-    return JOB_WAIT_MS + (option_given(invocation, "cylc-message") ? CYLC_MESSAGE_WAIT_MS : 0);
+    (void)invocation;
+    return JOB_WAIT_MS;
 }
 
 const struct command stop_command = {
