@@ -1,18 +1,11 @@
 # For a file whose jobs all run side by side before its first test. The tests read their rows.
+# shellcheck source=tests/support/recipe.bash
+source "$ROOT/tests/support/recipe.bash"
 
 JOBS=/run/batch-jobs
 # A model's line. Its memory moves, so its record is up to date even if the monitor is killed too.
 # shellcheck disable=SC2034 # for the tests
 UNTIL_KILLED='workload grow 1M 900s'
-
-# recipe HEADING NUMBER: print that block of code below a heading of docs/recipes.md.
-recipe() {
-    awk -v heading="$1" -v wanted="$2" '
-        /^```/ { is_code = !is_code; count += is_code; next }
-        !is_code && /^#/ { sub(/^#+ /, ""); is_here = $0 == heading; count = 0 }
-        is_code && is_here && count == wanted { print; found = 1 }
-        END { exit !found }' "$ROOT/docs/recipes.md"
-}
 
 # Gives the ordinary user a home that outlasts the tests, and keeps look-ups off the network.
 prepare_jobs() {
