@@ -29,18 +29,25 @@ def expect_in(part, text):
     assert part in text, f"{part!r} is not in {text!r}"
 
 
+def fill_store(destination, lines, made_up=()):
+    command = [BUILD / "tests/programs/fill-store", destination, *map(str, made_up)]
+    subprocess.run(command, input="\n".join(lines), text=True, check=True)
+
+
 class Database:
     """Filled from fill-store's lines, or with a count of made-up jobs."""
 
     def __init__(self, path, lines=(), made_up=()):
         self.path = path
-        command = [BUILD / "tests/programs/fill-store", path, *map(str, made_up)]
-        subprocess.run(command, input="\n".join(lines), text=True, check=True)
+        fill_store(path, lines, made_up)
 
     def jobmon(self, *arguments):
         command = [BUILD / "jobmon", *arguments]
         environment = {"TZ": "UTC", "HOME": str(self.path.parent)}
         return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+    def load(self, *arguments):
+        self.jobmon("load", "--quiet", "--database", self.path, *arguments)
 
     def report(self, *options):
         return self.jobmon("report", "--database", self.path, *options)
@@ -52,6 +59,23 @@ class Database:
         path = self.path.with_suffix(".html")
         path.write_bytes(self.report("--format", "html", *options))
         return path
+
+
+def loaded(folder, lines=(), sacct=()):
+    """Job folders from fill-store's lines, and the lines of a sacct export, through `load`."""
+    spool = folder / "spool"
+    spool.mkdir(parents=True)
+    fill_store(f"{spool}/", lines)
+    database = Database(folder / "jobs.db")
+    database.load(spool)
+    if sacct:
+        (folder / "sacct.txt").write_text("\n".join([*sacct, ""]))
+        database.load("--from", "sacct", folder / "sacct.txt")
+    return database
+
+
+def number(text):
+    return float(text.replace(",", ""))
 
 
 class Browser:
@@ -95,7 +119,9 @@ class Browser:
             event = json.loads(entry["message"])["message"]
             if event["method"] == "Network.requestWillBeSent":
                 url, kind = event["params"]["request"]["url"], event["params"].get("type")
-                if kind != "Document" or not url.startswith(("file:", "about:")):
+                is_report = kind == "Document" and url.startswith(("file:", "about:"))
+                # Chromium's own date field has an icon, which it makes from a data URL.
+                if not is_report and not url.startswith("data:image/svg+xml"):
                     problems.append(f"request for {url}")
         return problems
 
@@ -111,6 +137,18 @@ class Browser:
 
     def text(self, selector):
         return " ".join(self.texts(selector))
+
+    def shown_ids(self):
+        return [text.lstrip("∿ ") for text in self.texts("#jobs td[data-column=name] .muted")]
+
+    def shown(self, selector):
+        """The names, or else the texts, of the elements that a reader can see."""
+        source = """return [...document.querySelectorAll(arguments[0])]
+            .filter((e) => e.checkVisibility()).map((e) => e.name || e.textContent)"""
+        return self.script(source, selector)
+
+    def fragment(self):
+        return self.script("return location.hash.slice(1)")
 
     def overflow(self) -> int:
         """By how many pixels the widest part of the page needs scrolling sideways."""

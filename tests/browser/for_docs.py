@@ -1,6 +1,6 @@
 """Makes the pictures and the figures of docs/html-report.md.
 
-Usage: /usr/bin/python3 tests/browser/for_docs.py picture FILE | pipeline FILE | figures JOBS
+Usage: /usr/bin/python3 tests/browser/for_docs.py picture|accounts|pipeline FILE, or figures JOBS
 """
 
 import os
@@ -31,12 +31,16 @@ jobmon stop --exit-status $?
 """
 
 
-def picture(page, folder, output):
+def picture(page, folder, output, fragment="", height=737):
     database = Database(folder / "demo.db", demo_lines())
     page.driver.execute_cdp_cmd("Emulation.setScrollbarsHidden", {"hidden": True})
-    page.open(database.page(), size=(1100, 737))
+    page.open(database.page(), fragment, size=(1100, height))
     page.script("document.getElementById('subject').append(' · made-up data')")
     page.driver.save_screenshot(output)
+
+
+def accounts(page, folder, output):
+    picture(page, folder, output, "view=accounts", 656)
 
 
 def pipeline(page, folder, output):
@@ -54,7 +58,7 @@ def pipeline(page, folder, output):
     script += "jobmon report --parts program --by name"
     subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, check=True)
     page.driver.execute_cdp_cmd("Emulation.setScrollbarsHidden", {"hidden": True})
-    page.open(database.page(), "job=0", size=(720, 1100))
+    page.open(database.page(), "job=1044", size=(720, 1100))
     page.script("document.activeElement.blur()")
     last = page.find(".parts[data-kind=phase]")
     bottom = page.script("return arguments[0].getBoundingClientRect().bottom", last)
@@ -84,6 +88,7 @@ def figures(page, folder, jobs):
         "sorting": lambda: page.press_button("Memory"),
         "box plots": lambda: page.press_button("Box plots"),
         "time series": lambda: page.press_button("Time series"),
+        "users": lambda: page.press_button("Users"),
         "searching": lambda: page.go("view=table&search=node07"),
     }
     for name, step in steps.items():
@@ -93,7 +98,7 @@ def figures(page, folder, jobs):
 
 
 if __name__ == "__main__":
-    task = {"picture": picture, "pipeline": pipeline, "figures": figures}[sys.argv[1]]
+    task = {task.__name__: task for task in (picture, accounts, pipeline, figures)}[sys.argv[1]]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         browser = Browser(scratch)
         try:

@@ -33,7 +33,7 @@ def test_a_job_with_gpus_has_their_charts_table_and_waste(page: Browser):
     expect_in("60% of the", page.text("#unused_gpu header"))
     page.open(path, "view=table")
     expect(page.text("#jobs td[data-column=gpu_share]"), "40%")
-    page.open(path, "job=0")
+    page.open(path, "job=7")
     expect_in("40% of 2 GPUs", page.text("#job .gauges"))
     expect_in("used 1 of them", page.text("#job .finding"))
     titles = ["GPUs in use", "Utilisation by GPU", "GPU memory", "Power"]
@@ -45,9 +45,9 @@ def test_a_job_with_gpus_has_their_charts_table_and_waste(page: Browser):
 
 
 def test_a_page_without_gpus_says_nothing_of_them(page: Browser):
-    job = "scheduler=slurm wall_ms=1h cpus=4 cpu_time_ms=1h max_rss_bytes=1G series=10"
+    job = "job_id=7 scheduler=slurm wall_ms=1h cpus=4 cpu_time_ms=1h max_rss_bytes=1G series=10"
     path = Database(page.folder / "no-gpus.db", [f"{job} memory_source=proc"]).page()
-    for view in "", "view=table", "job=0":
+    for view in "", "view=table", "job=7":
         page.open(path, view)
-        text = page.text("#job" if view == "job=0" else "#view")
+        text = page.text("#job" if view == "job=7" else "#view")
         assert "CPU" in text and "GPU" not in text and "Power" not in text, text

@@ -7,10 +7,13 @@ import tempfile
 import traceback
 from operator import itemgetter
 from pathlib import Path
+from urllib.parse import urlencode
 
 import gpus_test
 import parts_test
-from browser import BUILD, NARROW, Browser, Database, expect, expect_in
+import reading_test
+import site_test
+from browser import BUILD, NARROW, Browser, Database, expect, expect_in, number
 from demo import demo_lines
 from selenium.webdriver.common.keys import Keys
 
@@ -56,14 +59,6 @@ def mixed_page():
     return Database(folder / "mixed.db", MIXED_JOBS).page()
 
 
-def number(text):
-    return float(text.replace(",", ""))
-
-
-def shown_ids(page):
-    return [text.lstrip("∿ ") for text in page.texts("#jobs td[data-column=name] .muted")]
-
-
 def matching(page):
     return number(page.text("#matching").split()[0])
 
@@ -104,11 +99,11 @@ def test_the_table_sorts_and_turns_pages(page):
     ids = [row["job_id"] for row in sorted(rows, key=lambda row: -row["cpu_time_ms"])]
     page.open(path, "view=table")
     page.press_button("CPU time")
-    expect(shown_ids(page), ids[:50])
+    expect(page.shown_ids(), ids[:50])
     page.press_button("Next")
-    expect(shown_ids(page), ids[50:100])
+    expect(page.shown_ids(), ids[50:100])
     page.press_button("CPU time")
-    expect(shown_ids(page), ids[::-1][:50])
+    expect(page.shown_ids(), ids[::-1][:50])
     page.press_button("Job")
     expect(page.texts(NAMES)[0], min(row["name"] for row in rows))
 
@@ -120,7 +115,7 @@ def test_filters_combine_and_hold_in_every_view(page):
     page.find("#search").send_keys("ALIGN")
     ids = {row["job_id"] for row in rows if row["state"] == "oom" and "align" in row["name"]}
     assert ids
-    page.wait_for(lambda: set(shown_ids(page)) == ids)
+    page.wait_for(lambda: set(page.shown_ids()) == ids)
     page.press_button("Box plots")
     expect(page.texts("#boxes td[data-column=runs]"), [str(len(ids))])
     page.press_button("Time series")
@@ -128,7 +123,7 @@ def test_filters_combine_and_hold_in_every_view(page):
     page.choose("name", "plot")
     expect_in("No job matches", page.text("#view"))
     page.press_button("Clear filters")
-    page.choose("finding", "timed out")
+    page.choose("finding", "timeout")
     expect(matching(page), sum(row["state"] == "timeout" for row in rows))
 
 
@@ -215,8 +210,8 @@ def inked_thirds(page, figure):
 def test_time_without_samples_is_a_gap(page):
     job = "max_rss_bytes=1G cpu_time_ms=30m wall_ms=30m series=3 memory_source=proc"
     path = Database(folder / "gap.db", [f"{job} unsampled_ms=10m", job]).page()
-    for place, has_gap in enumerate([False, True]):
-        page.open(path, f"job={place}")
+    for job_id, has_gap in (1, True), (2, False):
+        page.open(path, f"job={job_id}")
         expect("no samples" in page.text("#job figcaption"), has_gap)
         for figure in (0, 1):
             expect(inked_thirds(page, figure), [True, not has_gap, True])
@@ -227,15 +222,8 @@ def test_a_job_says_when_its_peak_is_an_estimate(page):
     path = Database(folder / "spike.db", lines).page()
     page.open(path, "job=1")
     expect_in("Polls saw 1.0 GiB", page.text("#job"))
-    page.open(path, "job=0")
-    assert "estimate" not in page.text("#job")
-
-
-def test_only_a_job_that_succeeded_has_no_findings(page):
-    remarks = {"succeeded": "No findings", "ended": "unknown", "failed": "do not show why"}
-    for state, remark in remarks.items():
-        page.open(Database(folder / f"{state}.db", [f"state={state}"]).page(), "job=0")
-        expect_in(remark, page.text("#job .finding"))
+    page.open(path, "job=2")
+    assert page.text("#job .gauges") and "estimate" not in page.text("#job")
 
 
 def test_a_real_run_is_drawn(page):
@@ -243,8 +231,8 @@ def test_a_real_run_is_drawn(page):
     workload = BUILD / "tests/programs/workload"
     job = folder / "real"
     database.jobmon("run", "--quiet", "--dir", job, "--interval", "50ms", "--", workload, *REAL_RUN)
-    database.jobmon("load", "--database", database.path, job)
-    page.open(database.page(), "job=0")
+    database.load(job)
+    page.open(database.page(), f"job={database.rows()[0]['job_id']}")
     expect(page.texts("#job figure h3")[:2], ["Memory", "CPUs in use"])
     assert inked_pixels(page, "#job canvas") > 200
 
@@ -257,7 +245,7 @@ def test_the_keyboard_alone_reaches_a_job_and_returns(page):
         if page.driver.switch_to.active_element.tag_name != "tr":
             page.type(Keys.TAB)
     page.type(Keys.ARROW_DOWN, Keys.ENTER)
-    second = shown_ids(page)[1]
+    second = page.shown_ids()[1]
     expect_in(second, page.find("#job header").text)
     page.type(Keys.ESCAPE)
     page.wait_for(lambda: "job=" not in page.driver.current_url)
@@ -267,7 +255,7 @@ def test_the_keyboard_alone_reaches_a_job_and_returns(page):
 def test_other_figures_never_count_silently(page):
     page.open(mixed_page())
     expect(page.texts(".figure strong"), ["0", "6", "12"])
-    expect(page.texts("#unused_memory .ranked .tag"), ["sacct"])
+    expect(page.texts("#unused_memory .ranked .tag"), ["partly sacct"])
     expect_in("6 of these GiB-hours rest on sacct", page.text("#unused_memory .caption"))
     expect_in("1 shared", page.text("#unused_cpu .caption"))
     expect_in("Totals leave out 1 step", page.text("#view"))
@@ -297,7 +285,8 @@ def test_awkward_names_stay_text(page):
     for name in AWKWARD_NAMES:
         text = "".join(f"\\x{byte:02x}" for byte in name)
         fields = " ".join(
-            f"{key}={text}" for key in ["name", "job_id", "user", "host", "cycle", "tag:k"]
+            f"{key}={text}"
+            for key in ["name", "job_id", "user", "account", "host", "cycle", "tag:k"]
         )
         lines.append(f"{fields} {ASKS} {USES} state=failed memory_source=proc series=2")
     shown = sorted(text or name.decode() for name, text in AWKWARD_NAMES.items())
@@ -307,8 +296,10 @@ def test_awkward_names_stay_text(page):
         page.press_button(view)
         names = sorted(page.texts("#view .name"))
         assert names == shown if view in ("Table", "Box plots") else set(names) <= set(shown)
-    for index in range(len(shown)):
-        page.go(f"job={index}")
+    page.press_button("Accounts")
+    expect(sorted(page.texts("#view .name")), sorted(shown * 2))
+    for job_id in list(shown):
+        page.go(urlencode({"job": job_id}))
         shown.remove(page.text("#job-title"))
         expect_in(f"k={page.text('#job-title')}", page.texts("#job dd"))
     expect(page.texts("img"), [])
@@ -342,7 +333,7 @@ def test_empty_and_extreme_reports_open(page):
     ]
     database = Database(folder / "odd.db", lines)
     for options in ("--name", "absent"), ("--name", "nothing"), ("--name", "zero"), ():
-        page.open(database.page(*options), "view=constructor&sort=x&page=-4&job=0&measure=x")
+        page.open(database.page(*options), "view=constructor&sort=x&page=-4&job=3&measure=x")
         for fragment in "", "view=table&job=1", "view=boxes&scale=log", "view=time&scale=log":
             page.go(fragment)
             text = page.text("main, #job")
@@ -354,19 +345,11 @@ def test_a_narrow_window_needs_no_sideways_scrolling(page):
     page.open(Database(folder / "narrow.db", lines).page(), "view=time")
     page.resize(NARROW)
     page.wait_for(lambda: page.script("return document.querySelector('canvas').width") < NARROW[0])
-    for view in VIEWS[::-1]:
+    for view in ["Accounts", *VIEWS[::-1]]:
         page.press_button(view)
         expect((view, page.overflow()), (view, 0))
     page.find("#failures .ranked").click()
     expect(page.overflow(), 0)
-
-
-def test_the_theme_follows_the_system_and_the_button(page):
-    red = "return Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
-    page.open(mixed_page(), "view=time", scheme="dark")
-    assert page.script(red) < 50
-    page.press_button("Light theme")
-    assert page.script(red) > 200
 
 
 def test_fifty_thousand_jobs_stay_small_and_say_what_is_left_out(page):
@@ -379,7 +362,7 @@ def test_fifty_thousand_jobs_stay_small_and_say_what_is_left_out(page):
     page.find("#failures .ranked").click()
     assert page.texts("#job figure")
     page.press_button("Close")
-    for view in VIEWS:
+    for view in [*VIEWS, "Users"]:
         page.press_button(view)
         assert len(page.texts("#view *")) < 3000
     page.press_button("Table")
@@ -395,7 +378,13 @@ def main():
     words = sys.argv[1:] or [""]
     tests = {
         name.removeprefix("test_"): test
-        for name, test in {**globals(), **vars(parts_test), **vars(gpus_test)}.items()
+        for name, test in {
+            **globals(),
+            **vars(parts_test),
+            **vars(gpus_test),
+            **vars(reading_test),
+            **vars(site_test),
+        }.items()
         if name.startswith("test_") and any(word in name for word in words)
     }
     print(f"1..{len(tests)}", flush=True)

@@ -74,7 +74,7 @@ def programs_drawn(page: Browser, seconds: float, gibs: list[float]) -> list[str
 
 def test_programs_are_stacked_under_the_jobs_own_curve(page: Browser) -> None:
     for scheme in "light", "dark":
-        page.open(pipeline_page(page.folder), "job=0", scheme=scheme)
+        page.open(pipeline_page(page.folder), "job=7", scheme=scheme)
         expect(page.texts("#job figure:first-child .name"), ["xz", "sort", "(other)", "job"])
         expect(programs_drawn(page, 35, [2, 6, 10]), ["sort", "(other)", ""])
         expect(programs_drawn(page, 65, [2, 7, 9]), ["xz", "xz", "(other)"])
@@ -87,7 +87,7 @@ def test_programs_are_stacked_under_the_jobs_own_curve(page: Browser) -> None:
 
 
 def test_the_pointer_tells_of_the_span_that_it_is_over(page: Browser) -> None:
-    page.open(pipeline_page(page.folder), "job=0")
+    page.open(pipeline_page(page.folder), "job=7")
     for pixels, phase in (-6, "read"), (6, "pack"):
         page.actions().move_to_element_with_offset(page.find("#job .u-over"), pixels, 0).perform()
         expect(tooltip(page)["Phase"], phase)
@@ -102,14 +102,14 @@ def test_phases_and_steps_line_up_with_the_chart_wide_and_narrow(page: Browser) 
         })"""
     marks = [["read", 0, 50], ["pack", 50, 100], ["0", 10, 40], ["index", 30, 80]]
     for size in (1280, 800), NARROW:
-        page.open(pipeline_page(page.folder), "job=0", size=size)
+        page.open(pipeline_page(page.folder), "job=7", size=size)
         expect(page.script(places), marks)
         expect(len(page.texts(".lane")), 3)
         expect(page.overflow(), 0)
 
 
 def test_the_tables_of_parts_are_those_of_show(page: Browser) -> None:
-    page.open(pipeline_page(page.folder), "job=0")
+    page.open(pipeline_page(page.folder), "job=7")
     expect(
         rows(page, "program")[1:],
         [
@@ -135,7 +135,7 @@ def test_each_node_has_a_line_and_memory_is_stacked_for_the_fullest(page: Browse
             program("model", range(10), 3, 3)
         ],
     }
-    page.open(load(page.folder / "nodes", nodes).page(), "job=0")
+    page.open(load(page.folder / "nodes", nodes).page(), "job=7")
     expect(tooltip_at(page, 1, 6), {"job": "8.0 GiB", "model": "3.0 GiB", "(other)": "5.0 GiB"})
     expect(tooltip_at(page, 2, 6), {"job": "4", "model": "3.5", "writer": "0.5"})
     expect(tooltip_at(page, 3, 6), {"n1": "2.0 GiB", "n2": "8.0 GiB"})
@@ -145,7 +145,7 @@ def test_each_node_has_a_line_and_memory_is_stacked_for_the_fullest(page: Browse
 
 def test_of_many_nodes_the_tooltip_has_the_highest_and_the_lowest(page: Browser) -> None:
     nodes = [f"host=n{n} max_rss_bytes={n}G nodes=12 nodes_seen=1" for n in range(1, 13)]
-    page.open(load(page.folder / "many", {node: [] for node in nodes}).page(), "job=0")
+    page.open(load(page.folder / "many", {node: [] for node in nodes}).page(), "job=7")
     expect(list(tooltip_at(page, 2, 6)), [f"n{n}" for n in (12, 11, 10, 9, 4, 3, 2, 1)])
 
 
@@ -155,7 +155,7 @@ def test_names_of_parts_stay_text(page: Browser) -> None:
     parts += [timed("phase", name, 10 * at, 10 * at + 10) for at, name in enumerate(names)]
     parts += [part("step", "blank"), part("step", "empty")]
     path = load(page.folder / "names", {"max_rss_bytes=10G cpu_time_ms=200s": parts}).page()
-    page.open(path, "job=0", size=NARROW)
+    page.open(path, "job=7", size=NARROW)
     shown = [name.decode(errors="backslashreplace").replace("\x1b", r"\x1b") for name in names]
     expect(page.texts(".mark"), shown)
     assert set(shown) <= set(tooltip_at(page, 1, 0))

@@ -4,11 +4,10 @@ The job's series is fill-store's: of 10 points, memory is 40% of the peak at the
 the seventh, and CPU time grows evenly.
 """
 
-import subprocess
 from pathlib import Path
 from urllib.parse import quote_from_bytes
 
-from browser import BUILD, Database
+from browser import Database, fill_store
 
 GIB = 2**30
 SPAN_MS = 10_000
@@ -37,10 +36,9 @@ def load(folder: Path, nodes: dict[str, list[list[str]]]) -> Database:
     spool = folder / "spool"
     for number, (words, parts) in enumerate(nodes.items()):
         line = f"{JOB} scheduler=slurm memory_source=proc scope=job source_id={number} {words}"
-        command = [f"{BUILD}/tests/programs/fill-store", f"{spool}/"]
-        subprocess.run(command, input=line, text=True, check=True)
+        fill_store(f"{spool}/", [line])
         lines = ["jobmon-parts 1", *(line for one in parts for line in one), "end", ""]
         (spool / str(number) / "jobmon.parts").write_text("\n".join(lines))
     database = Database(folder / "jobs.db")
-    database.jobmon("load", "--database", database.path, spool)
+    database.load(spool)
     return database

@@ -61,6 +61,23 @@ TEST(any_column_unpacks_to_its_cells)
     }
 }
 
+TEST(a_column_of_many_numbers_unpacks_to_its_cells)
+{
+    static int64_t cells[20000];
+    uint64_t seed = 3;
+    struct html_column column = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(cells); i++) {
+        cells[i] = i % 3 ? (int64_t)(next_random(&seed) % 10000) : UNKNOWN;
+        assert_int_equal(html_column_add(&column, CELL_COUNT, (union cell){.integer = cells[i]}),
+                         0);
+    }
+    size_t length;
+    json_t *parsed = parse_column(&column, &length);
+    assert_unpacks_to(parsed, cells, ARRAY_LENGTH(cells));
+    json_decref(parsed);
+    html_column_free(&column);
+}
+
 TEST(a_constant_column_takes_no_room)
 {
     struct html_column column = {0};
@@ -101,7 +118,7 @@ TEST(findings_part_into_a_pattern_and_its_figures)
         2};
     static struct packed_findings packed;
     html_pack_findings(&findings, &packed);
-    assert_string_equal(packed.pattern, "!|one|It used # GiB of #|See #a#b.|-|two||#");
+    assert_string_equal(packed.pattern, "!|a|one|It used # GiB of #|See #a#b.|-|b|two||#");
     assert_string_equal(packed.figures, "1.5 12. # | 9 ");
 }
 
@@ -138,6 +155,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_column_unpacks_to_its_cells),
+        cmocka_unit_test(a_column_of_many_numbers_unpacks_to_its_cells),
         cmocka_unit_test(a_constant_column_takes_no_room),
         cmocka_unit_test(any_bytes_become_what_a_terminal_shows_and_hold_no_markup),
         cmocka_unit_test(findings_part_into_a_pattern_and_its_figures),

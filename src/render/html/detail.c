@@ -38,6 +38,7 @@ void html_pack_findings(const struct findings *findings, struct packed_findings 
         TEXT_COPY(title, finding->title);
         packing.pattern_end = stpcpy(packing.pattern_end, i ? "|" : "");
         packing.pattern_end = stpcpy(packing.pattern_end, finding->is_failure ? "!" : "-");
+        pack_field(&packing, finding->kind);
         pack_field(&packing, title);
         pack_field(&packing, finding->evidence);
         pack_field(&packing, finding->remedy);

@@ -6,7 +6,7 @@
 #include "render/html/json.h"
 
 /*
- * Thousands of jobs share a finding's words and differ only in its figures. So `pattern` has four
+ * Thousands of jobs share a finding's words and differ only in its figures. So `pattern` has five
  * fields a finding, between bars, with a # for each figure, and `figures` has those between spaces.
  * Both are empty if there are no findings.
  */

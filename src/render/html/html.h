@@ -13,23 +13,23 @@ enum {
     HTML_MAX_SERIES_BYTES = 3 * 1000 * 1000,
 };
 
-/* Both are NAN for a job that does not count as waste. */
-struct html_waste {
-    double reserved; /* on all its nodes, throughout its wall time */
-    double idle_share;
+/* What a job adds to the totals of `report --by`. NAN adds nothing. */
+struct html_hours {
+    double reserved, unused;
 };
 
 struct html_job {
     const struct job *job;
     const struct findings *findings;
-    bool is_covered; /* a step whose whole job has a row too */
-    struct html_waste cpus, memory_gib, gpus;
+    const char *remark; /* above the findings, or in their place; may be NULL */
+    bool is_covered;    /* a step whose whole job has a row too */
+    struct html_hours cores, gib, gpus;
 };
 
 /* What the page says about itself. */
 struct html_summary {
-    const struct job_filter *filter; /* may be NULL */
-    int64_t matching;                /* jobs, whether or not there was room for them */
+    const struct job_filter *filter;
+    int64_t matching; /* jobs, whether or not there was room for them */
     int64_t made_ms;
     size_t series_points; /* the most that a series was allowed */
     bool has_every_series;
@@ -46,9 +46,10 @@ bool html_has_room_for_series(const struct html_report *report);
 
 /* Add the latest job first. */
 int html_add_job(struct html_report *report, const struct html_job *job, struct error *error);
-/* For the job that was added at `index`, from 0. These findings replace the earlier ones. */
+/* For the job that was added at `index`, from 0. Its findings and remark replace the earlier ones.
+ */
 int html_add_series(struct html_report *report, size_t index, const struct job_detail *detail,
-                    const struct findings *findings, struct error *error);
+                    const struct findings *findings, const char *remark, struct error *error);
 
 int html_write(const struct html_report *report, const struct html_summary *summary, FILE *out,
                struct error *error);

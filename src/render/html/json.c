@@ -75,10 +75,10 @@ void html_json_cell(struct html_json *json, enum cell_type type, union cell cell
         html_json_text(json, cell.text);
     } else if (!cell_type_is_real(type)) {
         html_json_integer(json, cell.integer);
-    } else if (fabs(cell.real) < 1e12) {
-        /* An exponent needs no decimal point, which would depend on the locale. */
-        html_json_integer(json, llround(cell.real * 1e6));
-        html_json_raw(json, "e-6");
+    } else if (isfinite(cell.real)) {
+        char digits[32];
+        TEXT_FORMAT(digits, "%.7g", cell.real);
+        html_json_raw(json, digits);
     } else {
         html_json_raw(json, "null");
     }

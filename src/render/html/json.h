@@ -25,5 +25,5 @@ void html_json_integer(struct html_json *json, int64_t value);
  */
 void html_json_text(struct html_json *json, const char *text);
 
-/* Instants are milliseconds, and reals keep six decimals. */
+/* Instants are milliseconds, and reals keep seven digits. */
 void html_json_cell(struct html_json *json, enum cell_type type, union cell cell);

@@ -20,6 +20,7 @@ enum {
 
 struct gathering {
     struct html_report *report;
+    const struct job_filter *filter;
     const struct finding_settings *finding_settings;
     size_t job_count;
     bool is_full;
@@ -66,12 +67,10 @@ static bool is_covered_step(const struct gathering *all, const struct job *job)
                                         sizeof *all->lone_steps, compare_ids));
 }
 
-static struct html_waste waste_of(struct usage usage, const struct job *job)
+static struct html_hours hours_of(struct usage usage)
 {
-    if (!(usage.reserved > 0 && usage.granted > 0))
-        return (struct html_waste){NAN, NAN};
-    return (struct html_waste){usage.reserved * HOUR_MS / (double)job->wall_ms,
-                               usage.unused / usage.reserved};
+    return (struct html_hours){usage.reserved > 0 ? usage.reserved : NAN,
+                               usage.reserved > 0 && usage.granted > 0 ? usage.unused : NAN};
 }
 
 static int take_job(void *context, const struct job *job, struct error *error)
@@ -82,14 +81,18 @@ static int take_job(void *context, const struct job *job, struct error *error)
         return -EFBIG;
     struct findings findings;
     findings_of_job(job, NULL, NULL, all->finding_settings, &findings);
-    struct usage cpu = usage_of_cpu(job);
-    struct usage memory = usage_of_memory(job);
-    struct html_job row = {job,
-                           &findings,
-                           is_covered_step(all, job),
-                           waste_of(cpu, job),
-                           waste_of(memory, job),
-                           waste_of(usage_of_gpus(job), job)};
+    double share = job_filter_share_inside(all->filter, job);
+    struct usage cpu = usage_scaled(usage_of_cpu(job), share);
+    struct usage memory = usage_scaled(usage_of_memory(job), share);
+    struct html_job row = {
+        .job = job,
+        .findings = &findings,
+        .remark = findings_remark(job, &findings),
+        .is_covered = is_covered_step(all, job),
+        .cores = hours_of(cpu),
+        .gib = hours_of(memory),
+        .gpus = hours_of(usage_scaled(usage_of_gpus(job), share)),
+    };
     size_t index = all->job_count++;
     int result = html_add_job(all->report, &row, error);
     if (result < 0 || !(source_is_monitor(job->memory_source) ||
@@ -143,7 +146,8 @@ static int add_series(struct store *store, const struct series_candidate *candid
         findings_of_job(&detail.job, &detail.series, &detail.parts, all->finding_settings,
                         &findings);
         series_thin(&detail.series, max_points);
-        result = html_add_series(all->report, candidate->index, &detail, &findings, error);
+        result = html_add_series(all->report, candidate->index, &detail, &findings,
+                                 findings_remark(&detail.job, &findings), error);
     }
     job_detail_free(&detail);
     /* A row that was merged or pruned meanwhile merely goes without its series. */
@@ -168,7 +172,7 @@ static int gather_series(struct store *store, struct gathering *all, struct html
 int report_html(struct store *store, const struct job_filter *filter, int64_t limit,
                 const struct finding_settings *finding_settings, FILE *out, struct error *error)
 {
-    struct gathering all = {html_report_new(), finding_settings};
+    struct gathering all = {html_report_new(), filter, finding_settings};
     if (!all.report)
         return error_no_memory(error);
     struct html_summary summary = {.filter = filter, .made_ms = clock_realtime_ms()};

@@ -2,56 +2,83 @@
 
 import { scaleFor, tickLabel } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
-import { button, captions, cssShare, el, fill, nameLabel, walkable } from "./dom.js";
+import { button, captions, cssShare, el, fill, killsBadge, walkable } from "./dom.js";
 import { counted, formatCount } from "./format.js";
 import { hasFailed } from "./jobs.js";
-import { CAVEATS, mixesKinds } from "./measures.js";
+import { CAVEATS, mixesKinds, wasKilledFor } from "./measures.js";
+import { jobNameLabel } from "./names.js";
+import { cellsOf, sortableHeaders, sortedRows, sortMenu, sortOrder } from "./sorting.js";
 import { chooseJob, state, update } from "./state.js";
 import { groupBy, knownSorted, percentile } from "./stats.js";
-import { columnAttributes, sortableHeader, sortedRows, sortOrder } from "./table.js";
 import { jobFacts, withTooltip } from "./tooltip.js";
 
 const BOXES_AT_FIRST = 40;
 const MAX_BOXES = 400;
 const OUTLIER_PLACES = 150;
 
-const BOX_COLUMNS = {
-  name: { label: "Name", isText: true, value: (box) => box.name },
-  runs: { label: "Runs", isMinor: true, value: (box) => box.jobs.length },
-  median: { label: "Median", value: (box) => box.median },
-  p95: { label: "95th", help: "95th percentile", isMinor: true, value: (box) => box.p95 },
-  max: { label: "Max", value: (box) => box.max },
-};
+const KILLS = { oom: "killed for memory", timeout: "killed at the time limit" };
 
-// Whiskers reach the last run within one and a half box widths of the box.
-function boxOf(jobs, measure, isMixed) {
+function boxColumns({ format }) {
+  const figure = (label, value, more) => ({
+    label,
+    value,
+    cell: (box) => format(value(box)),
+    ...more,
+  });
+  const nameCell = (box) =>
+    el(
+      "div.tagged",
+      {},
+      jobNameLabel(box.name),
+      box.caveat && el("span.tag", {}, box.caveat),
+      killsBadge(box.kills),
+    );
+  const runs = (box) => box.jobs.length;
+  return {
+    name: { label: "Name", isText: true, value: (box) => box.name, cell: nameCell },
+    runs: figure("Runs", runs, { isMinor: true, cell: (box) => formatCount(runs(box)) }),
+    median: figure("Median", (box) => box.median),
+    p95: figure("95th", (box) => box.p95, { help: "95th percentile", isMinor: true }),
+    max: figure("Max", (box) => box.max),
+  };
+}
+
+// Whiskers reach the last run within one and a half box widths of the box. A run that was killed
+// reached its limit, whatever the last poll saw.
+function boxOf(jobs, measure, isMixed, killsOfName) {
   const sorted = knownSorted(jobs, measure.used);
   const [min, q1, median, q3, p95, max] = [0, 25, 50, 75, 95, 100].map((p) =>
     percentile(sorted, p),
   );
+  const limit = measure.limit(jobs[0]);
   const reach = 1.5 * (q3 - q1);
   return {
     jobs,
     name: jobs[0].name,
     caveat: measure.caveat(jobs[0]),
     isApart: isMixed && measure.caveat(jobs[0]) !== null,
-    limit: measure.limit(jobs[0]),
+    limit,
+    kills: jobs.filter((job) => wasKilledFor(job, measure)).length,
+    reached: killsOfName.reduce((most, job) => Math.max(most, measure.limit(job) ?? limit), max),
     low: sorted.find((value) => value >= q1 - reach),
     high: sorted.findLast((value) => value <= q3 + reach),
     ...{ min, q1, median, q3, p95, max },
   };
 }
 
-function outlierDots(box, measure, scale) {
-  const outliers = box.jobs.filter(
-    (job) => measure.used(job) < box.low || measure.used(job) > box.high,
+// The outliers, and every run that was killed at its limit.
+function runDots(box, measure, scale) {
+  const isKilled = (job) => wasKilledFor(job, measure);
+  const marked = box.jobs.filter(
+    (job) => isKilled(job) || measure.used(job) < box.low || measure.used(job) > box.high,
   );
-  const places = groupBy(outliers, (job) =>
+  const places = groupBy(marked, (job) =>
     Math.round(scale.place(measure.used(job)) * OUTLIER_PLACES),
   );
   return [...places.values()].map((jobs) => {
-    const job = jobs.find(hasFailed) ?? jobs[0];
-    const dot = el(hasFailed(job) ? "span.outlier.failed" : "span.outlier", {
+    const job = jobs.find(isKilled) ?? jobs.find(hasFailed) ?? jobs[0];
+    const outlier = hasFailed(job) ? "span.outlier.failed" : "span.outlier";
+    const dot = el(isKilled(job) ? "span.killed" : outlier, {
       style: { left: cssShare(scale.place(measure.used(job))) },
       onclick: (event) => {
         event.stopPropagation();
@@ -63,7 +90,7 @@ function outlierDots(box, measure, scale) {
   });
 }
 
-const hasSpare = (box) => box.limit > box.max && !box.isApart;
+const hasSpare = (box) => box.limit > box.reached && !box.isApart && box.caveat !== "partial";
 
 function boxDrawing(box, measure, scale) {
   const mark = (kind, from, to = from) =>
@@ -79,30 +106,25 @@ function boxDrawing(box, measure, scale) {
     box.isApart ? "div.track.apart" : "div.track",
     { role: "img", "aria-label": description },
     scale.ticks.map((tick) => mark("rule", tick)),
-    hasSpare(box) && mark("spare", box.max, box.limit),
+    hasSpare(box) && mark("spare", box.reached, box.limit),
     mark("whisker", box.low, box.high),
     mark("box", box.q1, box.q3),
     mark("median", box.median),
     box.limit > 0 && mark("limit", box.limit),
-    outlierDots(box, measure, scale),
+    runDots(box, measure, scale),
   );
 }
 
 function boxRow(box, measure, scale, order) {
   const { format } = measure;
-  const texts = {
-    name: el("div.line", {}, nameLabel(box.name), box.caveat && el("span.tag", {}, box.caveat)),
-    runs: formatCount(box.jobs.length),
-  };
-  const [name, ...figures] = Object.entries(BOX_COLUMNS).map(([key, column]) =>
-    el("td", columnAttributes(key, column, order), texts[key] ?? format(column.value(box))),
-  );
+  const [name, ...figures] = cellsOf(box, order);
   const drawing = el("td.drawing", {}, boxDrawing(box, measure, scale));
   const onclick = () => update({ view: "time", name: box.name });
   return withTooltip(el("tr", { onclick }, name, drawing, figures), () => [
     box.name,
     [
       ["Runs", formatCount(box.jobs.length)],
+      box.kills > 0 && ["Killed", formatCount(box.kills)],
       ["Highest", format(box.max)],
       ["Middle half", `${format(box.q1)} to ${format(box.q3)}`],
       ["Median", format(box.median)],
@@ -114,9 +136,7 @@ function boxRow(box, measure, scale, order) {
 }
 
 function boxTable(boxes, measure, scale, order) {
-  const [name, ...figures] = Object.entries(BOX_COLUMNS).map(([key, column]) =>
-    sortableHeader(key, column, order, (boxSort) => update({ boxSort })),
-  );
+  const [name, ...figures] = sortableHeaders(order);
   const ticks = scale.ticks.map((tick) =>
     el(
       "span.tick",
@@ -150,7 +170,7 @@ function moreBoxes(shown, count) {
   );
 }
 
-function boxLegend(boxes) {
+function boxLegend(boxes, measure) {
   const entry = (kind, text) =>
     el("span.sample", {}, el("span.track", {}, el(`span.${kind}`)), text);
   return el(
@@ -161,6 +181,7 @@ function boxLegend(boxes) {
     entry("whisker", "runs within 1.5 box widths"),
     entry("outlier", "outlier"),
     entry("outlier.failed", "failed outlier"),
+    boxes.some((box) => box.kills > 0) && entry("killed", KILLS[measure.killedIn]),
     boxes.some((box) => box.limit > 0) && entry("limit", "latest limit"),
     boxes.some(hasSpare) && entry("spare", "never reached"),
   );
@@ -177,12 +198,12 @@ export function showBoxes(container, jobs) {
   }
   const groups = groupBy(known, (job) => `${measure.caveat(job)} ${job.name}`);
   const isMixed = mixesKinds(known, measure);
-  const all = [...groups.values()].map((group) => boxOf(group, measure, isMixed));
-  const order = sortOrder(BOX_COLUMNS, state.boxSort ?? "-median");
-  const boxes = sortedRows(all, BOX_COLUMNS, order).slice(
-    0,
-    state.boxes ? MAX_BOXES : BOXES_AT_FIRST,
+  const kills = groupBy(jobs, (job) => (wasKilledFor(job, measure) ? job.name : null));
+  const all = [...groups.values()].map((group) =>
+    boxOf(group, measure, isMixed, kills.get(group[0].name) ?? []),
   );
+  const order = sortOrder(boxColumns(measure), "boxSort", "-median");
+  const boxes = sortedRows(all, order).slice(0, state.boxes ? MAX_BOXES : BOXES_AT_FIRST);
   const sorted = knownSorted(
     boxes.flatMap((box) => box.jobs),
     measure.used,
@@ -197,9 +218,10 @@ export function showBoxes(container, jobs) {
       "section.card",
       {},
       chartToolbar(title, scale),
+      sortMenu(order),
       boxTable(boxes, measure, scale, order),
       moreBoxes(boxes.length, all.length),
-      boxLegend(boxes),
+      boxLegend(boxes, measure),
       captions(
         "One dot stands for the runs that it covers.",
         unknown,

@@ -1,5 +1,7 @@
 // Builds elements. Text only ever becomes a text node, so users' text cannot turn into markup.
 
+import { formatCount } from "./format.js";
+
 export const byId = (id) => document.getElementById(id);
 
 // el("td.number.muted", { title, onclick, style: { width } }, ...children).
@@ -43,17 +45,10 @@ export function meter(ratio, tone) {
   return el("span.meter", { "data-tone": tone }, el("span", { style: { width: cssShare(ratio) } }));
 }
 
-// Long names tend to differ at their ends, so one that does not fit loses its middle.
-export function nameLabel(name) {
-  const letters = [...name];
-  const cut = letters.length > 24 ? -11 : letters.length;
-  const parts = [letters.slice(0, cut), letters.slice(cut)];
-  return el(
-    "span.name",
-    {},
-    parts.map((part) => el("span", {}, part.join(""))),
-  );
-}
+export const nameLabel = (name) => el("span.name", {}, name);
+
+export const killsBadge = (count) =>
+  count > 0 && el("span.kills", {}, `${formatCount(count)} killed`);
 
 export function stateBadge(name) {
   return el("span.state", { "data-state": name }, name ?? "unknown");

@@ -4,9 +4,8 @@ export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
-export const GIB = 2 ** 30;
 
-const orDash = (format) => (value) => (value === null ? "–" : format(value));
+export const orDash = (format) => (value) => (value === null ? "–" : format(value));
 const twoDigits = (number) => String(number).padStart(2, "0");
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 

@@ -11,24 +11,20 @@ import {
   formatPercent,
 } from "./format.js";
 import { showJobCharts } from "./job_charts.js";
+import { linkedJob, NO_JOB, showCommand } from "./job_link.js";
 import { partTables } from "./job_parts.js";
-import { allJobs, findingsOf, hasFailed, hasSeries, jobLabel, partsOf, report } from "./jobs.js";
-import {
-  CAVEATS,
-  cpuEfficiency,
-  cpusUsed,
-  GPU_MEASURES,
-  gpuEfficiency,
-  hasGpus,
-  MEASURES,
-  memoryEfficiency,
-  ratioOf,
-} from "./measures.js";
-import { NO_FILTERS, state, update } from "./state.js";
+import { findingsOf, hasSeries, jobLabel, partsOf, report } from "./jobs.js";
+import { CAVEATS, cpusUsed, GPU_MEASURES, hasGpus, MEASURES, wasKilledFor } from "./measures.js";
+import { ONLY_CONTEXT } from "./selection.js";
+import { state, update } from "./state.js";
 import { factList } from "./tooltip.js";
 
 const PARTICULARS = {
   user: "User",
+  account: "Account",
+  partition: "Partition",
+  qos: "QOS",
+  array_id: "Array",
   host: "Host",
   gpu_model: "GPU model",
   cluster: "Cluster",
@@ -45,14 +41,15 @@ const PARTICULARS = {
 };
 
 // `whole` is what it was granted, in words, or null.
-function gauge(measure, job, ratio, whole, isCause) {
+function gauge(measure, job, whole) {
+  const ratio = measure.share(job);
   const share = ratio === null ? `limit: ${whole}` : `${formatPercent(ratio)} of ${whole}`;
   return el(
     "div.gauge",
     {},
     el("span.muted", {}, measure.title),
     el("strong", {}, measure.format(measure.used(job))),
-    ratio !== null && meter(ratio, isCause ? "bad" : "used"),
+    ratio !== null && meter(ratio, wasKilledFor(job, measure) ? "bad" : "used"),
     el("span.muted", {}, whole === null ? "no known limit" : share),
   );
 }
@@ -60,18 +57,16 @@ function gauge(measure, job, ratio, whole, isCause) {
 function gauges(job) {
   const { memory, cpu, wall } = MEASURES;
   const limitOf = (measure) => (measure.limit(job) > 0 ? measure.format(measure.limit(job)) : null);
-  const timeShare = ratioOf(job.wall_ms, job.time_limit_ms);
   const { memory: gpuMemory, time: gpuTime } = GPU_MEASURES;
-  const gpuMemoryShare = ratioOf(gpuMemory.used(job), gpuMemory.limit(job));
   return el(
     "div.gauges",
     {},
-    gauge(memory, job, memoryEfficiency(job), limitOf(memory), job.state === "oom"),
-    gauge(cpu, job, cpuEfficiency(job), job.cpus > 0 ? counted(job.cpus, "CPU") : null, false),
-    gauge(wall, job, timeShare, limitOf(wall), job.state === "timeout"),
+    gauge(memory, job, limitOf(memory)),
+    gauge(cpu, job, job.cpus > 0 ? counted(job.cpus, "CPU") : null),
+    gauge(wall, job, limitOf(wall)),
     hasGpus(job) && [
-      gauge(gpuMemory, job, gpuMemoryShare, limitOf(gpuMemory), false),
-      gauge(gpuTime, job, gpuEfficiency(job), counted(job.gpus, "GPU"), false),
+      gauge(gpuMemory, job, limitOf(gpuMemory)),
+      gauge(gpuTime, job, counted(job.gpus, "GPU")),
     ],
   );
 }
@@ -86,16 +81,6 @@ function estimateCaption(job) {
 const withCode = (text) =>
   text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
-// In place of findings. Only a job that is known to have succeeded is given the all-clear.
-function remarkOn(job) {
-  if (job.state === "succeeded") return "No findings.";
-  if (job.state === "running") return "Nothing stands out so far.";
-  if (hasFailed(job) || job.state === "cancelled") {
-    return "Its figures do not show why it did not succeed.";
-  }
-  return "How it ended is unknown: it may have succeeded, failed or been killed.";
-}
-
 function findingList(job) {
   const items = findingsOf(job).map(({ isFailure, title, evidence, remedy }) =>
     el(
@@ -106,12 +91,10 @@ function findingList(job) {
       el("p.muted", {}, withCode(remedy)),
     ),
   );
-  if (items.length) return el("ul", {}, items);
-  return el("p.finding", { "data-tone": "other" }, remarkOn(job));
-}
-
-function shellWord(text) {
-  return /^\w[\w./:@-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return [
+    job.remark !== null && el("p.finding", { "data-tone": "other" }, withCode(job.remark)),
+    el("ul", {}, items),
+  ];
 }
 
 function seriesCaption(job, kinds) {
@@ -137,6 +120,7 @@ function particulars(job, onlyProgram) {
   const used = cpusUsed(job);
   return factList([
     onlyProgram !== null && ["Program", onlyProgram],
+    job.family !== job.name && ["Family", job.family],
     ...known.map(([column, label]) => [label, String(job[column])]),
     used !== null && ["Mean CPUs", formatAmount(used)],
     job.gpu_energy_j !== null && ["GPU energy", formatEnergy(job.gpu_energy_j)],
@@ -144,32 +128,59 @@ function particulars(job, onlyProgram) {
   ]);
 }
 
+function panelHeader(title, ...subtitle) {
+  const close = button("button", "close", () => byId("job").close(), "Close");
+  const heading = el("h2", { id: "job-title" }, title);
+  return el("header", {}, el("div", {}, heading, el("p.muted", {}, subtitle)), close);
+}
+
 function jobHeader(job) {
   const started = job.started !== null && ` · started ${formatInstant(job.started)}`;
-  const close = button("button", "close", () => byId("job").close(), "Close");
-  const title = el("h2", { id: "job-title" }, job.name);
-  const subtitle = el("p.muted", {}, stateBadge(job.state), ` · ${jobLabel(job)}`, started);
-  return el("header", {}, el("div", {}, title, subtitle), close);
+  return panelHeader(job.name, stateBadge(job.state), ` · ${jobLabel(job)}`, started);
+}
+
+function goneNote() {
+  const at = state["job.at"];
+  const label = jobLabel({
+    job_id: state.job,
+    attempt: state["job.attempt"],
+    step: state["job.step"],
+  });
+  return el(
+    "article",
+    {},
+    panelHeader(
+      `Job ${label} is not in this report`,
+      at && `It ran at ${formatInstant(Number(at))}.`,
+    ),
+    el(
+      "p.finding",
+      { "data-tone": "other" },
+      "The link may be from an earlier report. This one may have other filters or no room for ",
+      "the job, or the job is no longer in the database.",
+    ),
+  );
 }
 
 export function buildJobPanel() {
   const panel = byId("job");
-  panel.addEventListener("close", () => panel.open || update({ job: null }));
+  panel.addEventListener("close", () => panel.open || update(NO_JOB));
   // The content fills the dialog, so only a click on the backdrop has it as its target.
   panel.addEventListener("click", (event) => event.target === panel && panel.close());
 }
 
 export function showJobPanel() {
   const panel = byId("job");
-  const job = /^\d+$/.test(state.job) && allJobs[state.job];
+  const job = state.job !== null && linkedJob(state);
   if (!job) {
-    panel.close();
-    fill(panel);
+    fill(panel, state.job !== null && goneNote());
+    if (state.job === null) panel.close();
+    else if (!panel.open) panel.showModal();
     return;
   }
   const { onlyProgram, kinds } = partsOf(job);
   const charts = el("div", { id: "job-charts" });
-  const showRuns = () => update({ ...NO_FILTERS, view: "time", name: job.name, job: null });
+  const showRuns = () => update({ ...ONLY_CONTEXT, ...NO_JOB, view: "time", name: job.name });
   const content = el(
     "article",
     {},
@@ -184,7 +195,7 @@ export function showJobPanel() {
     el(
       "footer",
       {},
-      job.job_id !== null && el("code", {}, `jobmon show ${shellWord(job.job_id)}`),
+      job.job_id !== null && el("code", {}, showCommand(job)),
       button("link", "runs", showRuns, "All runs of this name →"),
     ),
   );

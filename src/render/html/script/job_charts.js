@@ -2,7 +2,14 @@
 
 import { BYTE_AXIS, DURATION_AXIS, linearScale, linearTicks, NUMBER_AXIS } from "./axis.js";
 import { el, nameLabel } from "./dom.js";
-import { formatAmount, formatBytes, formatDuration, formatPercent, SECOND_MS } from "./format.js";
+import {
+  formatAmount,
+  formatBytes,
+  formatDuration,
+  formatPercent,
+  orDash,
+  SECOND_MS,
+} from "./format.js";
 import { drawMarks, markLanes, marksAt, peerLines, programLayers } from "./job_parts.js";
 import { seriesOf } from "./jobs.js";
 import { mountPlot, plotAxis, stepWithKeys, themeColour, valueAxis } from "./plot.js";
@@ -37,6 +44,12 @@ function ratesOf(totals, { offset_ms: offsets, is_gap: gaps }, perMs, spanMs) {
 }
 
 const hasRise = (values) => values?.some((value) => value > 0);
+
+// It is left out unless a line rises above zero.
+function rateChart(title, axis, formatSize, suffix, lines) {
+  const format = orDash((rate) => formatSize(rate) + suffix);
+  return { title, axis, format, suffix, height: 130, isOptional: true, lines };
+}
 
 // A UUID's first digits tell GPUs apart.
 const shortGpuName = (name) => name.replace(/^([A-Z]+-[0-9a-f]{8})-[-0-9a-f]{27}$/, "$1");
@@ -79,18 +92,10 @@ function gpuCharts(job, series, kinds) {
       arePeers: gpus.length > 1,
       lines: gpus.length > 1 ? each("memory") : [fullest],
     },
-    {
-      title: "Power",
-      axis: NUMBER_AXIS,
-      format: (watts) => (watts === null ? "–" : `${formatAmount(watts)} W`),
-      suffix: " W",
-      height: 130,
-      isOptional: true,
-      lines: [
-        { label: "GPUs", colour: "series-1", values: rates("gpu_energy_j", SECOND_MS) },
-        { label: "node", colour: "series-3", values: rates("node_energy_j", SECOND_MS) },
-      ],
-    },
+    rateChart("Power", NUMBER_AXIS, formatAmount, " W", [
+      { label: "GPUs", colour: "series-1", values: rates("gpu_energy_j", SECOND_MS) },
+      { label: "node", colour: "series-3", values: rates("node_energy_j", SECOND_MS) },
+    ]),
   ];
 }
 
@@ -149,18 +154,10 @@ function jobCharts(job, series, kinds) {
       lines: labelled(peerLines(kinds.node), (node) => node.cpu),
     },
     ...gpuCharts(job, series, kinds),
-    {
-      title: "Disk I/O",
-      axis: BYTE_AXIS,
-      format: (rate) => (rate === null ? "–" : `${formatBytes(rate)}/s`),
-      suffix: "/s",
-      height: 130,
-      isOptional: true,
-      lines: [
-        { label: "read", colour: "series-3", values: rates("io_read_bytes", SECOND_MS) },
-        { label: "written", colour: "series-4", values: rates("io_write_bytes", SECOND_MS) },
-      ],
-    },
+    rateChart("Disk I/O", BYTE_AXIS, formatBytes, "/s", [
+      { label: "read", colour: "series-3", values: rates("io_read_bytes", SECOND_MS) },
+      { label: "written", colour: "series-4", values: rates("io_write_bytes", SECOND_MS) },
+    ]),
   ];
 }
 

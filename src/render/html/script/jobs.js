@@ -18,51 +18,72 @@ function unpackColumn({ values, codes }) {
   return cells;
 }
 
-// The pattern is four fields a finding, between bars. Each # in it stands for the next figure.
+// The pattern is five fields a finding, between bars. Each # in it stands for the next figure.
 function unpackFindings(pattern, figures) {
   const fields = pattern === null ? [] : pattern.split("|");
   const rest = figures === null ? [] : figures.split(" ");
   const findings = [];
-  for (let at = 0; at + 3 < fields.length; at += 4) {
-    const [gravity, title, evidence, remedy] = fields
-      .slice(at, at + 4)
+  for (let at = 0; at + 4 < fields.length; at += 5) {
+    const [gravity, kind, title, evidence, remedy] = fields
+      .slice(at, at + 5)
       .map((field) => field.replace(/#/g, () => rest.shift()));
-    findings.push({ isFailure: gravity === "!", title, evidence, remedy });
+    findings.push({ isFailure: gravity === "!", kind, title, evidence, remedy });
   }
   return findings;
 }
 
 export const findingsOf = (job) => unpackFindings(job.findings, job.figures);
 
-const titlesByPattern = new Map();
+const labelsByPattern = new Map();
+const titlesByKind = new Map();
 
-// Quicker than findingsOf(), since many jobs share a pattern.
-export function findingTitlesOf(job) {
-  if (!titlesByPattern.has(job.findings)) {
-    titlesByPattern.set(
-      job.findings,
-      findingsOf(job).map((finding) => finding.title),
-    );
+// The kind and the title of each finding. Quicker than findingsOf(), since jobs share patterns.
+export function findingLabelsOf(job) {
+  if (!labelsByPattern.has(job.findings)) {
+    const labels = findingsOf(job).map(({ kind, title }) => ({ kind, title }));
+    labelsByPattern.set(job.findings, labels);
+    for (const { kind, title } of labels) {
+      titlesByKind.set(kind, (titlesByKind.get(kind) ?? new Set()).add(title));
+    }
   }
-  return titlesByPattern.get(job.findings);
+  return labelsByPattern.get(job.findings);
+}
+
+// A kind may have several titles. It must be one that findingLabelsOf() has given.
+export const findingTitle = (kind) => [...titlesByKind.get(kind)].join(" or ");
+
+// Its terms are those that columns.def gives: the first, divided by the others.
+function unpackRatio(job, [part, whole, factor]) {
+  const divisor = job[whole] * (factor ? job[factor] : 1);
+  return job[part] !== null && divisor > 0 ? job[part] / divisor : null;
 }
 
 function unpackJobs() {
   const columns = Object.entries(report.columns).map(([name, data]) => [name, unpackColumn(data)]);
-  const blank = Object.fromEntries(["index", ...Object.keys(report.columns)].map((n) => [n, null]));
+  const names = ["index", ...Object.keys(report.columns), ...Object.keys(report.ratios)];
+  const blank = Object.fromEntries(names.map((name) => [name, null]));
   const unpacked = Array.from({ length: report.count }, (_, index) => ({ ...blank, index }));
   for (const [name, cells] of columns) {
     for (const job of unpacked) job[name] = cells[job.index];
   }
-  for (const job of unpacked) job.name ??= "(no name)";
-  for (const { index, findings, figures } of report.details) {
-    Object.assign(unpacked[index], { findings, figures });
+  for (const [name, terms] of Object.entries(report.ratios)) {
+    for (const job of unpacked) job[name] = unpackRatio(job, terms);
+  }
+  for (const job of unpacked) {
+    job.name ??= "(no name)";
+    job.family ??= job.name;
+  }
+  for (const { index, findings, figures, remark } of report.details) {
+    Object.assign(unpacked[index], { findings, figures, remark });
   }
   return unpacked;
 }
 
 // The latest first.
 export const allJobs = unpackJobs();
+export const starts = allJobs.map((job) => job.started).filter((ms) => ms !== null);
+
+export const hasFamilies = allJobs.some((job) => job.family !== job.name);
 
 const detailsByIndex = new Map(report.details.map((detail) => [detail.index, detail]));
 

@@ -1,15 +1,19 @@
 // Puts the page together, and redraws what a change of state touches.
 
+import { hasOwners, OWNERS_LABEL, showAccounts } from "./accounts.js";
 import { showBoxes } from "./boxes.js";
 import { button, byId, el, fill, keepingFocus } from "./dom.js";
 import { buildFilters, showFilters } from "./filters.js";
 import { counted, formatCount, formatDay, formatInstant } from "./format.js";
 import { buildJobPanel, showJobPanel } from "./job.js";
-import { allJobs, report } from "./jobs.js";
+import { NO_JOB } from "./job_link.js";
+import { allJobs, report, starts } from "./jobs.js";
 import { showOverview } from "./overview.js";
 import { releaseDetachedPlots } from "./plot.js";
-import { filteredJobs, keyIn, state, update, watchState } from "./state.js";
+import { filteredJobs } from "./selection.js";
+import { keyIn, state, update, watchState } from "./state.js";
 import { showTable } from "./table.js";
+import { buildTheme } from "./theme.js";
 import { showTimeline } from "./timeline.js";
 import { hideTooltip } from "./tooltip.js";
 
@@ -18,11 +22,14 @@ const VIEWS = {
   table: { label: "Table", show: showTable },
   boxes: { label: "Box plots", show: showBoxes },
   time: { label: "Time series", show: showTimeline },
+  ...(hasOwners && { accounts: { label: OWNERS_LABEL, show: showAccounts } }),
 };
+
+const chooseView = (view) => view !== keyIn(VIEWS, state.view) && update({ view, page: null });
 
 function showView(changed) {
   const key = keyIn(VIEWS, state.view);
-  const jobs = filteredJobs();
+  const jobs = filteredJobs(state);
   const container = byId("view");
   for (const tab of byId("views").children) {
     tab.setAttribute("aria-current", String(tab.dataset.key === key));
@@ -40,13 +47,12 @@ function showView(changed) {
 // With no `changed` keys it redraws everything.
 function redraw(changed) {
   hideTooltip();
-  if (!changed || changed.includes("job")) showJobPanel();
-  if (!changed || changed.some((key) => key !== "job")) showView(changed ?? []);
+  if (!changed || changed.some((key) => key in NO_JOB)) showJobPanel();
+  if (!changed || changed.some((key) => !(key in NO_JOB))) showView(changed ?? []);
   releaseDetachedPlots();
 }
 
 function describeReport() {
-  const starts = allJobs.map((job) => job.started).filter((ms) => ms !== null);
   const days = new Set(starts.length ? [formatDay(starts.at(-1)), formatDay(starts[0])] : []);
   const parts = [counted(allJobs.length, "job"), [...days].join(" to "), report.filter];
   fill(byId("subject"), parts.filter(Boolean).join(" · "));
@@ -63,24 +69,9 @@ function describeReport() {
     !report.has_every_series &&
       `Series, and the findings that need them, are included for ${counted(report.details.length, "job")}: ` +
         "failures, the most wasteful and the latest. ",
-    "Keys: 1 to 4 choose a view, / searches, the arrows move in tables and charts, Enter opens.",
+    `Keys: 1 to ${Object.keys(VIEWS).length} choose a view, / searches, `,
+    "the arrows move in tables and charts, Enter opens.",
   );
-}
-
-function buildTheme() {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const { dataset } = document.documentElement;
-  const apply = (isDark) => {
-    dataset.theme = isDark ? "dark" : "light";
-    fill(byId("theme"), isDark ? "Light theme" : "Dark theme");
-  };
-  const change = (isDark) => {
-    apply(isDark);
-    redraw();
-  };
-  apply(prefersDark.matches);
-  prefersDark.addEventListener("change", () => change(prefersDark.matches));
-  byId("theme").addEventListener("click", () => change(dataset.theme !== "dark"));
 }
 
 function onShortcut(event) {
@@ -88,7 +79,7 @@ function onShortcut(event) {
   const view = Object.keys(VIEWS)[Number(event.key) - 1];
   if (event.key === "Escape") hideTooltip();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || byId("job").open) return;
-  if (view) update({ view });
+  if (view) chooseView(view);
   if (event.key === "/") {
     event.preventDefault();
     byId("search").focus();
@@ -106,11 +97,11 @@ function redrawOnNewWidth() {
 
 function buildPage() {
   const tabs = Object.entries(VIEWS).map(([view, { label }]) =>
-    button("tab", view, () => update({ view }), label),
+    button("tab", view, () => chooseView(view), label),
   );
   fill(byId("views"), tabs);
   describeReport();
-  buildTheme();
+  buildTheme(redraw);
   buildFilters();
   buildJobPanel();
   byId("unopened").remove();

@@ -1,7 +1,7 @@
-// The three measures that the views share, and which of a job's figures can stand beside others.
+// The measures and resources that the views share. jobmon has worked out their figures and caveats.
 
 import { BYTE_AXIS, DURATION_AXIS } from "./axis.js";
-import { formatBytes, formatDuration, HOUR_MS } from "./format.js";
+import { formatBytes, formatDuration } from "./format.js";
 import { report } from "./jobs.js";
 
 export const CAVEATS = {
@@ -17,9 +17,8 @@ export const CAVEATS = {
 };
 
 const stepCaveat = (job) => (job.is_covered ? "step" : null);
-const scopeCaveat = (job) => (job.scope === "shared" || job.scope === "partial" ? job.scope : null);
-const sourceCaveat = ({ memory_basis: basis }) => (basis in report.counts_cache ? basis : null);
 
+// `share` is its use over its grant. `killedIn` is the state of a job that reached its limit.
 export const MEASURES = {
   memory: {
     label: "Memory",
@@ -29,7 +28,9 @@ export const MEASURES = {
     format: formatBytes,
     used: (job) => job.max_rss_bytes,
     limit: (job) => job.memory_limit_bytes,
-    caveat: (job) => scopeCaveat(job) ?? sourceCaveat(job) ?? stepCaveat(job),
+    share: (job) => job.memory_efficiency,
+    killedIn: "oom",
+    caveat: (job) => job.memory_caveat,
   },
   cpu: {
     label: "CPU time",
@@ -39,7 +40,8 @@ export const MEASURES = {
     format: formatDuration,
     used: (job) => job.cpu_time_ms,
     limit: () => null,
-    caveat: (job) => scopeCaveat(job) ?? stepCaveat(job),
+    share: (job) => job.cpu_efficiency,
+    caveat: (job) => job.cpu_caveat,
   },
   wall: {
     label: "Wall time",
@@ -49,6 +51,8 @@ export const MEASURES = {
     format: formatDuration,
     used: (job) => job.wall_ms,
     limit: (job) => job.time_limit_ms,
+    share: (job) => job.time_efficiency,
+    killedIn: "timeout",
     caveat: stepCaveat,
   },
 };
@@ -59,23 +63,32 @@ export const mixesKinds = (jobs, measure) => new Set(jobs.map(measure.caveat)).s
 export const ratioOf = (part, whole) => (part !== null && whole > 0 ? part / whole : null);
 
 export const cpusUsed = (job) => ratioOf(job.cpu_time_ms, job.wall_ms);
-export const cpuEfficiency = (job) => ratioOf(cpusUsed(job), job.cpus);
-export const memoryEfficiency = (job) => ratioOf(job.max_rss_bytes, job.memory_limit_bytes);
-
-// jobmon works out what was reserved and left idle as for `report --by`. Null is no waste.
-export const grantedCoreHours = (job) => (job.reserved_cpus * job.wall_ms) / HOUR_MS;
-export const grantedGibHours = (job) => (job.reserved_gib * job.wall_ms) / HOUR_MS;
-
-const partOf = (share, whole) => (share === null ? null : share * whole);
-
-export const unusedCoreHours = (job) => partOf(job.idle_cpu_share, grantedCoreHours(job));
-export const unusedGibHours = (job) => partOf(job.idle_memory_share, grantedGibHours(job));
-
-export const hasGpus = (job) => job.gpus > 0;
 export const gpusUsed = (job) => ratioOf(job.gpu_busy_ms, job.wall_ms);
-export const gpuEfficiency = (job) => ratioOf(gpusUsed(job), job.gpus);
-export const grantedGpuHours = (job) => (job.gpus * job.wall_ms) / HOUR_MS;
-export const unusedGpuHours = (job) => partOf(job.idle_gpu_share, grantedGpuHours(job));
+export const hasGpus = (job) => job.gpus > 0;
+
+export const wasKilledFor = (job, measure) => job.state === measure.killedIn;
+
+// A job's terms in the totals of `report --by`. Null adds nothing.
+export const RESOURCES = {
+  cpu: {
+    unit: "core-hours",
+    unusedLabel: "Idle core-h",
+    reserved: (job) => job.core_hours,
+    unused: (job) => job.unused_core_hours,
+  },
+  memory: {
+    unit: "GiB-hours",
+    unusedLabel: "Unused GiB-h",
+    reserved: (job) => job.gib_hours,
+    unused: (job) => job.unused_gib_hours,
+  },
+  gpu: {
+    unit: "GPU-hours",
+    unusedLabel: "Idle GPU-h",
+    reserved: (job) => job.gpu_hours,
+    unused: (job) => job.unused_gpu_hours,
+  },
+};
 
 // Only the views of jobs that have GPUs use these.
 export const GPU_MEASURES = {
@@ -83,6 +96,7 @@ export const GPU_MEASURES = {
     title: "GPU time",
     format: formatDuration,
     used: (job) => job.gpu_busy_ms,
+    share: (job) => job.gpu_efficiency,
     caveat: stepCaveat,
   },
   memory: {
@@ -90,5 +104,6 @@ export const GPU_MEASURES = {
     format: formatBytes,
     used: (job) => job.max_gpu_memory_bytes,
     limit: (job) => job.gpu_memory_limit_bytes,
+    share: (job) => ratioOf(job.max_gpu_memory_bytes, job.gpu_memory_limit_bytes),
   },
 };

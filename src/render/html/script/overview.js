@@ -1,6 +1,6 @@
 // The opening view: what failed, and what was asked for but not used.
 
-import { button, captions, cssShare, el, fill, nameLabel, stateBadge } from "./dom.js";
+import { button, captions, el, fill, killsBadge, nameLabel, stateBadge } from "./dom.js";
 import {
   counted,
   formatAmount,
@@ -9,76 +9,86 @@ import {
   formatDay,
   formatPercent,
 } from "./format.js";
-import { findingsOf, findingTitlesOf, hasFailed } from "./jobs.js";
+import { findingLabelsOf, findingsOf, findingTitle, hasFailed, report } from "./jobs.js";
 import {
   CAVEATS,
   cpusUsed,
   GPU_MEASURES,
   gpusUsed,
-  grantedCoreHours,
-  grantedGibHours,
-  grantedGpuHours,
   hasGpus,
   MEASURES,
+  RESOURCES,
   ratioOf,
-  unusedCoreHours,
-  unusedGibHours,
-  unusedGpuHours,
+  wasKilledFor,
 } from "./measures.js";
-import { ANY_FAILURE, chooseJob, update } from "./state.js";
-import { groupBy, knownSorted, largestFirst, medianOf, sortedBy, sumOf } from "./stats.js";
+import { jobNameLabel, shortName } from "./names.js";
+import { ANY_FAILURE, jobsOfAnyOutcome } from "./selection.js";
+import { chooseJob, state, update } from "./state.js";
+import {
+  groupBy,
+  knownSorted,
+  largestFirst,
+  medianOf,
+  percentile,
+  sortedBy,
+  sumOf,
+} from "./stats.js";
 import { withTooltip } from "./tooltip.js";
+import { barKeys, stackedBar, totalsCaption } from "./totals.js";
 
 const RANKED_ROWS = 6;
 
+const isShared = (job) => job.scope === "shared";
+
+const medianUse = (used, granted, noun) => (jobs) =>
+  `the median run uses ${formatAmount(medianOf(jobs, used))} of ${counted(medianOf(jobs, granted), noun)}`;
+
+// A limit has to hold the largest run, even one that does not count as waste.
+function memoryHabit(jobs, runsOfName) {
+  const { memory } = MEASURES;
+  const own = runsOfName.filter((job) => !isShared(job));
+  const largest = knownSorted(own, memory.used).at(-1);
+  const limits = knownSorted(jobs, memory.limit);
+  const range = new Set([0, 100].map((percent) => formatBytes(percentile(limits, percent))));
+  return [
+    `median ${formatBytes(medianOf(jobs, memory.used))}`,
+    `largest ${formatBytes(largest)}`,
+    `limit ${[...range].join(" to ")}`,
+  ].join(", ");
+}
+
 const WASTES = [
   {
+    ...RESOURCES.cpu,
     key: "unused_cpu",
     title: "Idle CPUs",
-    unit: "core-hours",
     measure: MEASURES.cpu,
     use: { measure: "cpu", word: "in all", of: (jobs) => sumOf(jobs, MEASURES.cpu.used) },
-    unused: unusedCoreHours,
-    granted: grantedCoreHours,
-    habit: (jobs) =>
-      `uses ${formatAmount(medianOf(jobs, cpusUsed))} of ` +
-      counted(
-        medianOf(jobs, (job) => job.cpus),
-        "CPU",
-      ),
+    habit: medianUse(cpusUsed, (job) => job.cpus, "CPU"),
   },
   {
+    ...RESOURCES.memory,
     key: "unused_memory",
     title: "Unused memory",
-    unit: "GiB-hours",
     measure: MEASURES.memory,
     use: {
       measure: "memory",
       word: "at most",
       of: (jobs) => knownSorted(jobs, MEASURES.memory.used).at(-1),
     },
-    unused: unusedGibHours,
-    granted: grantedGibHours,
-    habit: (jobs) =>
-      `peaks at ${formatBytes(medianOf(jobs, MEASURES.memory.used))} of ` +
-      formatBytes(medianOf(jobs, MEASURES.memory.limit)),
+    habit: memoryHabit,
   },
 ];
 
 const GPU_WASTE = {
+  ...RESOURCES.gpu,
   key: "unused_gpu",
   title: "Idle GPUs",
-  unit: "GPU-hours",
   measure: GPU_MEASURES.time,
-  unused: unusedGpuHours,
-  granted: grantedGpuHours,
-  habit: (jobs) =>
-    `uses ${formatAmount(medianOf(jobs, gpusUsed))} of ` +
-    counted(
-      medianOf(jobs, (job) => job.gpus),
-      "GPU",
-    ),
+  habit: medianUse(gpusUsed, (job) => job.gpus, "GPU"),
 };
+
+const byName = (jobs) => groupBy(jobs, (job) => job.name);
 
 function headline(title, figure, unit, context) {
   return el(
@@ -90,34 +100,40 @@ function headline(title, figure, unit, context) {
   );
 }
 
-// `parts` are pairs of a tone and a share of the full width.
-function stackedBar(parts) {
-  const spans = parts.map(([tone, share]) =>
-    el("span", { "data-tone": tone, style: { width: cssShare(share) } }),
-  );
-  return el("span.bar", {}, spans);
+// One for each caveat that some of the jobs have.
+function caveatTags(jobs, measure) {
+  return [...groupBy(jobs, measure.caveat)].map(([caveat, group]) => {
+    const text = group.length < jobs.length ? `partly ${caveat}` : caveat;
+    return el("span.tag", { title: CAVEATS[caveat] }, text);
+  });
 }
 
-const caveatTag = (caveat) => caveat && el("span.tag", { title: CAVEATS[caveat] }, caveat);
-
-function rankedRow({ key, open, name, badge, figure, bar, detail }) {
-  const label = nameLabel(name);
-  const top = el("span.line", {}, label, badge, el("span.amount", {}, figure));
+function rankedRow({ key, open, label, badge, figure, bar, detail }) {
+  const top = el(
+    "span.line",
+    {},
+    el("span.tagged", {}, label, badge),
+    el("span.amount", {}, figure),
+  );
   return button("ranked", key, open, top, bar, el("span.muted", {}, detail));
 }
 
 function failureRow(failed, runs, most) {
   const [latest] = failed;
+  const facts = [
+    // A report that was made of only some outcomes does not know how many runs there were.
+    !report.is_chosen_by_outcome &&
+      `${formatPercent(failed.length / runs)} of ${counted(runs, "run")}`,
+    latest.started !== null && `latest ${formatDay(latest.started)}`,
+  ];
   const row = rankedRow({
     key: `failure:${latest.index}`,
     open: () => chooseJob(latest),
-    name: latest.name,
+    label: jobNameLabel(latest.name),
     badge: stateBadge(latest.state),
     figure: formatCount(failed.length),
     bar: stackedBar([["bad", failed.length / most]]),
-    detail:
-      `${formatPercent(failed.length / runs)} of ${counted(runs, "run")}` +
-      (latest.started === null ? "" : ` · latest ${formatDay(latest.started)}`),
+    detail: facts.filter(Boolean).join(" · "),
   });
   const [finding] = findingsOf(latest);
   return withTooltip(row, () => [
@@ -128,13 +144,16 @@ function failureRow(failed, runs, most) {
 
 function failuresCard(jobs) {
   const failed = jobs.filter(hasFailed);
-  const byName = groupBy(jobs, (job) => job.name);
+  const runs = failed.length ? jobsOfAnyOutcome(state).filter((job) => !job.is_covered) : jobs;
+  const runsByName = byName(runs);
   const groups = largestFirst(groupBy(failed, (job) => `${job.state} ${job.name}`));
   const rows = groups
     .slice(0, RANKED_ROWS)
-    .map(([, group]) => failureRow(group, byName.get(group[0].name).length, groups[0][1].length));
+    .map(([, group]) =>
+      failureRow(group, runsByName.get(group[0].name).length, groups[0][1].length),
+    );
   const unsure = jobs.filter((job) => [null, "ended", "lost"].includes(job.state)).length;
-  const inState = (name) => formatCount(failed.filter((job) => job.state === name).length);
+  const countIn = (name) => formatCount(failed.filter((job) => job.state === name).length);
   const showAll = () => update({ view: "table", state: ANY_FAILURE, sort: null });
   return el(
     "section.card.ranking",
@@ -142,36 +161,43 @@ function failuresCard(jobs) {
     headline(
       "Failures",
       formatCount(failed.length),
-      `of ${counted(jobs.length, "job")}`,
-      `${inState("oom")} out of memory, ${inState("timeout")} out of time, ${inState("failed")} other`,
+      `of ${counted(runs.length, "job")}`,
+      `${countIn("oom")} out of memory, ${countIn("timeout")} out of time, ${countIn("failed")} other`,
     ),
-    rows.length ? rows : el("p.empty", {}, "No job is known to have failed."),
+    rows.length ? rows : el("p.empty", {}, "None of these jobs is known to have failed."),
     rows.length > 0 && button("link", "failures", showAll, "All failures →"),
-    captions(unsure > 0 && `The outcome of ${counted(unsure, "job")} is unknown.`),
+    captions(
+      runs.length > jobs.length &&
+        "These are the failures that match the filters, as a share of all runs, however they ended.",
+      unsure > 0 && `The outcome of ${counted(unsure, "job")} is unknown.`,
+    ),
   );
 }
 
-function wasteRow(waste, { jobs, unused, granted }, most) {
+function wasteRow(waste, { jobs, unused, reserved }, most, everyJob) {
   const { name } = jobs[0];
-  const caveat = waste.measure.caveat(jobs[0]);
+  const runsOfName = everyJob.filter((job) => job.name === name);
   const row = rankedRow({
     key: `${waste.key}:${jobs[0].index}`,
     open: () => update({ view: "table", name, sort: `-${waste.key}` }),
-    name,
-    badge: caveatTag(caveat),
+    label: jobNameLabel(name),
+    badge: [
+      el("span.muted", {}, counted(jobs.length, "run")),
+      killsBadge(sumOf(runsOfName, (job) => wasKilledFor(job, waste.measure))),
+      caveatTags(jobs, waste.measure),
+    ],
     figure: formatAmount(unused),
     bar: stackedBar([
       ["waste", unused / most],
-      ["used", (granted - unused) / most],
+      ["used", (reserved - unused) / most],
     ]),
-    detail: `${waste.habit(jobs)} · ${counted(jobs.length, "run")}`,
+    detail: waste.habit(jobs, runsOfName),
   });
   return withTooltip(row, () => [
     name,
     [
-      ["Asked for", `${formatAmount(granted)} ${waste.unit}`],
-      ["Unused", `${formatAmount(unused)} ${waste.unit} (${formatPercent(unused / granted)})`],
-      ["Median run", waste.habit(jobs)],
+      ["Asked for", `${formatAmount(reserved)} ${waste.unit}`],
+      ["Unused", `${formatAmount(unused)} ${waste.unit} (${formatPercent(unused / reserved)})`],
       ["Click", "lists its runs, the worst first"],
     ],
   ]);
@@ -180,20 +206,20 @@ function wasteRow(waste, { jobs, unused, granted }, most) {
 const wasteTotals = (waste, jobs) => ({
   jobs,
   unused: sumOf(jobs, waste.unused),
-  granted: sumOf(jobs, waste.granted),
+  reserved: sumOf(jobs, waste.reserved),
 });
 
 // Says what the total leaves out, and which part of it rests on another tool's figures.
 function wasteCaptions(waste, jobs, totalled) {
   const leftOut = jobs.filter((job) => waste.unused(job) === null);
-  const isScoped = (job) => job.scope === "shared" || job.scope === "partial";
-  const reasons = groupBy(leftOut, (job) =>
-    isScoped(job) ? job.scope : "with no request or no final figure",
-  );
+  const reasons = groupBy(leftOut, (job) => job.cpu_caveat ?? "with no request or no final figure");
   const counts = [...reasons].map(([reason, group]) => `${formatCount(group.length)} ${reason}`);
   const borrowed = [...groupBy(totalled, waste.measure.caveat)].map(([caveat, group]) => {
-    const amount = formatAmount(sumOf(group, waste.unused));
-    return `${amount} of these ${waste.unit} rest on ${caveat} figures. ${CAVEATS[caveat]}`;
+    const amount = sumOf(group, waste.unused);
+    return (
+      amount > 0 &&
+      `${formatAmount(amount)} of these ${waste.unit} rest on ${caveat} figures. ${CAVEATS[caveat]}`
+    );
   });
   return captions(counts.length > 0 && `Jobs not counted: ${counts.join(", ")}.`, borrowed);
 }
@@ -202,15 +228,14 @@ function wasteCaptions(waste, jobs, totalled) {
 function largestUseCard(waste, jobs) {
   const { measure, use } = waste;
   const known = jobs.filter((job) => measure.used(job) !== null);
-  const own = known.filter((job) => job.scope !== "shared");
-  const groups = groupBy(own, (job) => `${measure.caveat(job)} ${job.name}`);
-  const largest = sortedBy([...groups.values()], use.of, true).slice(0, RANKED_ROWS);
+  const own = known.filter((job) => !isShared(job));
+  const largest = sortedBy([...byName(own).values()], use.of, true).slice(0, RANKED_ROWS);
   const rows = largest.map((group) =>
     rankedRow({
       key: `${waste.key}:${group[0].index}`,
       open: () => update({ view: "time", name: group[0].name, measure: use.measure }),
-      name: group[0].name,
-      badge: caveatTag(measure.caveat(group[0])),
+      label: jobNameLabel(group[0].name),
+      badge: caveatTags(group, measure),
       figure: measure.format(use.of(group)),
       bar: stackedBar([["used", use.of(group) / (use.of(largest[0]) || 1)]]),
       detail: counted(group.length, "run"),
@@ -234,43 +259,41 @@ function wasteCard(waste, jobs) {
   const totalled = jobs.filter((job) => waste.unused(job) !== null);
   if (!totalled.length) return largestUseCard(waste, jobs);
   const total = wasteTotals(waste, totalled);
-  const groups = groupBy(totalled, (job) => `${waste.measure.caveat(job)} ${job.name}`);
-  const totals = [...groups.values()].map((group) => wasteTotals(waste, group));
+  const totals = [...byName(totalled).values()].map((group) => wasteTotals(waste, group));
   const worst = sortedBy(totals, (group) => group.unused, true)
     .slice(0, RANKED_ROWS)
     .filter((group) => group.unused > 0);
-  const most = Math.max(...worst.map((group) => group.granted));
-  const share = formatPercent(ratioOf(total.unused, total.granted));
-  const context = `${share} of the ${formatAmount(total.granted)} that were asked for`;
+  const most = Math.max(...worst.map((group) => group.reserved));
+  const share = formatPercent(ratioOf(total.unused, total.reserved));
+  const context = `${share} of the ${formatAmount(total.reserved)} that were asked for`;
   const showAll = () => update({ view: "table", sort: `-${waste.key}` });
   const footer = el(
     "div.line",
     {},
     button("link", waste.key, showAll, "Worst jobs →"),
-    el("span.key", { "data-tone": "waste" }, "unused"),
-    el("span.key", { "data-tone": "used" }, "used"),
+    barKeys(false),
   );
   return el(
     "section.card.ranking",
     { id: waste.key, "data-tone": "waste" },
     headline(waste.title, formatAmount(total.unused), waste.unit, context),
-    worst.map((group) => wasteRow(waste, group, most)),
+    worst.map((group) => wasteRow(waste, group, most, jobs)),
     worst.length > 0 && footer,
     wasteCaptions(waste, jobs, totalled),
   );
 }
 
 function findingsCard(jobs) {
-  const found = jobs.flatMap((job) => findingTitlesOf(job).map((title) => ({ title, job })));
-  const tiles = largestFirst(groupBy(found, ({ title }) => title)).map(([title, cases]) => {
+  const found = jobs.flatMap((job) => findingLabelsOf(job).map(({ kind }) => ({ kind, job })));
+  const tiles = largestFirst(groupBy(found, ({ kind }) => kind)).map(([kind, cases]) => {
     const names = largestFirst(groupBy(cases, ({ job }) => job.name));
     const others = names.length > 1 ? ` and ${counted(names.length - 1, "other name")}` : "";
     return rankedRow({
-      key: `finding:${title}`,
-      open: () => update({ view: "table", finding: title }),
-      name: title,
+      key: `finding:${kind}`,
+      open: () => update({ view: "table", finding: kind }),
+      label: nameLabel(findingTitle(kind)),
       figure: counted(cases.length, "job"),
-      detail: names[0][0] + others,
+      detail: shortName(names[0][0]) + others,
     });
   });
   if (!tiles.length) return null;
@@ -279,7 +302,6 @@ function findingsCard(jobs) {
 
 export function showOverview(container, jobs) {
   const whole = jobs.filter((job) => !job.is_covered);
-  const steps = jobs.length - whole.length;
   fill(
     container,
     el(
@@ -287,12 +309,10 @@ export function showOverview(container, jobs) {
       {},
       failuresCard(whole),
       WASTES.map((waste) => wasteCard(waste, whole)),
-      whole.some((job) => unusedGpuHours(job) !== null) &&
+      whole.some((job) => GPU_WASTE.unused(job) !== null) &&
         wasteCard(GPU_WASTE, whole.filter(hasGpus)),
     ),
     findingsCard(jobs),
-    captions(
-      steps > 0 && `Totals leave out ${counted(steps, "step")} of jobs with their own rows.`,
-    ),
+    captions(totalsCaption(jobs, whole)),
   );
 }

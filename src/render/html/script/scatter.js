@@ -128,16 +128,20 @@ function makeInteractive(holder, plot, points) {
   );
 }
 
-// `chart.points` are in order of x. Dragging calls `chart.across.choose` with the span.
+// `chart.points` are in order of x. A drag gives `across.choose` its first and last jobs.
 export function mountScatter(holder, chart) {
   const { points, scale, measure, across } = chart;
   const [first, last] = [points[0].x, points.at(-1).x];
   const margin = Math.max((last - first) * 0.015, across.margin);
   const onSelect = (plot) => {
     const { left, width } = plot.select;
-    const span = [plot.posToVal(left, "x"), plot.posToVal(left + width, "x")];
+    if (width <= 0) return;
+    const inside = points.filter((point) => point.left >= left && point.left <= left + width);
     // Choosing redraws the view, which must wait until uPlot is done with this event.
-    if (width > 0) setTimeout(() => across.choose(...span));
+    setTimeout(() => {
+      plot.setSelect({ left: 0, width: 0 }, false);
+      if (inside.length) across.choose(inside[0].job, inside.at(-1).job);
+    });
   };
   const options = {
     height: Math.max(Math.min(innerHeight - 370, holder.clientWidth, 620), 300),

@@ -1,30 +1,17 @@
 // The table of jobs: sorted by any column, a page at a time.
 
-import { button, captions, el, fill, meter, nameLabel, stateBadge, walkable } from "./dom.js";
-import {
-  compareText,
-  formatCount,
-  formatHours,
-  formatInstant,
-  formatPercent,
-  formatText,
-} from "./format.js";
-import { allJobs, findingTitlesOf, hasSeries, jobLabel } from "./jobs.js";
-import {
-  CAVEATS,
-  cpuEfficiency,
-  gpuEfficiency,
-  hasGpus,
-  MEASURES,
-  memoryEfficiency,
-  unusedCoreHours,
-  unusedGibHours,
-  unusedGpuHours,
-} from "./measures.js";
-import { chooseJob, keyIn, state, update } from "./state.js";
-import { groupBy, sortedBy } from "./stats.js";
+import { captions, el, fill, meter, stateBadge, walkable } from "./dom.js";
+import { formatHours, formatInstant, formatPercent, formatText } from "./format.js";
+import { allJobs, findingLabelsOf, hasSeries, jobLabel } from "./jobs.js";
+import { CAVEATS, GPU_MEASURES, hasGpus, MEASURES, RESOURCES } from "./measures.js";
+import { jobNameLabel } from "./names.js";
+import { pagerOf } from "./pager.js";
+import { cellsOf, sortableHeaders, sortedRows, sortMenu, sortOrder } from "./sorting.js";
+import { chooseJob } from "./state.js";
+import { groupBy } from "./stats.js";
 
-const PAGE_ROWS = 50;
+// A longer page has its buttons below it too.
+const SHORT_PAGE_ROWS = 10;
 
 function measureColumn(measure) {
   const cell = (job) => {
@@ -37,7 +24,7 @@ function measureColumn(measure) {
   return { label: measure.label, value: measure.used, cell };
 }
 
-function efficiencyColumn(label, help, value) {
+function efficiencyColumn(label, help, { share: value }) {
   const cell = (job) => [
     formatPercent(value(job)),
     value(job) !== null && meter(value(job), "used"),
@@ -45,24 +32,24 @@ function efficiencyColumn(label, help, value) {
   return { label, help, value, cell, isMinor: true };
 }
 
-function hoursColumn(label, help, value) {
+function unusedColumn({ unusedLabel: label, unit, unused: value }) {
+  const help = `The ${unit} that were asked for but not used`;
   return { label, help, value, cell: (job) => formatHours(value(job)), isMinor: true };
 }
 
 function findingsCell(job) {
-  const titles = findingTitlesOf(job);
+  const titles = findingLabelsOf(job).map(({ title }) => title);
   const more = titles.length > 1 && ` +${titles.length - 1}`;
   return el("span", { title: titles.join(", ") }, titles[0], more);
 }
 
-// Minor columns make way in a narrow window, unless the table is sorted by them.
 const COLUMNS = {
   name: {
     label: "Job",
     isText: true,
     value: (job) => job.name,
     cell: (job) => [
-      el("div", { title: job.name }, nameLabel(job.name)),
+      el("div", { title: job.name }, jobNameLabel(job.name)),
       el(
         "span.muted",
         {},
@@ -79,101 +66,46 @@ const COLUMNS = {
   },
   started: {
     label: "Started",
+    ends: ["latest first", "oldest first"],
     isMinor: true,
     value: (job) => job.started,
     cell: (job) => [formatInstant(job.started), el("span.muted", {}, formatText(job.user))],
   },
   memory: measureColumn(MEASURES.memory),
-  memory_share: efficiencyColumn("Of limit", "Peak memory over the limit", memoryEfficiency),
+  memory_share: efficiencyColumn("Of limit", "Peak memory over the limit", MEASURES.memory),
   cpu: measureColumn(MEASURES.cpu),
-  cpu_share: efficiencyColumn("Of CPUs", "CPU time over wall time and CPUs", cpuEfficiency),
+  cpu_share: efficiencyColumn("Of CPUs", "CPU time over wall time and CPUs", MEASURES.cpu),
   wall: measureColumn(MEASURES.wall),
-  unused_cpu: hoursColumn("Idle core-h", "Core-hours asked for but unused", unusedCoreHours),
-  unused_memory: hoursColumn("Unused GiB-h", "GiB-hours asked for but unused", unusedGibHours),
+  unused_cpu: unusedColumn(RESOURCES.cpu),
+  unused_memory: unusedColumn(RESOURCES.memory),
   ...(allJobs.some(hasGpus) && {
-    gpu_share: efficiencyColumn("Of GPUs", "Mean utilisation of the GPUs", gpuEfficiency),
-    unused_gpu: hoursColumn("Idle GPU-h", "GPU-hours granted but unused", unusedGpuHours),
+    gpu_share: efficiencyColumn("Of GPUs", "Mean utilisation of the GPUs", GPU_MEASURES.time),
+    unused_gpu: unusedColumn(RESOURCES.gpu),
   }),
   findings: {
     label: "Findings",
     isText: true,
     isMinor: true,
-    value: (job) => findingTitlesOf(job)[0] ?? null,
+    value: (job) => findingLabelsOf(job)[0]?.title ?? null,
     cell: findingsCell,
   },
 };
 
-// `chosen` is a column's key, after a minus sign for descending order.
-export function sortOrder(columns, chosen) {
-  return { key: keyIn(columns, chosen.replace(/^-/, "")), isDescending: chosen.startsWith("-") };
-}
-
-export function sortedRows(rows, columns, { key, isDescending }) {
-  const { value, isText } = columns[key];
-  return sortedBy(rows, value, isDescending, isText ? compareText : undefined);
-}
-
-export function columnAttributes(key, column, order) {
-  const classes = [column.isText ? "text" : "number"];
-  if (column.isMinor) classes.push(key === order.key ? "extra" : "minor");
-  return { class: classes.join(" "), "data-column": key };
-}
-
-export function sortableHeader(key, column, order, choose) {
-  const isSorted = order.key === key;
-  const willDescend = isSorted ? !order.isDescending : !column.isText;
-  const direction = isSorted && (order.isDescending ? "descending" : "ascending");
-  return el(
-    "th",
-    {
-      ...columnAttributes(key, column, order),
-      scope: "col",
-      title: column.help,
-      "aria-sort": direction,
-    },
-    button("sort", `sort:${key}`, () => choose(willDescend ? `-${key}` : key), column.label),
-  );
-}
-
 function jobRow(job, order) {
-  const cells = Object.entries(COLUMNS).map(([key, column]) =>
-    el("td", columnAttributes(key, column, order), column.cell(job)),
-  );
-  return el("tr", { "data-key": `job:${job.index}`, onclick: () => chooseJob(job) }, cells);
-}
-
-function pager(page, count) {
-  const first = page * PAGE_ROWS;
-  const last = Math.min(first + PAGE_ROWS, count);
-  const turn = (label, to, isPossible) => {
-    const control = button("button", label, () => update({ page: String(to) }), label);
-    control.disabled = !isPossible;
-    return control;
-  };
-  return el(
-    "div.pager",
-    {},
-    el("span.muted", {}, `${formatCount(first + 1)}–${formatCount(last)} of ${formatCount(count)}`),
-    turn("Previous", page - 1, page > 0),
-    turn("Next", page + 1, last < count),
-  );
+  const attributes = { "data-key": `job:${job.index}`, onclick: () => chooseJob(job) };
+  return el("tr", attributes, cellsOf(job, order));
 }
 
 export function showTable(container, jobs) {
-  const order = sortOrder(COLUMNS, state.sort ?? "-started");
-  const lastPage = Math.ceil(jobs.length / PAGE_ROWS) - 1;
-  const page = Math.min(Math.max(Number.parseInt(state.page, 10) || 0, 0), lastPage);
-  const shown = sortedRows(jobs, COLUMNS, order).slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
-  const headers = Object.entries(COLUMNS).map(([key, column]) =>
-    sortableHeader(key, column, order, (sort) => update({ sort, page: null })),
-  );
+  const order = sortOrder(COLUMNS, "sort", "-started");
+  const { shown, pager } = pagerOf(sortedRows(jobs, order));
   const table = el(
     "table",
     { id: "jobs" },
-    el("thead", {}, el("tr", {}, headers)),
+    el("thead", {}, el("tr", {}, sortableHeaders(order))),
     el("tbody", {}, walkable(shown.map((job) => jobRow(job, order)))),
   );
-  const toolbar = el("div.toolbar", {}, el("h2", {}, "Jobs"), pager(page, jobs.length));
+  const toolbar = el("div.toolbar", {}, el("h2", {}, "Jobs"), pager(), sortMenu(order));
   const caveats = [...groupBy(shown, MEASURES.memory.caveat).keys()].map((key) => CAVEATS[key]);
   fill(
     container,
@@ -182,7 +114,7 @@ export function showTable(container, jobs) {
       {},
       toolbar,
       el("div.scroller", {}, table),
-      shown.length > PAGE_ROWS / 5 && pager(page, jobs.length),
+      shown.length > SHORT_PAGE_ROWS && pager(),
       captions("A dash is unknown, not zero. ∿ marks a job whose series is in this file.", caveats),
     ),
   );

@@ -2,7 +2,7 @@
 
 import { scaleFor } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
-import { button, captions, el, fill, nameLabel, segmented } from "./dom.js";
+import { button, captions, el, fill, segmented } from "./dom.js";
 import {
   compareText,
   counted,
@@ -14,6 +14,7 @@ import {
 } from "./format.js";
 import { hasFailed } from "./jobs.js";
 import { CAVEATS, mixesKinds } from "./measures.js";
+import { jobNameLabel } from "./names.js";
 import { plotAxis } from "./plot.js";
 import { mountScatter } from "./scatter.js";
 import { state, update } from "./state.js";
@@ -39,8 +40,7 @@ function acrossStarts() {
     margin: 5 * SECOND_MS,
     xOf: (job) => job.started,
     axis: plotAxis({ space: 100, size: 48, gap: 10, values: dateLabels }),
-
-    choose: (from, to) => update({ since: from.toFixed(0), until: to.toFixed(0) }),
+    choose: (first, last) => update({ since: String(first.started), until: String(last.started) }),
   };
 }
 
@@ -49,7 +49,6 @@ function acrossCycles(jobs) {
   const cycles = [...groupBy(jobs, (job) => job.cycle).keys()].sort(compareText);
   const places = new Map(cycles.map((cycle, place) => [cycle, place]));
   const longest = cycles.reduce((most, cycle) => Math.max(most, cycle.length), 0);
-  const cycleAt = (place) => cycles[Math.min(Math.max(place, 0), cycles.length - 1)];
   return {
     key: "cycle",
     noun: "cycle point",
@@ -63,23 +62,32 @@ function acrossCycles(jobs) {
       incrs: Array.from({ length: 20 }, (_, power) => 2 ** power),
       values: (_, ticks) => ticks.map((place) => cycles[place] ?? ""),
     }),
-
-    choose: (from, to) =>
-      update({ firstCycle: cycleAt(Math.ceil(from)), lastCycle: cycleAt(Math.floor(to)) }),
+    choose: (first, last) => update({ firstCycle: first.cycle, lastCycle: last.cycle }),
   };
 }
+
+// An end has neighbours on one side only, so their median would lag. Tukey's rule for it is the
+// median of the end itself, the line's next point, and where the line's last slope would lead.
+const endOfTrend = (end, next, afterNext) => ({
+  x: end.x,
+  y: medianOf([end.y, next.y, 3 * next.y - 2 * afterNext.y], Number),
+});
 
 // A running median. Only figures of one kind share one, so it follows the name's commonest kind.
 function trendLine(points) {
   const [[, alike]] = largestFirst(groupBy(points, (point) => String(point.caveat)));
-  const stride = Math.ceil(alike.length / TREND_STEPS);
-  const reach = Math.max(stride, Math.min(Math.floor(alike.length / 10), 6));
-  const medians = alike.flatMap(({ x }, at) => {
-    if (at % stride && at < alike.length - 1) return [];
-    const near = alike.slice(Math.max(at - reach, 0), at + reach + 1);
-    return { x, y: medianOf(near, (point) => point.y) };
+  const last = alike.length - 1;
+  const steps = Math.min(last, TREND_STEPS);
+  const widest = Math.max(Math.ceil(last / TREND_STEPS), Math.min(Math.floor(last / 10), 6));
+  const line = Array.from({ length: steps + 1 }, (_, step) => {
+    const at = step && Math.round((step * last) / steps);
+    const reach = Math.min(widest, at, last - at);
+    return { x: alike[at].x, y: medianOf(alike.slice(at - reach, at + reach + 1), ({ y }) => y) };
   });
-  return { colour: points[0].colour, points: medians };
+  if (steps > 1) {
+    [line[0], line[steps]] = [endOfTrend(...line), endOfTrend(...line.slice(-3).reverse())];
+  }
+  return { colour: points[0].colour, points: line };
 }
 
 function limitLine(points, measure) {
@@ -132,7 +140,7 @@ function timeLegend({ names, points, hasLimits }) {
   const entries = names.slice(0, COLOURED_NAMES).map(([name], at) => {
     const toggle = () => update({ name: state.name === name ? null : name });
     const swatch = el("span.swatch", { style: { background: `var(--series-${at})` } });
-    return button("sample", `name:${name}`, toggle, swatch, nameLabel(name));
+    return button("sample", `name:${name}`, toggle, swatch, jobNameLabel(name));
   });
   const others = names.length - entries.length;
   const sample = (kind, text) => el("span.sample", {}, el(`span.${kind}`), text);
