@@ -5,6 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Numbers that vary this much seldom repeat. To index them all would double a page's cost. */
+enum {
+    NUMBERS_REMEMBERED = 2048
+};
+
 void html_column_free(struct html_column *column)
 {
     html_json_free(&column->values);
@@ -36,6 +41,10 @@ int html_column_add(struct html_column *column, enum cell_type type, union cell 
     html_json_cell(&column->values, type, cell);
     if (column->values.is_out_of_memory)
         return -ENOMEM;
+    if (type != CELL_TEXT && column->index.count == NUMBERS_REMEMBERED) {
+        column->forgotten += column->index.count;
+        name_index_free(&column->index);
+    }
     size_t known = column->index.count;
     ssize_t number =
         name_index_number(&column->index, (struct span){column->values.bytes + offset,
@@ -43,7 +52,7 @@ int html_column_add(struct html_column *column, enum cell_type type, union cell 
     if (number < 0)
         return -ENOMEM;
     bool is_new = (size_t)number == known;
-    add_code(column, is_new ? 0 : (uint32_t)number + 1);
+    add_code(column, is_new ? 0 : (uint32_t)(column->forgotten + (size_t)number + 1));
     if (!is_new)
         column->values.length = offset;
     return column->codes.is_out_of_memory ? -ENOMEM : 0;

@@ -1,4 +1,4 @@
-/* One column of the page's jobs, with each distinct value written once. */
+/* One column of the page's jobs, in which a repeated value is a short code. */
 #pragma once
 
 #include "base/name_index.h"
@@ -8,7 +8,8 @@
 struct html_column {
     struct html_json values; /* each after a comma */
     struct html_json codes;  /* the same */
-    struct name_index index; /* of the values */
+    struct name_index index; /* of the values, but the first `forgotten` */
+    size_t forgotten;
     uint32_t last_code;
     int64_t repeats; /* of the last code, not yet in `codes` */
 };
