@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from browser import BUILD, Browser, Database
@@ -98,7 +99,8 @@ def figures(page, folder, jobs):
 
 
 if __name__ == "__main__":
-    task = {task.__name__: task for task in (picture, accounts, pipeline, figures)}[sys.argv[1]]
+    tasks: list[Callable[..., None]] = [picture, accounts, pipeline, figures]
+    task = {task.__name__: task for task in tasks}[sys.argv[1]]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         browser = Browser(scratch)
         try:

@@ -127,7 +127,7 @@ def test_one_users_report_has_none_of_a_sites_controls(page: Browser):
     lines = [f"{job} name=n{day} started=2026-01-{day:02}" for day in (5, 6, 20)]
     database = loaded(page.folder / "plain-user", lines)
     # Weeks can be told apart only in the second.
-    for options, buttons in (("--until", "2026-01-10"), []), ((), ["More filters"]):
-        page.open(database.page(*options))
+    for until, buttons in ("2026-01-10", []), ("2026-01-31", ["More filters"]):
+        page.open(database.page("--until", until))
         expect(page.shown("#filters :is(select, button, [type=date])"), ["name", *buttons])
         expect(len(page.texts("#views button")), 4)
