@@ -44,6 +44,17 @@ Its output is a valid config file.
 	The SQLite database. Its own mode says who may read it. Default:
 	_$XDG_STATE_HOME/jobmon/jobmon.db_.
 
+*user_databases* = _FILE_
+	For a site. After each *load*, and *prune --rows*, root also keeps a database
+	for each user, with only that user's rows and readable by them alone. %u is
+	the user's name. Only root may be able to change its folder, and the way to
+	it. A user who cannot read *database* gets their own in its place. Default:
+	none.
+
+	The setting goes with the *database* that is named in the same file, or
+	before it. A user's file, a variable or a flag that names another database
+	turns it off.
+
 *stall_after* = _TIME_
 	A job that makes no progress for this long has stalled. Progress is I/O,
 	on network file systems too, or more than 1% of a CPU. 0 or *off* turns the
@@ -83,8 +94,8 @@ Its output is a valid config file.
 	its command. It is ignored where that would take the command out of a
 	scheduler's job. Default: none.
 
-An empty value unsets *on_stall*, *cgroup_root* or *cgroup_parent*, so a user
-can undo the site's.
+An empty value unsets *user_databases*, *on_stall*, *cgroup_root* or
+*cgroup_parent*, so a user can undo the site's.
 
 # SECTIONS
 

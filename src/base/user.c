@@ -7,6 +7,7 @@
 #include <pwd.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -14,6 +15,7 @@
 
 enum account_field {
     ACCOUNT_NAME = 0,
+    ACCOUNT_ID = 2,
     ACCOUNT_HOME = 5,
 };
 
@@ -25,11 +27,9 @@ enum {
 };
 
 /* The system's own getent can load the modules that this executable cannot. */
-static ssize_t ask_getent(uid_t uid, char *line, size_t size)
+static ssize_t ask_getent(const char *key, char *line, size_t size)
 {
-    char number[24];
-    TEXT_FORMAT(number, "%u", uid);
-    char *const arguments[] = {"getent", "passwd", number, NULL};
+    char *const arguments[] = {"getent", "--", "passwd", (char *)key, NULL};
     int ends[2];
     posix_spawn_file_actions_t actions;
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -52,10 +52,10 @@ static ssize_t ask_getent(uid_t uid, char *line, size_t size)
     return length;
 }
 
-static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t size)
+static bool look_up_key(const char *key, enum account_field wanted, char *value, size_t size)
 {
     char line[4096];
-    ssize_t length = ask_getent(uid, line, sizeof line);
+    ssize_t length = ask_getent(key, line, sizeof line);
     struct span rest = {length > 0 ? line : NULL, (size_t)MAX(length, 0)};
     struct span field;
     for (unsigned i = 0; span_split(&rest, ':', &field); i++) {
@@ -64,7 +64,29 @@ static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t si
     }
     return false;
 }
+
+static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t size)
+{
+    char number[24];
+    TEXT_FORMAT(number, "%u", uid);
+    return look_up_key(number, wanted, value, size);
+}
+
+static bool look_up_id(const char *name, int64_t *id)
+{
+    char number[24];
+    return look_up_key(name, ACCOUNT_ID, number, sizeof number) &&
+           parse_count(span_of(number), id) == 0;
+}
 #else
+static bool look_up_id(const char *name, int64_t *id)
+{
+    const struct passwd *account = getpwnam(name);
+    if (account)
+        *id = account->pw_uid;
+    return account != NULL;
+}
+
 static bool look_up(uid_t uid, enum account_field wanted, char *value, size_t size)
 {
     const struct passwd *account = getpwuid(uid);
@@ -98,6 +120,17 @@ int user_name(uid_t uid, char *name, size_t size)
     if (result < 0)
         last_name[0] = '\0';
     return result;
+}
+
+bool user_id(const char *name, uid_t *uid)
+{
+    int64_t id;
+    if ((!look_up_id(name, &id) && parse_count(span_of(name), &id) < 0) || id >= (uid_t)-1)
+        return false;
+    /* A directory server may ignore case, and "007" is a number too. */
+    char own_name[LOGIN_NAME_MAX];
+    *uid = (uid_t)id;
+    return user_name(*uid, own_name, sizeof own_name) == 0 && strcmp(own_name, name) == 0;
 }
 
 static bool is_home_known;

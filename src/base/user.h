@@ -11,6 +11,9 @@
  */
 int user_name(uid_t uid, char *name, size_t size);
 
+/* The uid to which user_name() gives this name. False if there is none. */
+bool user_id(const char *name, uid_t *uid);
+
 /* The caller's home: $HOME, else the account's. */
 bool user_home(char *path, size_t size);
 

@@ -19,7 +19,9 @@ const struct row_format *format_from_options(const struct invocation *invocation
 int reading_open_store(const struct invocation *invocation, struct store **store)
 {
     struct error error;
-    int result = store_open(store, invocation->settings.database, STORE_READ, &error);
+    char room[PATH_MAX];
+    const char *path = settings_database_to_read(&invocation->settings, room);
+    int result = store_open(store, path, STORE_READ, &error);
     if (result == 0)
         store_use_families(*store, &invocation->settings.families);
     return result < 0 && result != -ENOENT ? say_failure(&error) : 0;
@@ -28,13 +30,15 @@ int reading_open_store(const struct invocation *invocation, struct store **store
 void reading_say_no_rows(const struct invocation *invocation, struct store *store)
 {
     int64_t count = 0;
+    char room[PATH_MAX];
+    const char *path = settings_database_to_read(&invocation->settings, room);
     if (store && store_count_jobs(store, NULL, &count, NULL) < 0) {
         say("no job matches");
     } else if (count > 0) {
         say("no job matches, of %" PRId64 " in the database", count);
         say("filters match exactly; 'jobmon load' adds new jobs, and 'jobmon report' lists them");
     } else {
-        say(store ? "no jobs yet in %s" : "no database yet at %s", invocation->settings.database);
+        say(store ? "no jobs yet in %s" : "no database yet at %s", path);
         say("put 'jobmon start' in a job script, run it, then run 'jobmon load'");
     }
 }

@@ -1,10 +1,12 @@
 /* The tables of settings and sections, and the order in which their sources apply. */
 #include "config/settings.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/self.h"
+#include "base/user.h"
 #include "config/config_file.h"
 #include "config/config_line.h"
 #include "config/config_path.h"
@@ -17,6 +19,7 @@
 enum setting_type {
     TYPE_PATH,
     TYPE_PATH_TEMPLATE,
+    TYPE_PATH_PER_USER, /* a template that must hold %u */
     TYPE_CGROUP,
     TYPE_COMMAND,
     TYPE_CHOICE, /* one of the words in its value's name */
@@ -51,6 +54,9 @@ static const struct setting table[] = {
     {{"database", "database", "JOBMON_DATABASE", "FILE",
       "the SQLite database (default: $XDG_STATE_HOME/jobmon/jobmon.db)"},
      TYPE_PATH, AT(database), "$XDG_STATE_HOME/jobmon/jobmon.db"},
+    {{"user_databases", "user-databases", "JOBMON_USER_DATABASES", "FILE",
+      "where root also keeps each user's rows, for that user alone; %u is the user"},
+     TYPE_PATH_PER_USER, AT(user_databases), NULL},
     {{"stall_after", "stall-after", "JOBMON_STALL_AFTER", "TIME",
       "no progress for this long is a stall; 0 turns that off (default: 10m)"},
      TYPE_TIME_OR_OFF, AT(stall_after_ms), "10m"},
@@ -132,6 +138,14 @@ static int set_choice(char **member, const char *text, const char *choices, stru
     return error_set(error, EINVAL, "'%.80s' is not one of %s", text, choices);
 }
 
+static bool differs_by_user(const char *template)
+{
+    char one[PATH_MAX], other[PATH_MAX];
+    text_expand(one, sizeof one, template, "u", (const char *[]){"1"});
+    text_expand(other, sizeof other, template, "u", (const char *[]){"2"});
+    return strcmp(one, other) != 0;
+}
+
 static int set_value(struct settings *settings, const struct setting *row, const char *text,
                      struct path_rules rules, struct error *error)
 {
@@ -149,16 +163,58 @@ static int set_value(struct settings *settings, const struct setting *row, const
     if (row->type == TYPE_COMMAND || !text[0])
         return set_text(member, text);
     char path[PATH_MAX];
-    rules.is_template = row->type == TYPE_PATH_TEMPLATE;
+    rules.is_template = row->type == TYPE_PATH_TEMPLATE || row->type == TYPE_PATH_PER_USER;
     rules.may_stay_relative = row->type == TYPE_CGROUP;
     int result = config_path_resolve(path, text, &rules, error);
+    if (result == 0 && row->type == TYPE_PATH_PER_USER && !differs_by_user(path))
+        return error_set(error, EINVAL, "'%.80s' lacks %%u, which stands for the user", text);
     return result < 0 ? result : set_text(member, path);
+}
+
+static size_t setting_at(size_t offset)
+{
+    size_t setting = 0;
+    while (table[setting].offset != offset)
+        setting++;
+    return setting;
+}
+
+static bool has_default_database(const struct settings *settings)
+{
+    const char *origin = settings->origins[setting_at(AT(database))];
+    return !origin || strcmp(origin, "default") == 0;
+}
+
+static void begin_source(struct settings *settings)
+{
+    settings->inherits_user_databases = settings->user_databases != NULL;
+}
+
+/*
+ * The users' databases are copies of the one that was named with them. Whoever names another means
+ * that one: root must not copy it over theirs, nor a user be given their own in its place.
+ */
+static int set_database(struct settings *settings, const char *text, struct path_rules rules,
+                        const char *origin, struct error *error)
+{
+    char former[PATH_MAX] = "";
+    if (settings->inherits_user_databases && !has_default_database(settings))
+        TEXT_COPY(former, settings->database);
+    int result = set_value(settings, &table[setting_at(AT(database))], text, rules, error);
+    if (result < 0 || !former[0] || strcmp(former, settings->database) == 0)
+        return result;
+    set_text(&settings->user_databases, "");
+    return set_text(&settings->origins[setting_at(AT(user_databases))], origin);
 }
 
 static int assign(struct settings *settings, size_t setting, const char *text,
                   struct path_rules rules, const char *origin, struct error *error)
 {
-    int result = set_value(settings, &table[setting], text, rules, error);
+    const struct setting *row = &table[setting];
+    int result = row->offset == AT(database) ? set_database(settings, text, rules, origin, error)
+                                             : set_value(settings, row, text, rules, error);
+    if (result == 0 && row->offset == AT(user_databases))
+        settings->inherits_user_databases = false;
     if (result == 0)
         result = set_text(&settings->origins[setting], origin);
     return result == -ENOMEM ? error_no_memory(error) : result;
@@ -209,6 +265,7 @@ int settings_apply_text(struct settings *settings, struct span content, const ch
                         const struct warner *warner)
 {
     struct file_context file = {settings};
+    begin_source(settings);
     for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
         file.keys[setting].name = table[setting].names.key;
         file.keys[setting].is_shell_text = table[setting].type == TYPE_COMMAND;
@@ -259,6 +316,7 @@ static const struct path_rules rules_after_shell = {.expands_home = true};
 static int apply_variables(struct settings *settings, const struct warner *warner)
 {
     int problems = 0;
+    begin_source(settings);
     for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
         struct error error;
         const char *name = table[setting].names.variable;
@@ -279,7 +337,10 @@ int settings_load(struct settings *settings, const char *config_file, const stru
     *settings = (struct settings){0};
     int problems = apply_defaults(settings);
     problems = add_problems(problems, apply_files(settings, config_file, warner));
-    return add_problems(problems, apply_variables(settings, warner));
+    problems = add_problems(problems, apply_variables(settings, warner));
+    /* Flags come next. */
+    begin_source(settings);
+    return problems;
 }
 
 int settings_restore(struct settings *settings, size_t setting, const char *value)
@@ -293,6 +354,20 @@ int settings_apply_flag(struct settings *settings, size_t setting, const char *v
     char origin[CONFIG_NAME_SIZE];
     TEXT_FORMAT(origin, "--%s", table[setting].names.flag);
     return assign(settings, setting, value, rules_after_shell, origin, error);
+}
+
+const char *settings_database_to_read(const struct settings *settings, char room[PATH_MAX])
+{
+    const char *database = settings->database;
+    if (!settings->user_databases || geteuid() == 0 ||
+        (database && faccessat(AT_FDCWD, database, R_OK, AT_EACCESS) == 0))
+        return database;
+    /* The site's file may also be on a disk that only the loader's host has. */
+    bool is_the_sites = (database && errno == EACCES) || !has_default_database(settings);
+    char user[LOGIN_NAME_MAX];
+    user_name(geteuid(), user, sizeof user);
+    bool fits = text_expand(room, PATH_MAX, settings->user_databases, "u", (const char *[]){user});
+    return fits && (is_the_sites || access(room, F_OK) == 0) ? room : database;
 }
 
 /* In the largest unit that keeps it exact. */

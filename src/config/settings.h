@@ -1,6 +1,8 @@
 /* The settings in force: defaults, then files, variables and flags. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/error.h"
 #include "base/number.h"
 #include "config/section_values.h"
@@ -8,7 +10,7 @@
 #include "model/finding.h"
 
 enum {
-    SETTING_COUNT = 11
+    SETTING_COUNT = 12
 };
 
 /* Text is NULL where it is unset. */
@@ -18,6 +20,7 @@ struct settings {
     int64_t interval_ms;    /* 1 or more */
     char *spool_dir;        /* a template that may hold %u; NULL if no home folder is known */
     char *database;         /* NULL if no home folder is known */
+    char *user_databases;   /* a template that holds %u */
     int64_t stall_after_ms; /* 0 turns stall detection off */
     char *on_stall;         /* a command for /bin/sh */
     int64_t on_stall_timeout_ms;
@@ -29,6 +32,7 @@ struct settings {
 
     char *origins[SETTING_COUNT]; /* where each value came from, for `config --verbose` */
     struct section_values section_values;
+    bool inherits_user_databases; /* from a source before the one that is being applied */
 };
 
 struct setting_key {
@@ -62,6 +66,12 @@ const char *settings_value(const struct settings *settings, size_t setting, stru
 
 /* Sets what settings_value() gave, without expanding it again. The origin stays as it is. */
 int settings_restore(struct settings *settings, size_t setting, const char *value);
+
+/*
+ * The database from which the caller's questions are answered: `database`, or their own of
+ * `user_databases`, whose path is then put in `room`.
+ */
+const char *settings_database_to_read(const struct settings *settings, char room[PATH_MAX]);
 
 /* Prints a config file that gives these settings. */
 void settings_print(const struct settings *settings, bool with_origins, FILE *out);

@@ -13,5 +13,7 @@ sources += files(
   'rows.c',
   'schema.c',
   'settle.c',
+  'user_changes.c',
+  'user_copy.c',
   'writer.c',
 )

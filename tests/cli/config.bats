@@ -20,6 +20,7 @@ cgroup_parent = ''
 interval = 1s
 spool_dir = $SPOOL
 database = $DATABASE
+user_databases = ''
 stall_after = 10m
 on_stall = ''
 on_stall_timeout = 30s
@@ -56,7 +57,7 @@ gpu = auto"
         interval | stall_after | on_stall_timeout) value=77s ;;
         stall_command_lines | summary) value=true ;;
         gpu) value=off ;;
-        *) value=/somewhere ;;
+        *) value=/somewhere/%u ;;
         esac
         assert_contains "$(setting "$key" "--${key//_/-}=$value")" "$value"
         assert_contains "$(env "JOBMON_${key^^}=$value" jobmon config | grep "^$key ")" "$value"
@@ -68,7 +69,7 @@ gpu = auto"
 @test "the shipped file changes nothing, and its lines show the true defaults" {
     assert_equal "$(jobmon config --config "$ROOT/etc/jobmon.conf")" "$(jobmon config)"
     sed 's/^#\([a-z]\)/\1/' "$ROOT/etc/jobmon.conf" >all.conf
-    assert_equal "$(jobmon config --config all.conf --on-stall= --cgroup-root= --cgroup-parent=)" \
+    assert_equal "$(jobmon config --config all.conf --on-stall= --cgroup-root= --cgroup-parent= --user-databases=)" \
         "$(jobmon config)"
 }
 

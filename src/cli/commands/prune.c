@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/clock.h"
+#include "cli/commands/load/user_databases.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "spool/claim.h"
@@ -181,6 +182,9 @@ static int run_prune(const struct invocation *invocation)
     if (result == 0 && with_rows && pruning.store)
         result = store_prune_rows(pruning.store, pruning.cutoff_ms, pruning.is_dry_run,
                                   &pruning.rows, &error);
+    if (result == 0 && with_rows && pruning.store && !pruning.is_dry_run)
+        pruning.problems +=
+            user_databases_update(&invocation->settings, pruning.store, &pruning.progress.problems);
     store_close(pruning.store);
     if (!is_quiet && (result == 0 || pruning.folders || pruning.rows))
         say_summary(&pruning, with_rows);
@@ -211,6 +215,6 @@ const struct command prune_command = {
     .example = "jobmon load && jobmon prune --older-than 30d\n"
                "jobmon prune --older-than 730d --rows --dry-run",
     .options = {prune_options},
-    .settings = "spool_dir database",
+    .settings = "spool_dir database user_databases",
     .run = run_prune,
 };

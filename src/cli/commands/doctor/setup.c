@@ -8,6 +8,7 @@
 #include "build_config.h"
 #include "cgroup/create.h"
 #include "cli/commands/doctor/doctor.h"
+#include "cli/commands/load/user_folder.h"
 #include "store/store.h"
 
 static void show_settings(struct sheet *sheet, const struct settings *settings)
@@ -51,7 +52,7 @@ static void check_spool(struct sheet *sheet, const char *template)
 }
 
 /* Describes the database in `status`, on success too. */
-static int describe_database(const char *path, struct error *status)
+static int describe_database(const char *path, bool is_copy, struct error *status)
 {
     if (!path)
         return error_set(status, ENOENT, "there is no home folder to keep it in");
@@ -62,6 +63,10 @@ static int describe_database(const char *path, struct error *status)
     struct store *store = NULL;
     int64_t count = 0;
     int result = store_open(&store, path, STORE_READ, status);
+    if (result == -ENOENT && is_copy) {
+        error_format(status, "the site's loader will make it once you have run a job");
+        return 0;
+    }
     if (result == -ENOENT) {
         error_format(status, "the first `jobmon load` will make it");
         return file_check_can_create_in(folder, status);
@@ -79,16 +84,22 @@ static int describe_database(const char *path, struct error *status)
     return 0;
 }
 
-static void check_database(struct sheet *sheet, const char *path)
+static void check_database(struct sheet *sheet, const struct settings *settings)
 {
     struct error status;
-    int result = describe_database(path, &status);
+    char own[PATH_MAX];
+    const char *path = settings_database_to_read(settings, own);
+    int result = describe_database(path, path == own, &status);
     show_status(sheet, "database", path, result == 0, status.text);
     if (result < 0)
         sheet_problem(sheet,
                       "set database to a jobmon database that you can read, or to a new "
                       "file in a folder that you can write",
                       "The database cannot be used: %s.", status.text);
+    if (settings->user_databases && geteuid() == 0 &&
+        user_folder_check(settings->user_databases, &status) < 0)
+        sheet_problem(sheet, "set user_databases to a place that only root can change",
+                      "The users' databases cannot be kept: %s.", status.text);
 }
 
 static void check_monitor(struct sheet *sheet)
@@ -136,7 +147,7 @@ void doctor_check_setup(struct sheet *sheet, const struct settings *settings)
     sheet_text(sheet, (struct fact_key){.name = "version"}, JOBMON_VERSION);
     sheet_line(sheet, "version", "%s", JOBMON_VERSION);
     check_spool(sheet, settings->spool_dir);
-    check_database(sheet, settings->database);
+    check_database(sheet, settings);
     check_monitor(sheet);
     check_library(sheet, settings);
 }

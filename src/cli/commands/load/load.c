@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands/load/folders.h"
+#include "cli/commands/load/user_databases.h"
 #include "cli/message.h"
 #include "import/history.h"
 #include "spool/reader.h"
@@ -105,6 +106,9 @@ static int run_load(const struct invocation *invocation)
     if (find_source(invocation, &source) != 0 ||
         option_duration_ms(invocation, "lock-timeout", &lock_timeout_ms) != 0)
         return EXIT_USAGE;
+    int status;
+    if (user_databases_take_over_load(invocation, &status))
+        return status;
     struct error error;
     char spool[PATH_MAX] = "";
     if (!invocation->operand_count &&
@@ -124,6 +128,8 @@ static int run_load(const struct invocation *invocation)
     if (result == 0) {
         struct load_counts counts = store_writer_counts(load.writer);
         load.problems += counts.problems;
+        load.problems +=
+            user_databases_update(&invocation->settings, load.store, &load.progress.problems);
         if (!is_quiet)
             say_summary(&load, counts, spool, source != NULL);
     }
@@ -160,6 +166,6 @@ const struct command load_command = {
                "jobmon load --from nextflow trace.txt\n"
                "jobmon load --from cylc ~/cylc-run/demo/run1",
     .options = {load_options},
-    .settings = "spool_dir database",
+    .settings = "spool_dir database user_databases",
     .run = run_load,
 };

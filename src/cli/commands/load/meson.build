@@ -1,4 +1,6 @@
 sources += files(
   'folders.c',
   'load.c',
+  'user_databases.c',
+  'user_folder.c',
 )

@@ -308,8 +308,10 @@ int show_find(const struct settings *settings, const struct show_request *reques
     struct job_filter by_id = filter_by_id(request, COLUMN_job_id);
     set_up(others);
     int result = 0;
-    if (request->job_id && settings->database)
-        result = store_open(&search.store, settings->database, STORE_READ, error);
+    char room[PATH_MAX];
+    const char *database = settings_database_to_read(settings, room);
+    if (request->job_id && database)
+        result = store_open(&search.store, database, STORE_READ, error);
     if (result == 0 && search.store)
         result = store_count_jobs(search.store, &by_id, &search.stored_count, error);
     if (result == 0 || result == -ENOENT)
