@@ -196,12 +196,15 @@ and skipped.
 Prints a row for each job in the database, oldest first. A table has the latest
 20 rows and the columns that fit; CSV and JSON have them all.
 
-*--format* table|csv|json|html
-	See *OUTPUT*. html is one page with charts, which works offline.
+*--format* table|csv|json|html|prometheus
+	See *OUTPUT*. html is one page with charts, which works offline. prometheus
+	needs *--by*.
 
 *--by* _KEY_[,_KEY_...]
 	Print a row for each group, and in a table box plots too. A _KEY_ is a job's
-	column, *day* (the local date of its start) or *tag:*_NAME_.
+	column; the *day*, *week* or *month* of its start; *stem*, its name with \*
+	for each number or id; *finding*, under which it counts once for each of its
+	findings; or *tag:*_NAME_.
 
 *--plot* max_rss_bytes|cpu_time_ms|wall_ms
 	The figure that the box plots show. Default: memory.
@@ -219,6 +222,9 @@ its threads at a stall. _JOB_ is a job folder, or an id in the database or the
 spool, so it may still be running. A task of a Slurm array is also found by its
 own number. Of several rows with one id, *show* takes the latest whole job and
 lists the others.
+
+Given an array's id, it prints the tasks' states, the spread of their memory and
+time, and the outliers. CSV then has a row for each task.
 
 Nodes, programs, phases and steps each get a table, unless it would only repeat
 the job's figures. What ran on several nodes has one line, with the sum of their
@@ -266,9 +272,9 @@ across users and workflows unless you filter them.
 A job with GPUs is also told how many it needs, and with how much memory. It
 keeps enough CPUs to feed them.
 
-*--for* slurm|pbs|cylc|nextflow|snakemake
-	Print lines to paste into that system's files. Slurm's assume one task: for
-	several, divide the CPUs among them.
+*--for* slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake
+	Print lines to paste into that system's files. They keep to the terms that the
+	job used: its tasks, and memory for each node or for each CPU.
 
 *--format* table|csv|json
 	See *OUTPUT*.
@@ -390,19 +396,36 @@ For *start*, *watch* and *run*.
 For *report*, *show*, *top*, *suggest* and *compare*. They match exactly. A job
 must pass every filter, but repeats of one are alternatives.
 
-*--name* _NAME_, *--job-id* _ID_, *--user* _USER_, *--host* _HOST_, *--workflow* _NAME_
+*--name* _NAME_, *--family* _NAME_, *--job-id* _ID_, *--host* _HOST_
 	Only jobs with this value.
 
+*--user* _USER_, *--account* _NAME_, *--partition* _NAME_, *--qos* _NAME_, *--cluster* _NAME_, *--array-id* _ID_
+	Only jobs with this value, or with one of a list separated by commas.
+
+*--workflow* _NAME_
+	Only jobs of this workflow, or of its runs such as _NAME_/run1.
+
 *--state* running|succeeded|failed|oom|timeout|cancelled|ended|lost
-	Only jobs in this state. See *STATES*.
+	Only jobs in this state, or in one of a list. See *STATES*.
+
+*--finding* _KIND_
+	Only jobs with this finding, or with one of a list. See *FINDINGS*.
 
 *--tag* _KEY_[=_VALUE_]
 	Only jobs with this tag, or with this value of it. Repeats are alternatives
 	even if their keys differ.
 
+*--all-tags*
+	A job must match *--tag* for every key. Values of one key stay alternatives.
+
 *--since* _WHEN_, *--until* _WHEN_
 	Only jobs started at or after then, or before then. A date includes its
 	whole day.
+
+*--during* _PERIOD_
+	Only jobs that ran at any time in a local year, month (2026-11) or date, or
+	in _FROM_.._TO_. Each end is one of those or a _WHEN_, and may be left out.
+	Sums of hours count only the share of each job that lies inside.
 
 ## List options
 
@@ -410,7 +433,8 @@ For *report* and *top*.
 
 *--columns* _LIST_
 	These columns, separated by commas. *all* is every column, and +_LIST_ adds
-	to the default. A report of jobs also takes *day* and *tag:*_NAME_.
+	to the default. A report of jobs also takes *day*, *week*, *month*, *stem*
+	and *tag:*_NAME_.
 
 *--sort* _LIST_
 	Sort by these columns. -_COLUMN_ puts the highest first. Unknown comes last.
@@ -593,6 +617,9 @@ these kinds:
 
 *idle-memory*
 	It used at most a quarter of the memory that it asked for, and left 8 GiB.
+
+*idle-time*
+	It ran for at most a tenth of its time limit, and left two hours.
 
 *idle-gpus*
 	Some of its GPUs, or all, did no work.
@@ -984,7 +1011,7 @@ highest _max_gpu_memory_bytes_.
 ## Group columns
 
 A row of *report --by* has its keys and these. Runs of scope _shared_ or
-_partial_ do not count towards efficiencies and hours.
+_partial_ do not count towards efficiencies and unused hours.
 
 *runs*
 	Its rows. A step is left out if its whole job is there, except with *--by
@@ -1014,7 +1041,8 @@ _partial_ do not count towards efficiencies and hours.
 	GiB asked for times hours, and the part above each run's peak.
 
 *memory_basis*
-	_jobmon_, _cylc_ or _sacct_ if every memory figure is from there, else _mixed_.
+	_jobmon_, or a history such as _sacct_, if every memory figure is from there.
+	Else _mixed_.
 
 *shared_runs*, *partial_runs*
 	Runs with that scope.
@@ -1031,6 +1059,10 @@ _partial_ do not count towards efficiencies and hours.
 
 *max_gpu_memory_bytes*, *gpu_energy_j*
 	The highest peak on one GPU, and the GPUs' joules if every run's are known.
+
+*unmeasured_cpu_runs*
+	Runs whose CPUs a scheduler's history gives, but whose use of them is unknown.
+	They count only in *core_hours*.
 
 ## Top columns
 
@@ -1057,6 +1089,9 @@ _partial_ do not count towards efficiencies and hours.
 
 *max_gpu_memory_bytes*, *gpu_memory_limit_bytes*
 	The same.
+
+*account*, *partition*, *qos*, *array_id*
+	As for a job.
 
 *gpu_rate*, *gpu_memory_bytes*, *gpu_power_w*
 	At the end of the series: the GPUs in use, the memory of the fullest, and
@@ -1163,7 +1198,8 @@ json
 
 prometheus
 	For the textfile collector of node_exporter: a jobmon_job\_\* metric for each
-	of *top*'s figures, in bytes and seconds, each with a line of help.
+	of *top*'s figures, in bytes and seconds, each with a line of help. From
+	*report --by*, the totals of finished jobs, with the keys as labels.
 
 Any SQLite client can read the database. The views _jobs_ and _job_parts_ and
 the table _job_tags_, which join on _row_id_, are stable; the rest is not.

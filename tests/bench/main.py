@@ -19,13 +19,17 @@ PARTS: dict[str, Callable[[], None]] = {
     "crowd": monitors.crowd,
     "million": history.million,
     "folders": history.folders,
+    "finished": history.finished_folders,
     "files": monitors.file_operations,
 }
+# It needs 8 GB of disk and a quarter of an hour, so it runs only by name.
+LONG_PARTS: dict[str, Callable[[], None]] = {"ten-million": history.ten_million}
 
 
 def main(names: list[str]) -> int:
-    if not set(names) <= PARTS.keys():
-        print(f"usage: tools/bench [{'|'.join(PARTS)}]...\n       tools/bench accuracy")
+    parts = PARTS | LONG_PARTS
+    if not set(names) <= parts.keys():
+        print(f"usage: tools/bench [{'|'.join(parts)}]...\n       tools/bench accuracy")
         return 0 if names == ["--help"] else 2
     header()
     for name in names or PARTS:
@@ -35,7 +39,7 @@ def main(names: list[str]) -> int:
             os.environ.update(
                 XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch, LC_ALL="C.UTF-8", TZ="UTC"
             )
-            PARTS[name]()
+            parts[name]()
     return 0
 
 
