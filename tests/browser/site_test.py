@@ -30,7 +30,12 @@ def site_job(n: int) -> str:
 
 @functools.cache
 def site(folder: Path) -> Database:
-    return loaded(folder / "site", [site_job(n) for n in range(40)])
+    """The use of the job from sacct is unknown."""
+    export = [
+        "JobID|JobName|User|Account|State|Start|Elapsed|AllocCPUS|ReqMem",
+        "77|blank|user9|a|COMPLETED|2025-12-05T10:00:00|07:00:00|11|8G",
+    ]
+    return loaded(folder / "site", [site_job(n) for n in range(40)], export)
 
 
 def group_rows(page: Browser, selector: str = "tr") -> list[dict[str, str]]:
@@ -127,7 +132,7 @@ def test_one_users_report_has_none_of_a_sites_controls(page: Browser):
     lines = [f"{job} name=n{day} started=2026-01-{day:02}" for day in (5, 6, 20)]
     database = loaded(page.folder / "plain-user", lines)
     # Weeks can be told apart only in the second.
-    for until, buttons in ("2026-01-10", []), ("2026-01-31", ["More filters"]):
+    for until, controls in ("2026-01-10", ["name"]), ("2026-01-31", ["name", "More filters"]):
         page.open(database.page("--until", until))
-        expect(page.shown("#filters :is(select, button, [type=date])"), ["name", *buttons])
+        expect(page.shown("#filters :is(select, button, [type=date])"), controls)
         expect(len(page.texts("#views button")), 4)
