@@ -6,20 +6,19 @@
 #include "analysis/gpu_facts.h"
 #include "analysis/job_facts.h"
 #include "base/array.h"
-#include "sched/scheduler.h"
 
 struct column_set run_columns(void)
 {
-    return COLUMN_SET(COLUMN_name, COLUMN_step, COLUMN_scheduler, COLUMN_array_index, COLUMN_state,
-                      COLUMN_exit_status, COLUMN_started, COLUMN_wall_ms, COLUMN_time_limit_ms,
-                      COLUMN_cpus, COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
-                      COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
-                      COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
-                      COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
-                      COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes,
-                      COLUMN_crowded_ms, COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms,
-                      COLUMN_gpus, COLUMN_gpus_used, COLUMN_gpu_busy_ms,
-                      COLUMN_max_gpu_memory_bytes, COLUMN_gpu_memory_limit_bytes);
+    return COLUMN_SET(
+        COLUMN_name, COLUMN_step, COLUMN_scheduler, COLUMN_cycle, COLUMN_limited_span_ms,
+        COLUMN_cgroup, COLUMN_state, COLUMN_exit_status, COLUMN_started, COLUMN_wall_ms,
+        COLUMN_time_limit_ms, COLUMN_cpus, COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
+        COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope, COLUMN_memory_source,
+        COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit, COLUMN_cpu_quota,
+        COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills, COLUMN_monitored_ms,
+        COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes, COLUMN_crowded_ms,
+        COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms, COLUMN_gpus, COLUMN_gpus_used,
+        COLUMN_gpu_busy_ms, COLUMN_max_gpu_memory_bytes, COLUMN_gpu_memory_limit_bytes);
 }
 
 static void set_figure(struct run *run, enum resource resource, int64_t value,
@@ -37,6 +36,22 @@ static bool ran_out_of_memory(const struct job *job)
     return job->state == STATE_OOM || job->totals[METRIC_OOM_KILLS] > 0 ||
            (died_unexplained && source_is_monitor(job->memory_source) &&
             job_memory_efficiency(job) >= 0.9);
+}
+
+/*
+ * A history polls, and its first poll finds only the shell. That is all that it has of a run which
+ * ends before the second, unless a large figure shows that the site polls more often. And no
+ * program keeps CPUs busy in less than a MiB for each.
+ */
+static bool shows_only_shell(const struct job *job)
+{
+    int64_t poll_ms = sources[job->memory_source].memory_poll_ms;
+    if (!poll_ms || job->max_rss_bytes <= 0 || job->wall_ms < 0)
+        return false;
+    if (job->wall_ms < poll_ms)
+        return job->max_rss_bytes < 64 * MIB;
+    double busy_cpus = (double)MAX(job->totals[METRIC_CPU], 0) / (double)job->wall_ms;
+    return (double)job->max_rss_bytes * (double)MAX(job->nodes, 1) < busy_cpus * MIB;
 }
 
 static void take_memory(struct run *run, const struct job *job, enum figure_quality quality)
@@ -64,6 +79,19 @@ static void take_wall(struct run *run, const struct job *job, enum figure_qualit
         set_figure(run, RESOURCE_WALL, MAX(job->wall_ms, job->time_limit_ms), FIGURE_KILLED);
     else
         set_figure(run, RESOURCE_WALL, job->wall_ms, quality);
+}
+
+static void take_engine_time(struct run *run, const struct job *job)
+{
+    if (run->is_step || job->wall_ms < 0 || run->quality[RESOURCE_WALL] == FIGURE_KILLED)
+        return;
+    if (job->limited_span_ms >= 0) {
+        run->engine_ms = (uint32_t)MIN(MAX(job->limited_span_ms - job->wall_ms, 0), INT32_MAX);
+    } else if (job->cycle[0] && job_was_monitored_throughout(job)) {
+        /* Cylc's work around a script has taken 53 s on a busy host. */
+        run->engine_ms = MINUTE_MS;
+        run->guesses_engine_time = true;
+    }
 }
 
 static void raise_least_cpus(struct run *run, double cpus, enum cpu_reason reason)
@@ -114,7 +142,6 @@ static void take_gpus(struct run *run, const struct job *job, enum figure_qualit
 
 struct run run_of_job(const struct job *job)
 {
-    const struct scheduler *scheduler = scheduler_named(job->scheduler);
     bool is_step = job->step[0];
     bool misses_nodes = !is_step && job_misses_nodes(job) && job->nodes_seen > 0;
     double to_all_nodes = misses_nodes ? (double)job->nodes / (double)job->nodes_seen : 1;
@@ -127,35 +154,38 @@ struct run run_of_job(const struct job *job)
         .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
         .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
         .sequence = (uint32_t)job->row_id,
-        .array_index = (int32_t)MIN(MAX(job->array_index, -1), INT32_MAX),
+        .size = NAN,
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
         .is_step = is_step,
-        .memory_warning = scheduler->memory_warning,
-        .uses_select = scheduler->uses_select,
+        .lacks_status = job->state == STATE_ENDED && !is_known(job->exit_status),
+        .shows_only_shell = shows_only_shell(job) && !ran_out_of_memory(job),
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,
-        /* sacct's other partial rows are the periods of a resized job, which are `ended`. */
-        .lacks_step_totals = job->scope == SCOPE_PARTIAL && job->state != STATE_ENDED &&
-                             source_is_batch_system(job->memory_source) &&
-                             !source_is_monitor(job->cpu_source),
+        .is_tree = job_was_measured_as_tree(job),
         .is_running = job->state == STATE_RUNNING,
         /* A row without CPU time is from a history, and the coarsest counts in seconds. */
         .resolution_ms = (uint16_t)(job->cpu_source ? MAX(sources[job->cpu_source].resolution_ms, 1)
                                                     : SECOND_MS),
     };
+    /* sacct's other partial rows are the periods of a resized job, which are `ended`. */
+    bool lacks_only_memory = job->scope == SCOPE_PARTIAL && job->state != STATE_ENDED &&
+                             source_is_batch_system(job->memory_source) &&
+                             !source_is_monitor(job->cpu_source);
+    run.lacks_step_totals = lacks_only_memory && job->memory_source == SOURCE_SACCT;
     /* The script lasts as long as the job, whatever its other nodes did. */
     bool lacks_only_nodes = misses_nodes && job_was_monitored_throughout(job);
     bool is_whole = job_seems_to_have_finished(job) && job->scope != SCOPE_SHARED &&
-                    (job->scope != SCOPE_PARTIAL || run.lacks_step_totals || lacks_only_nodes) &&
+                    (job->scope != SCOPE_PARTIAL || lacks_only_memory || lacks_only_nodes) &&
                     !ran_out_of_memory(job) && !job_ran_out_of_time(job);
     enum figure_quality quality = is_whole ? FIGURE_MEASURED : FIGURE_AT_LEAST;
     take_wall(&run, job, quality);
     quality = job->scope == SCOPE_SHARED ? FIGURE_NONE : quality;
-    bool misses_memory = misses_nodes || run.lacks_step_totals;
+    bool misses_memory = misses_nodes || lacks_only_memory || run.shows_only_shell;
     take_memory(&run, job, misses_memory ? MIN(quality, FIGURE_AT_LEAST) : quality);
     /* An idle first node says nothing about the others. */
     set_figure(&run, RESOURCE_CPU_TIME, job->totals[METRIC_CPU],
                misses_nodes ? MIN(quality, FIGURE_AT_LEAST) : quality);
+    take_engine_time(&run, job);
     take_least_cpus(&run, job);
     take_gpus(&run, job, quality);
     return run;
@@ -186,7 +216,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct named_runs *)a)->name, ((const struct named_runs *)b)->name);
 }
 
-static int compare_starts(const void *left, const void *right)
+int run_compare_starts(const void *left, const void *right)
 {
     const struct run *a = left;
     const struct run *b = right;
@@ -195,14 +225,35 @@ static int compare_starts(const void *left, const void *right)
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
+static int compare_users(const void *left, const void *right)
+{
+    int order =
+        compare_numbers(((const struct run *)left)->user, ((const struct run *)right)->user);
+    return order ? order : run_compare_starts(left, right);
+}
+
+size_t runs_of_first_user(const struct run *runs, size_t count)
+{
+    size_t taken = 1;
+    while (taken < count && runs[taken].user == runs[0].user)
+        taken++;
+    return taken;
+}
+
 static void drop_steps_beside_jobs(struct named_runs *group)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        if (!group->runs[i].is_step)
-            group->runs[kept++] = group->runs[i];
+    for (size_t first = 0, end; first < group->count; first = end) {
+        end = first + runs_of_first_user(group->runs + first, group->count - first);
+        bool has_jobs = false;
+        for (size_t i = first; i < end; i++)
+            has_jobs |= !group->runs[i].is_step;
+        for (size_t i = first; i < end; i++) {
+            if (!has_jobs || !group->runs[i].is_step)
+                group->runs[kept++] = group->runs[i];
+        }
     }
-    group->count = kept ? kept : group->count;
+    group->count = kept;
 }
 
 void runs_by_name_finish(struct runs_by_name *all)
@@ -210,8 +261,8 @@ void runs_by_name_finish(struct runs_by_name *all)
     if (all->count)
         qsort(all->groups, all->count, sizeof *all->groups, compare_names);
     for (size_t i = 0; i < all->count; i++) {
+        qsort(all->groups[i].runs, all->groups[i].count, sizeof(struct run), compare_users);
         drop_steps_beside_jobs(&all->groups[i]);
-        qsort(all->groups[i].runs, all->groups[i].count, sizeof(struct run), compare_starts);
     }
 }
 

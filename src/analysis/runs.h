@@ -39,20 +39,26 @@ struct run {
     float cpus;                 /* asked for, on all nodes; or NAN */
     float least_cpus;           /* that it needs, where its CPU time says too little; or 0 */
     uint32_t sequence;          /* orders runs that started together */
-    const char *memory_warning; /* its scheduler's, or NULL */
-    int32_t array_index;        /* or -1 */
-    uint32_t nodes;             /* 1 if unknown */
+    uint32_t submission;        /* the same for the tasks of one array or workflow run; else 0 */
+    uint32_t user, terms;       /* their numbers, where advice has gathered them */
+    uint32_t engine_ms; /* what its time limit covers beyond its wall time, such as staging */
+    float size;         /* of its input, or NAN */
+    uint32_t nodes;     /* 1 if unknown */
     uint16_t gpus, gpus_needed; /* on each node; 0 without GPUs, or where its use is unknown */
     uint16_t gpu_limit_gib;     /* the memory of a GPU, rounded up; or 0 */
     uint8_t quality[RESOURCE_COUNT];
     uint8_t memory_basis;
     uint8_t side; /* of a comparison */
     bool is_step;
-    bool uses_select;
+    bool lacks_status;     /* it ended, but whether well is unknown */
+    bool ended_early;      /* that too, and so soon that it may have crashed */
+    bool shows_only_shell; /* its source's polls missed its programs' memory */
+    bool guesses_engine_time;
     bool misses_nodes;
     bool lacks_state;
     bool lacks_step_totals; /* sacct gave one task's memory for a step of several */
     bool is_running;
+    bool is_tree; /* measured as a process tree, for want of a cgroup */
     uint8_t least_cpus_reason;
     bool used_no_gpu, starved_gpus;
     uint16_t resolution_ms; /* of its times */
@@ -61,6 +67,9 @@ struct run {
 /* What run_of_job() reads, with the name. */
 struct column_set run_columns(void);
 struct run run_of_job(const struct job *job);
+
+/* For qsort(). */
+int run_compare_starts(const void *left, const void *right);
 
 struct named_runs {
     char *name;
@@ -79,9 +88,13 @@ struct runs_by_name {
 int runs_by_name_add(struct runs_by_name *all, const char *name, const struct run *run);
 
 /*
- * Puts names in byte order and each name's runs in the order of their starts. Where a name has
- * whole jobs, its steps are dropped, as they are parts of those. Nothing may be added afterwards.
+ * Puts names in byte order, and each name's runs in the order of their users and then their starts.
+ * Where a user has whole jobs of a name, the steps of that name are dropped, as they are parts of
+ * those. Nothing may be added afterwards.
  */
 void runs_by_name_finish(struct runs_by_name *all);
+
+/* How many of these runs, from the first on, are one user's. */
+size_t runs_of_first_user(const struct run *runs, size_t count);
 
 void runs_by_name_free(struct runs_by_name *all);

@@ -44,11 +44,11 @@ field() {
 
 @test "suggest goes by the order of starts, not of loading, and obeys filters" {
     {
-        runs 20 name=model started=2025-06-01 user=b
-        runs 20 name=model max_rss_bytes=8G user=a
+        runs 20 name=model started=2025-06-01 host=b
+        runs 20 name=model max_rss_bytes=8G host=a
     } | fill
     assert_between "$(field '.[0].memory_bytes' suggest)" 1024*MiB 1200*MiB
-    assert_between "$(field '.[0].memory_bytes' suggest --user a)" 8192*MiB 9600*MiB
+    assert_between "$(field '.[0].memory_bytes' suggest --host a)" 8192*MiB 9600*MiB
 }
 
 @test "suggest says when runs are few, killed, unfinished or from sacct" {
@@ -93,7 +93,7 @@ field() {
     run --separate-stderr jobmon suggest --format json
     assert_status 0
     assert_equal "$(jq length <<<"$output")" 0
-    run jobmon suggest --for lsf
+    run jobmon suggest --for cron
     assert_status 2
     run jobmon suggest --for slurm --format csv
     assert_status 2

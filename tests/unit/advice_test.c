@@ -30,9 +30,22 @@ static void begin_with(size_t count, double memory_bytes)
     add_alike(count, memory_bytes);
 }
 
+static struct advice advice_for(const struct run *some, size_t count,
+                                const struct advice_options *options)
+{
+    static const struct request_terms terms;
+    struct subject subject = {.runs = some, .count = count, .terms = &terms};
+    struct advice advice;
+    assert_int_equal(advise(&subject, options, &advice), 0);
+    return advice;
+}
+
+static const struct advice_options plainly;
+static const struct advice_options with_retries = {.with_retries = true};
+
 static struct advice advice_now(void)
 {
-    return advise(runs, run_count);
+    return advice_for(runs, run_count, &plainly);
 }
 
 static int64_t memory_now(void)
@@ -42,7 +55,7 @@ static int64_t memory_now(void)
 
 static bool remarks_hold(const char *part)
 {
-    char text[1024];
+    char text[ADVICE_REMARKS_SIZE];
     struct advice advice = advice_now();
     advice_remarks(&advice, text, sizeof text);
     return strstr(text, part);
@@ -156,14 +169,219 @@ TEST(follows_a_lasting_fall_but_not_a_short_one)
     assert_in_range(followed, 198, 200);
 }
 
-TEST(an_array_ordered_by_size_is_no_fall)
+static void add_array(uint32_t submission, size_t count, double memory_bytes)
 {
-    for (run_count = 0; run_count < 60;) {
-        struct job *job = finished_job(run_count < 30 ? 8 * GIB : GIB, HOUR_MS);
-        job->array_index = (int64_t)run_count;
-        add(job);
+    add_alike(count, memory_bytes);
+    for (size_t i = run_count - count; i < run_count; i++)
+        runs[i].submission = submission;
+}
+
+TEST(the_order_of_an_arrays_tasks_changes_little)
+{
+    int64_t advised[2];
+    for (int is_rising = 0; is_rising < 2; is_rising++) {
+        for (run_count = 0; run_count < 2000;) {
+            double share = (double)(is_rising ? run_count + 1 : 2000 - run_count) / 2000;
+            add_array(1, 1, share * 8 * GIB);
+        }
+        advised[is_rising] = memory_now();
+        assert_true(isnan(advice_now().fitted));
     }
+    assert_in_range(advised[0], 8 * GIB * 11 / 10, 8 * GIB * 12 / 10);
+    assert_in_range(advised[1], 8 * GIB * 11 / 10, 8 * GIB * 12 / 10);
+}
+
+TEST(arrays_show_a_fall_but_single_runs_after_them_do_not)
+{
+    run_count = 0;
+    for (uint32_t array = 1; array <= 20; array++) {
+        add_array(array, 1, 8 * GIB);
+        add_array(array, 49, GIB);
+    }
+    size_t before = run_count;
+    add_alike(15, GIB);
     assert_true(memory_now() > 8 * GIB);
+
+    run_count = before;
+    for (uint32_t array = 21; array <= 40; array++)
+        add_array(array, 50, GIB);
+    assert_true(memory_now() < 2 * GIB);
+}
+
+/* A log-normal body, of which a tenth is stretched by a Pareto tail. */
+static double draw_heavy(uint64_t *seed, double deviation, double tail)
+{
+    return noise(seed, deviation) * (uniform(seed) < 0.1 ? pow(uniform(seed), -tail) : 1);
+}
+
+TEST(a_first_try_saves_on_heavy_tails)
+{
+    static const struct {
+        double deviation, tail;
+    } shapes[] = {{0.03, 0}, {0.1, 0.2}, {0.1, 0.5}, {0.3, 0.2}, {0.6, 0.5}};
+    for (size_t shape = 0; shape < ARRAY_LENGTH(shapes); shape++) {
+        double used = 0, asked[2] = {0}, killed[2] = {0};
+        const int trials = 100, tasks = 100;
+        for (int trial = 0; trial < trials; trial++) {
+            uint64_t seed = (uint64_t)trial * 7919;
+            for (run_count = 0; run_count < (size_t)tasks;)
+                add_array(1, 1,
+                          GIB * draw_heavy(&seed, shapes[shape].deviation, shapes[shape].tail));
+            struct advice advice = advice_for(runs, run_count, &with_retries);
+            assert_true(advice.first_memory_bytes <= advice.memory.amount);
+            for (int task = 0; task < tasks; task++) {
+                double need = GIB * draw_heavy(&seed, shapes[shape].deviation, shapes[shape].tail);
+                used += need;
+                for (int retries = 0; retries < 2; retries++) {
+                    double full = (double)advice.memory.amount;
+                    double request = retries ? (double)advice.first_memory_bytes : full;
+                    killed[retries] += need > request;
+                    asked[retries] += request;
+                    while (need > request)
+                        asked[retries] += request = request < full ? full : 2 * request;
+                }
+            }
+        }
+        double count = trials * tasks;
+        print_message(
+            "# deviation %g, tail %g: plain uses %.0f%% and kills %.1f%%; a first try uses "
+            "%.0f%% and retries %.1f%%\n",
+            shapes[shape].deviation, shapes[shape].tail, 100 * used / asked[0],
+            100 * killed[0] / count, 100 * used / asked[1], 100 * killed[1] / count);
+        assert_true(killed[0] < 0.01 * count && killed[1] < 0.1 * count);
+        assert_true(asked[1] < 0.99 * asked[0]);
+    }
+}
+
+static int64_t first_try_now(void)
+{
+    return advice_for(runs, run_count, &with_retries).first_memory_bytes;
+}
+
+TEST(a_first_try_suits_the_common_size)
+{
+    run_count = 0;
+    add_array(1, 90, GIB);
+    add_array(1, 10, 10 * GIB);
+    assert_in_range(first_try_now(), GIB + 1, GIB * 11 / 10);
+    assert_false(is_known(advice_now().first_memory_bytes));
+
+    /* Crashes are no small runs. */
+    begin_with(20, 10 * GIB);
+    struct job *job = finished_job(GIB, HOUR_MS);
+    job->state = STATE_FAILED;
+    while (run_count < 500)
+        add(job);
+    assert_true(first_try_now() > 10 * GIB);
+
+    /* Most runs were killed at a limit that the few small ones fit. */
+    job = finished_job(GIB, HOUR_MS);
+    job->state = STATE_OOM;
+    job->memory_limit_bytes = 2 * GIB;
+    for (run_count = 0; run_count < 50;)
+        add(job);
+    add_alike(5, GIB);
+    assert_int_equal(first_try_now(), memory_now());
+}
+
+struct growth {
+    const char *name;
+    double base_mib, factor, exponent;
+    double deviation;
+    int repeats, least_passes;
+};
+
+static double need_at(const struct growth *growth, double size)
+{
+    return (growth->base_mib + growth->factor * pow(size, growth->exponent)) * MIB;
+}
+
+static void add_of_size(double size, double memory_bytes)
+{
+    add_alike(1, memory_bytes);
+    runs[run_count - 1].size = (float)size;
+}
+
+static struct advice advice_at_640(const struct growth *growth, uint64_t seed)
+{
+    static const struct advice_options options = {.scale_tag = "size", .size = 640};
+    run_count = 0;
+    for (int repeat = 0; repeat < growth->repeats; repeat++) {
+        for (int size = 20; size <= 160; size *= 2)
+            add_of_size(size, need_at(growth, size) * noise(&seed, growth->deviation));
+    }
+    return advice_for(runs, run_count, &options);
+}
+
+TEST(a_formula_reaches_four_times_the_largest_size)
+{
+    static const struct growth growths[] = {
+        {"straight", 2, 1, 1, 0, 1, 995},
+        {"straight", 2, 1, 1, 0.02, 1, 985},
+        {"straight", 2, 1, 1, 0.05, 1, 900},
+        {"straight", 2, 1, 1, 0.05, 3, 930},
+        {"straight", 2, 1, 1, 0.10, 3, 740},
+        {"straight", 2, 1, 1, 0.10, 10, 740},
+        {"straight from 1000 MiB", 1000, 5, 1, 0.02, 3, 930},
+        {"power of 1.2", 50, 2, 1.2, 0.02, 3, 985},
+        {"square", 50, 0.1, 2, 0, 1, 995},
+        {"square", 50, 0.1, 2, 0.02, 1, 930},
+        {"square", 50, 0.1, 2, 0.02, 3, 985},
+        {"square", 50, 0.1, 2, 0.05, 3, 890},
+        {"square root", 50, 100, 0.5, 0, 1, 995},
+        {"square root", 50, 100, 0.5, 0.02, 3, 960},
+    };
+    bool all_pass = true;
+    for (const struct growth *growth = growths; growth < growths + ARRAY_LENGTH(growths);
+         growth++) {
+        int fitting = 0, passes = 0;
+        for (uint64_t trial = 0; trial < SEEDS; trial++) {
+            uint64_t seed = ~trial;
+            double need = need_at(growth, 640) * noise(&seed, growth->deviation);
+            double advised = (double)advice_at_640(growth, trial * 7919).memory.amount;
+            fitting += advised >= need;
+            passes += advised >= need && advised <= 1.5 * need;
+        }
+        print_message("# %s, deviation %g, %d runs: of %d, %d fit, and %d within 1.5 times\n",
+                      growth->name, growth->deviation, 4 * growth->repeats, SEEDS, fitting, passes);
+        all_pass &= passes >= growth->least_passes && fitting >= SEEDS * 95 / 100;
+    }
+    assert_true(all_pass);
+}
+
+TEST(a_size_that_explains_nothing_gives_the_constant)
+{
+    for (int repeats = 1; repeats <= 9; repeats *= 3) {
+        int constants = 0;
+        for (uint64_t trial = 0; trial < SEEDS; trial++) {
+            struct growth flat = {"flat", 500, 0, 1, 0.05 * (double)(trial % 5), repeats};
+            struct advice advice = advice_at_640(&flat, trial * 7919);
+            constants +=
+                advice.memory_scaling.formula.factor == 0 && advice.memory.amount == memory_now();
+        }
+        print_message("# flat, %d runs: of %d, %d get the constant\n", 4 * repeats, SEEDS,
+                      constants);
+        assert_true(constants >= SEEDS * 97 / 100);
+    }
+}
+
+TEST(a_formula_covers_kills_and_takes_a_first_try)
+{
+    static const struct advice_options options = {true, "size", 100};
+    run_count = 0;
+    for (int size = 10; size <= 400; size += 10)
+        add_of_size(size, size * 10.0 * MIB);
+    struct advice advice = advice_for(runs, run_count, &options);
+    assert_in_range(advice.memory.amount, 1100 * MIB, 1200 * MIB);
+    assert_in_range(advice.first_memory_bytes, 1000 * MIB, advice.memory.amount - 1);
+    assert_true(advice.fitted > 0.9 && advice.fitted > advice_now().fitted);
+
+    struct job *job = finished_job(GIB, HOUR_MS);
+    job->state = STATE_OOM;
+    job->memory_limit_bytes = 2 * GIB;
+    add(job);
+    runs[run_count - 1].size = 100;
+    assert_true(advice_for(runs, run_count, &options).memory.amount >= 3 * GIB);
 }
 
 TEST(clearly_exceeds_a_limit_that_killed)
@@ -235,7 +453,7 @@ TEST(doubtful_runs_never_lower_the_advice)
                 add(job);
             }
         }
-        struct advice plain = advise(whole, whole_count);
+        struct advice plain = advice_for(whole, whole_count, &plainly);
         struct advice mixed = advice_now();
         assert_true(mixed.memory.amount >= plain.memory.amount);
         assert_true(mixed.wall.amount >= plain.wall.amount);
@@ -456,7 +674,13 @@ int main(void)
         cmocka_unit_test(keeps_ahead_of_growth),
         cmocka_unit_test(a_step_up_is_not_growth),
         cmocka_unit_test(follows_a_lasting_fall_but_not_a_short_one),
-        cmocka_unit_test(an_array_ordered_by_size_is_no_fall),
+        cmocka_unit_test(the_order_of_an_arrays_tasks_changes_little),
+        cmocka_unit_test(arrays_show_a_fall_but_single_runs_after_them_do_not),
+        cmocka_unit_test(a_first_try_saves_on_heavy_tails),
+        cmocka_unit_test(a_first_try_suits_the_common_size),
+        cmocka_unit_test(a_formula_reaches_four_times_the_largest_size),
+        cmocka_unit_test(a_size_that_explains_nothing_gives_the_constant),
+        cmocka_unit_test(a_formula_covers_kills_and_takes_a_first_try),
         cmocka_unit_test(clearly_exceeds_a_limit_that_killed),
         cmocka_unit_test(a_ceiling_above_says_nothing_of_the_jobs_own_limit),
         cmocka_unit_test(a_timeout_raises_the_time_unless_the_job_hung),

@@ -1,32 +1,28 @@
-/* Advice for one name: which runs count, its CPUs, the back-test and the savings. */
+/* Advice for one subject: which runs count, its CPUs, the back-test and the savings. */
 #include "analysis/advice/advice.h"
 
+#include "analysis/advice/replay.h"
+#include "analysis/advice/submissions.h"
+
 enum {
-    ENOUGH_OF_A_BASIS = 5,
-    RUNS_FOR_BASIS = 20,
-    RUNS_FOR_NODES = 9,
-    RUNS_FOR_CPUS = 40,
+    SUBMISSIONS_FOR_NODES = 9,
+    SUBMISSIONS_FOR_CPUS = 40,
 };
 
-/* Room for page tables, the kernel's other memory, and the cache of the program's own files. */
-static const struct need_margin memory_margin = {
-    0.10, 16 * MIB, {MIB, 4 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, GIB}};
-static const struct need_margin wall_margin = {
-    0.15, 10 * SECOND_MS, {SECOND_MS, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS}};
-
-static bool has_quality(const struct run *run, enum figure_quality least)
+static bool tells_of_a_need(const struct run *run)
 {
-    return run->quality[RESOURCE_MEMORY] >= least || run->quality[RESOURCE_WALL] >= least ||
-           run->quality[RESOURCE_CPU_TIME] >= least;
+    return run->quality[RESOURCE_MEMORY] >= FIGURE_KILLED ||
+           run->quality[RESOURCE_WALL] >= FIGURE_KILLED ||
+           run->quality[RESOURCE_CPU_TIME] >= FIGURE_KILLED;
 }
 
-/* The latest run with the commonest number of nodes among recent runs. Advice is for that. */
+/* The latest run with the commonest number of nodes among recent ones. Advice is for that. */
 static const struct run *typical_run(const struct run *runs, size_t count)
 {
-    const struct run *recent[RUNS_FOR_NODES];
+    const struct run *recent[SUBMISSIONS_FOR_NODES];
     size_t taken = 0;
-    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_NODES;) {
-        if (has_quality(&runs[i], FIGURE_KILLED))
+    for (size_t i = count; i-- > 0 && taken < SUBMISSIONS_FOR_NODES;) {
+        if (tells_of_a_need(&runs[i]) && !(taken && same_submission(recent[taken - 1], &runs[i])))
             recent[taken++] = &runs[i];
     }
     const struct run *typical = &runs[count - 1];
@@ -43,112 +39,66 @@ static const struct run *typical_run(const struct run *runs, size_t count)
     return typical;
 }
 
-/* Among the latest runs, the most trusted basis that has enough, else the one that has most. */
-static enum memory_basis choose_memory_basis(const struct run *runs, size_t count, int64_t nodes)
+/* Not every source knows a job's tasks, so an older run that does is the better guide. */
+static uint32_t choose_terms(const struct subject *subject, const struct run *typical)
 {
-    size_t measured[BASIS_COUNT] = {0};
-    size_t taken = 0;
-    enum memory_basis of_bounds = BASIS_JOBMON;
-    for (size_t i = count; i-- > 0 && taken < RUNS_FOR_BASIS;) {
-        enum figure_quality quality =
-            runs[i].nodes == nodes ? runs[i].quality[RESOURCE_MEMORY] : FIGURE_NONE;
-        measured[runs[i].memory_basis] += quality == FIGURE_MEASURED;
-        taken += quality == FIGURE_MEASURED;
-        if (quality == FIGURE_AT_LEAST)
-            of_bounds = MAX(of_bounds, runs[i].memory_basis);
+    const struct request_terms *terms = subject->terms;
+    for (size_t i = (size_t)(typical - subject->runs) + 1; i-- > 0;) {
+        const struct run *run = &subject->runs[i];
+        if (terms[run->terms].tasks && run->nodes == typical->nodes && run->cpus == typical->cpus &&
+            terms[run->terms].scheduler == terms[typical->terms].scheduler)
+            return run->terms;
     }
-    /* Only lower bounds are left. jobmon's count under any basis, so choose the other one. */
-    if (!taken)
-        return of_bounds;
-    enum memory_basis best = BASIS_JOBMON;
-    for (enum memory_basis basis = best + 1; basis < BASIS_COUNT; basis++) {
-        if (measured[best] < ENOUGH_OF_A_BASIS && measured[basis] > measured[best])
-            best = basis;
-    }
-    return best;
+    return typical->terms;
 }
 
-static void note_other_bases(const struct run *runs, size_t count, struct advice *advice)
+static void take_stock(const struct run *runs, size_t count, struct advice *advice)
 {
-    size_t seen = 0;
-    for (size_t i = count; i-- > 0;) {
-        const struct run *run = &runs[i];
-        if (run->nodes != advice->nodes || run->quality[RESOURCE_MEMORY] != FIGURE_MEASURED)
-            continue;
-        seen++;
-        if (run->memory_basis == advice->memory_basis)
-            continue;
-        advice->runs_of_other_bases++;
-        if (seen <= RUNS_FOR_BASIS)
-            advice->other_basis_peak_bytes =
-                MAX(advice->other_basis_peak_bytes, run->figures[RESOURCE_MEMORY]);
-    }
-}
-
-static int64_t memory_need_of(const struct run *run)
-{
-    return add_known(add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes),
-                     run->doubtful_bytes);
-}
-
-static enum figure_quality memory_quality(const struct run *run, enum memory_basis basis)
-{
-    enum figure_quality quality = run->quality[RESOURCE_MEMORY];
-    if (run->memory_basis == basis || quality == FIGURE_KILLED || quality == FIGURE_NONE)
-        return quality;
-    /* jobmon's figure leaves out page cache, so it is a lower bound under any basis. */
-    return run->memory_basis == BASIS_JOBMON ? FIGURE_AT_LEAST : FIGURE_NONE;
-}
-
-enum fit {
-    FIT_UNKNOWN,
-    FIT_YES,
-    FIT_NO,
-};
-
-/* Tests whether a run fits the advice from the runs before it, and then adds it. */
-static enum fit test_and_add(struct need_history *history, int64_t value,
-                             enum figure_quality quality, int32_t array_index)
-{
-    if (quality == FIGURE_NONE)
-        return FIT_UNKNOWN;
-    int64_t wanted = quality == FIGURE_KILLED ? add_known(value, 1) : value;
-    int64_t advised = need_at_least(history);
-    if (advised < wanted)
-        advised = need_estimate(history).amount;
-    need_add(history, value, quality, array_index);
-    if (is_known(advised) && advised < wanted)
-        return FIT_NO;
-    return is_known(advised) && quality == FIGURE_MEASURED ? FIT_YES : FIT_UNKNOWN;
-}
-
-static void replay(const struct run *runs, size_t count, struct advice *advice)
-{
-    struct need_history memory;
-    struct need_history wall;
-    need_begin(&memory, &memory_margin);
-    need_begin(&wall, &wall_margin);
-    size_t outcomes[FIT_NO + 1] = {0};
+    const struct run *previous = NULL;
     for (const struct run *run = runs; run < runs + count; run++) {
         if (run->nodes != advice->nodes) {
             advice->runs_on_other_node_counts++;
             continue;
         }
-        enum figure_quality quality = memory_quality(run, advice->memory_basis);
-        enum fit memory_fit = test_and_add(&memory, memory_need_of(run), quality, run->array_index);
-        enum fit wall_fit = test_and_add(&wall, run->figures[RESOURCE_WALL],
-                                         run->quality[RESOURCE_WALL], run->array_index);
-        outcomes[MAX(memory_fit, wall_fit)]++;
-        advice->runs += has_quality(run, FIGURE_KILLED);
+        if (tells_of_a_need(run)) {
+            advice->submissions += !previous || !same_submission(previous, run);
+            advice->has_status |= !run->lacks_status;
+            previous = run;
+        }
+        advice->runs += tells_of_a_need(run) || run->ended_early;
+        advice->kills += run->quality[RESOURCE_MEMORY] == FIGURE_KILLED ||
+                         run->quality[RESOURCE_WALL] == FIGURE_KILLED;
+        advice->runs_ended_early += run->ended_early;
+        advice->runs_showing_only_shell += run->shows_only_shell;
         advice->misses_nodes |= run->misses_nodes;
         advice->frees_lazily |= run->doubtful_bytes > MAX(run->figures[RESOURCE_MEMORY], 0) / 10;
+        advice->is_of_trees |= run->is_tree;
         advice->lacks_state |= run->lacks_state;
         advice->lacks_step_totals |= run->lacks_step_totals;
+        advice->guesses_engine_time |= run->guesses_engine_time;
+        advice->runs_without_size += tells_of_a_need(run) && isnan(run->size);
     }
-    advice->memory = need_estimate(&memory);
-    advice->wall = need_estimate(&wall);
-    size_t tested = outcomes[FIT_YES] + outcomes[FIT_NO];
-    advice->fitted = tested ? (double)outcomes[FIT_YES] / (double)tested : NAN;
+}
+
+/* Fills one use of each list for each run. Those that say nothing are FIGURE_NONE. */
+static void take_uses(const struct run *runs, size_t count, const struct advice *advice,
+                      struct use *memory, struct use *wall)
+{
+    for (size_t first = 0, end; first < count; first = end) {
+        end = submission_end(runs, count, first);
+        bool has_basis = basis_measured_any(&advice->basis, runs + first, end - first);
+        for (size_t i = first; i < end; i++) {
+            const struct run *run = &runs[i];
+            memory[i] = wall[i] = (struct use){.size = run->size, .submission = run->submission};
+            if (run->nodes != advice->nodes)
+                continue;
+            memory[i].amount = add_known(add_known(run->figures[RESOURCE_MEMORY], run->swap_bytes),
+                                         run->doubtful_bytes);
+            memory[i].quality = basis_quality(&advice->basis, run, has_basis);
+            wall[i].amount = add_known(run->figures[RESOURCE_WALL], run->engine_ms);
+            wall[i].quality = run->quality[RESOURCE_WALL];
+        }
+    }
 }
 
 struct cpu_use {
@@ -161,8 +111,8 @@ struct cpu_use {
 static struct cpu_use recent_cpu_use(const struct run *runs, size_t count, int64_t nodes)
 {
     struct cpu_use use = {0};
-    size_t measured = 0;
-    for (size_t i = count; i-- > 0 && measured < RUNS_FOR_CPUS;) {
+    struct latest_submissions measured = {SUBMISSIONS_FOR_CPUS};
+    for (size_t i = count; i-- > 0 && latest_include(&measured, &runs[i]);) {
         const struct run *run = &runs[i];
         if (run->nodes != nodes || run->quality[RESOURCE_CPU_TIME] == FIGURE_NONE ||
             run->quality[RESOURCE_WALL] == FIGURE_NONE)
@@ -174,8 +124,9 @@ static struct cpu_use recent_cpu_use(const struct run *runs, size_t count, int64
             use.least = run->least_cpus;
             use.reason = run->least_cpus_reason;
         }
-        measured += run->quality[RESOURCE_CPU_TIME] == FIGURE_MEASURED;
-        use.has_usable_run |= has_quality(run, FIGURE_KILLED) && !run->misses_nodes;
+        if (run->quality[RESOURCE_CPU_TIME] == FIGURE_MEASURED)
+            latest_take(&measured, run);
+        use.has_usable_run |= tells_of_a_need(run) && !run->misses_nodes;
     }
     return use;
 }
@@ -186,7 +137,8 @@ static int64_t cpus_for(double busy, const struct advice *advice)
     if (busy >= 0.8 * advice->asked_cpus && busy <= advice->asked_cpus)
         busy = advice->asked_cpus;
     double on_each_node = ceil(fmin(busy, 1e9) / (double)advice->nodes - 0.1);
-    return (int64_t)fmax(on_each_node, 1) * advice->nodes;
+    return terms_round_cpus(&advice->terms, (int64_t)fmax(on_each_node, 1) * advice->nodes,
+                            advice->nodes);
 }
 
 static void advise_cpus(const struct run *runs, size_t count, struct advice *advice)
@@ -203,16 +155,19 @@ static void add_to_total(double *total, double amount)
         *total = isnan(*total) ? amount : *total + amount;
 }
 
-static void count_savings(const struct run *runs, size_t count, struct advice *advice)
+static void count_savings(const struct run *runs, size_t count, const struct use *memory,
+                          struct advice *advice)
 {
-    for (const struct run *run = runs; run < runs + count; run++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct run *run = &runs[i];
         if (run->nodes != advice->nodes || run->quality[RESOURCE_WALL] != FIGURE_MEASURED)
             continue;
         double hours = (double)run->figures[RESOURCE_WALL] / HOUR_MS;
-        if (run->memory_limit_bytes > 0 && is_known(advice->memory.amount) &&
-            (memory_quality(run, advice->memory_basis) == FIGURE_NONE ||
-             memory_need_of(run) <= advice->memory.amount)) {
-            double spare_gib = (double)(run->memory_limit_bytes - advice->memory.amount) / GIB;
+        int64_t bytes =
+            amount_at(&advice->memory_scaling.formula, run->size, advice->memory.amount);
+        if (run->memory_limit_bytes > 0 && is_known(bytes) &&
+            (memory[i].quality == FIGURE_NONE || memory[i].amount <= bytes)) {
+            double spare_gib = (double)(run->memory_limit_bytes - bytes) / GIB;
             add_to_total(&advice->saved_gib_hours, spare_gib * run->nodes * hours);
         }
         if (is_known(advice->cpus))
@@ -220,23 +175,101 @@ static void count_savings(const struct run *runs, size_t count, struct advice *a
     }
 }
 
-struct advice advise(const struct run *runs, size_t count)
+static void move_to_size(struct need *need, const struct scaling *scaling, double size,
+                         const struct need_margin *margin)
 {
+    if (scaling->formula.factor > 0 && !isnan(size))
+        need->amount = need_round_up(margin, (double)amount_at(&scaling->formula, size, UNKNOWN),
+                                     NEED_ROUNDING_PARTS);
+}
+
+static int advise_first_try(const struct use *memory, const struct use *wall, size_t count,
+                            struct advice *advice)
+{
+    const struct formula *formula = &advice->memory_scaling.formula;
+    if (first_try_choose(memory, wall, count, &advice->memory, formula, &advice->first_try) < 0)
+        return -ENOMEM;
+    double share = advice->first_try.share;
+    advice->first_memory_formula =
+        (struct formula){formula->base * share, formula->factor * share, formula->exponent};
+    return 0;
+}
+
+/* The figures that are printed: for the size that was asked about, and rounded. */
+static void settle_amounts(const struct advice_options *options, struct advice *advice)
+{
+    int64_t constant_bytes = advice->memory.amount;
+    double size = options->scale_tag ? options->size : NAN;
+    move_to_size(&advice->memory, &advice->memory_scaling, size, &memory_margin);
+    move_to_size(&advice->wall, &advice->wall_scaling, size, &wall_margin);
+    if (!options->with_retries || !is_known(constant_bytes))
+        return;
+    /* A share of a formula says nothing about the constant. */
+    bool is_formula_alone = advice->memory_scaling.formula.factor > 0 && isnan(size);
+    double share = is_formula_alone ? 1 : advice->first_try.share;
+    int64_t bytes = need_round_up(&memory_margin, share * (double)advice->memory.amount,
+                                  4 * NEED_ROUNDING_PARTS);
+    advice->first_memory_bytes = MIN(bytes, advice->memory.amount);
+}
+
+int advise(const struct subject *subject, const struct advice_options *options,
+           struct advice *advice)
+{
+    const struct run *runs = subject->runs;
+    size_t count = subject->count;
     const struct run *typical = typical_run(runs, count);
-    struct advice advice = {
+    *advice = (struct advice){
+        .options = options,
         .nodes = typical->nodes,
-        .memory_warning = typical->memory_warning,
-        .uses_select = typical->uses_select,
+        .terms = subject->terms[choose_terms(subject, typical)],
+        .first_memory_bytes = UNKNOWN,
         .asked_memory_bytes = typical->memory_limit_bytes,
         .asked_cpus = typical->cpus,
         .saved_gib_hours = NAN,
         .saved_core_hours = NAN,
+        .basis = basis_choose(runs, count, typical->nodes),
+        .gpus = advise_gpus(runs, count, typical),
+        .runs_without_user = subject->runs_without_user,
     };
-    advice.memory_basis = choose_memory_basis(runs, count, advice.nodes);
-    note_other_bases(runs, count, &advice);
-    replay(runs, count, &advice);
-    advise_cpus(runs, count, &advice);
-    advice.gpus = advise_gpus(runs, count, typical);
-    count_savings(runs, count, &advice);
-    return advice;
+    AUTO_FREE struct use *memory = calloc(2 * count, sizeof *memory);
+    if (!memory)
+        return -ENOMEM;
+    struct use *wall = memory + count;
+    take_stock(runs, count, advice);
+    take_uses(runs, count, advice, memory, wall);
+    if (options->scale_tag &&
+        (scale_choose(memory, count, &memory_margin, &advice->memory_scaling) < 0 ||
+         scale_choose(wall, count, &wall_margin, &advice->wall_scaling) < 0))
+        return -ENOMEM;
+    replay_submissions(subject, memory, wall, advice);
+    advise_cpus(runs, count, advice);
+    count_savings(runs, count, memory, advice);
+    if (options->with_retries && advise_first_try(memory, wall, count, advice) < 0)
+        return -ENOMEM;
+    settle_amounts(options, advice);
+    return 0;
+}
+
+struct resource_request advice_request(const struct subject *subject, const struct advice *advice,
+                                       const char *remarks)
+{
+    struct resource_request request = {
+        .name = subject->name,
+        .remark = remarks,
+        .memory_bytes = advice->memory.amount,
+        .cpus = advice->cpus,
+        .gpus = advice->runs ? advice->gpus.count : UNKNOWN,
+        .nodes = advice->nodes,
+        .wall_ms = advice->wall.amount,
+        .terms = advice->terms,
+        .user = subject->shares_name ? subject->user : NULL,
+        .first_memory_bytes = advice->first_memory_bytes,
+    };
+    if (isnan(advice->options->size)) {
+        request.scale_tag = advice->options->scale_tag;
+        request.memory_formula = advice->memory_scaling.formula;
+        request.first_memory_formula = advice->first_memory_formula;
+        request.wall_formula = advice->wall_scaling.formula;
+    }
+    return request;
 }

@@ -1,6 +1,13 @@
 sources += files(
   'advice.c',
+  'basis.c',
+  'early_ends.c',
+  'first_try.c',
   'gpus.c',
+  'history.c',
   'need.c',
   'remarks.c',
+  'replay.c',
+  'scale.c',
+  'submissions.c',
 )

@@ -4,40 +4,62 @@
 #include <string.h>
 
 enum {
-    SHORTEST_DROP_RUNS = 8, /* runs that a drop must last */
-    RUNS_AHEAD = 10,        /* of a job that grows */
+    SHORTEST_DROP = 8, /* submissions that a drop must last */
+    GROWTH_AHEAD = 10, /* submissions of a job that grows */
     SIZE_BINS = 64,
 };
 
-static const double BIN_WIDTH = 0.04;      /* of the logarithm */
-static const double TAIL_DEVIATIONS = 3.1; /* one run in a thousand, if sizes are log-normal */
+static const double BIN_WIDTH = 0.04; /* of the logarithm */
+
+/* Room for page tables, the kernel's other memory, and the cache of the program's own files. */
+const struct need_margin memory_margin = {
+    0.10, 16 * MIB, {MIB, 4 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, GIB}};
+const struct need_margin wall_margin = {
+    0.15, 10 * SECOND_MS, {SECOND_MS, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS}};
 
 void need_begin(struct need_history *history, const struct need_margin *margin)
 {
     history->margin = margin;
-    history->count = 0;
+    history->count = history->run_count = 0;
     history->latest = (struct need_bounds){0};
-    history->last_array_index = -1;
+    history->last_submission = 0;
 }
 
-void need_add(struct need_history *history, int64_t value, enum figure_quality quality,
-              int32_t array_index)
+static void begin_entry(struct need_history *history, uint32_t submission)
 {
-    if (quality == FIGURE_AT_LEAST)
-        history->latest.at_least = MAX(history->latest.at_least, value);
-    else if (quality == FIGURE_KILLED)
-        history->latest.killed = MAX(history->latest.killed, value);
-    if (quality != FIGURE_MEASURED)
-        return;
     if (history->count == ARRAY_LENGTH(history->entries)) {
         memcpy(history->entries, history->entries + NEED_WINDOW, sizeof history->entries / 2);
         history->count = NEED_WINDOW;
     }
-    history->entries[history->count++] = (struct need_entry){
-        value, log((double)MAX(value, 1)), history->latest,
-        history->last_array_index >= 0 && array_index > history->last_array_index};
+    history->entries[history->count++] = (struct need_entry){.before = history->latest};
     history->latest = (struct need_bounds){0};
-    history->last_array_index = array_index;
+    history->last_submission = submission;
+}
+
+void need_add(struct need_history *history, int64_t value, enum figure_quality quality,
+              uint32_t submission)
+{
+    bool has_entry = submission && submission == history->last_submission;
+    struct need_bounds *bounds =
+        has_entry ? &history->entries[history->count - 1].before : &history->latest;
+    if (quality == FIGURE_AT_LEAST)
+        bounds->at_least = MAX(bounds->at_least, value);
+    else if (quality == FIGURE_KILLED)
+        bounds->killed = MAX(bounds->killed, value);
+    if (quality != FIGURE_MEASURED)
+        return;
+    if (!has_entry)
+        begin_entry(history, submission);
+    double log_value = log((double)MAX(value, 1));
+    struct need_entry *entry = &history->entries[history->count - 1];
+    entry->value = MAX(entry->value, value);
+    entry->log_value = MAX(entry->log_value, log_value);
+    entry->runs++;
+    if (history->run_count == ARRAY_LENGTH(history->run_logs)) {
+        memcpy(history->run_logs, history->run_logs + NEED_WINDOW, sizeof history->run_logs / 2);
+        history->run_count = NEED_WINDOW;
+    }
+    history->run_logs[history->run_count++] = log_value;
 }
 
 static double with_margin(const struct need_margin *margin, double value)
@@ -48,34 +70,44 @@ static double with_margin(const struct need_margin *margin, double value)
 int64_t need_at_least(const struct need_history *history)
 {
     int64_t largest = UNKNOWN;
-    for (size_t i = history->count - MIN(history->count, SHORTEST_DROP_RUNS); i < history->count;
-         i++)
+    for (size_t i = history->count - MIN(history->count, SHORTEST_DROP); i < history->count; i++)
         largest = MAX(largest, history->entries[i].value);
     return is_known(largest) ? (int64_t)fmin(with_margin(history->margin, (double)largest), 0x1p61)
                              : UNKNOWN;
 }
 
-/* The chance that a shuffle leaves all runs above `log_level` among the first `older`. */
+static size_t runs_in(const struct need_entry *entries, size_t count)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < count; i++)
+        runs += entries[i].runs;
+    return runs;
+}
+
+/*
+ * The chance that a shuffle leaves all submissions above `log_level` among the first `older`. One
+ * of many runs is the likelier to hold a large run.
+ */
 static double chance_all_older(const struct need_entry *entries, size_t count, size_t older,
                                double log_level)
 {
     double chance = 1;
-    size_t placed = 0;
+    size_t older_runs = runs_in(entries, older);
+    size_t recent_runs = runs_in(entries + older, count - older);
     for (size_t i = 0; i < older; i++) {
         if (entries[i].log_value > log_level) {
-            chance *= (double)(older - placed) / (double)(count - placed);
-            placed++;
+            chance *= (double)older_runs / (double)(older_runs + recent_runs);
+            older_runs -= entries[i].runs;
         }
     }
     return chance;
 }
 
 /*
- * How many runs came before a lasting drop, or 0. A job with two sizes also has streaks of small
- * runs, so a streak counts only if chance cannot explain it. A drop inside an array never counts,
- * since its tasks may be ordered by size.
+ * How many submissions came before a lasting drop, or 0. A job with two sizes also has streaks of
+ * small runs, so a streak counts only if chance cannot explain it.
  */
-static size_t runs_before_drop(const struct need_entry *entries, size_t count)
+static size_t entries_before_drop(const struct need_entry *entries, size_t count)
 {
     double best_chance = 1e-5;
     size_t best_older = 0;
@@ -84,8 +116,7 @@ static size_t runs_before_drop(const struct need_entry *entries, size_t count)
     for (size_t older = count - 1; older > 0; older--) {
         recent_log = fmax(recent_log, entries[older].log_value);
         double next_log = entries[older - 1].log_value;
-        if (count - older < SHORTEST_DROP_RUNS || entries[older].continues_array ||
-            next_log <= recent_log || next_log < tried_log + 0.1)
+        if (count - older < SHORTEST_DROP || next_log <= recent_log || next_log < tried_log + 0.1)
             continue;
         tried_log = next_log;
         double chance = chance_all_older(entries, count, older, recent_log + 0.1);
@@ -133,14 +164,16 @@ static double mean_depth_of_top(const struct moments bins[SIZE_BINS], double wan
  * How far above the largest run the scatter reaches, as a logarithm. Only the topmost cluster of
  * sizes counts: the distance between small runs and large ones is not scatter.
  */
-static double reach_of_scatter(const struct need_entry *entries, size_t count, double largest_log)
+static double reach_of_scatter(const struct need_history *history, size_t runs, double largest_log)
 {
     struct moments bins[SIZE_BINS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        double depth = largest_log - entries[i].log_value;
+    for (size_t i = history->run_count - MIN(runs, NEED_WINDOW); i < history->run_count; i++) {
+        double depth = largest_log - history->run_logs[i];
         if (depth < BIN_WIDTH * SIZE_BINS)
             moments_add(&bins[MIN((size_t)(depth / BIN_WIDTH), SIZE_BINS - 1)], depth);
     }
+    /* The largest may be older than these runs. */
+    bins[0].count = fmax(bins[0].count, 1);
     struct moments cluster = {0};
     double last_depth = 0;
     for (const struct moments *bin = bins; bin < bins + SIZE_BINS; bin++) {
@@ -153,15 +186,15 @@ static double reach_of_scatter(const struct need_entry *entries, size_t count, d
         cluster = (struct moments){cluster.count + bin->count, cluster.sum + bin->sum,
                                    cluster.squares + bin->squares};
     }
-    double reach = TAIL_DEVIATIONS * deviation_of(cluster) - cluster.sum / cluster.count;
+    double reach = NEED_TAIL_DEVIATIONS * deviation_of(cluster) - cluster.sum / cluster.count;
     /* Runs that crowd just below the largest have a ceiling there, however wide their scatter. */
     double crowding = mean_depth_of_top(bins, fmin(fmax(cluster.count / 4, 8), cluster.count));
-    return fmin(fmin(reach, 2.5 * crowding), 0.45);
+    return fmin(fmin(reach, 2.5 * crowding), NEED_WIDEST_REACH);
 }
 
 /*
- * Splits the latest runs into four blocks. Growth must exceed the noise and show from each block to
- * the next, which rules out a single step up. Returns the rise of the logarithm per run, or 0.
+ * Splits the latest entries into four blocks. Growth must exceed the noise and show from each block
+ * to the next, which rules out a single step up. Returns the rise of the logarithm for each, or 0.
  */
 static double find_growth(const struct need_entry *entries, size_t count, double *ahead_log)
 {
@@ -185,13 +218,19 @@ static double find_growth(const struct need_entry *entries, size_t count, double
             return 0;
     }
     double rate = (means[3] - means[1]) / (2 * (double)block);
-    *ahead_log = means[3] + rate * ((double)(block - 1) / 2 + RUNS_AHEAD) + noise;
+    *ahead_log = means[3] + rate * ((double)(block - 1) / 2 + GROWTH_AHEAD) + noise;
     return rate;
 }
 
-static double need_of_measured(const struct need_margin *margin, const struct need_entry *entries,
+double need_share_for_few(size_t runs)
+{
+    return runs < NEED_FEW_RUNS ? 0.7 * (1 / sqrt((double)runs) - 1 / sqrt(NEED_FEW_RUNS)) : 0;
+}
+
+static double need_of_measured(const struct need_history *history, const struct need_entry *entries,
                                size_t count, struct need *need)
 {
+    const struct need_margin *margin = history->margin;
     const struct need_entry *largest = entries;
     for (size_t i = 1; i < count; i++)
         largest = entries[i].value > largest->value ? &entries[i] : largest;
@@ -203,19 +242,17 @@ static double need_of_measured(const struct need_margin *margin, const struct ne
         need->growth = expm1(rate);
         amount = with_margin(margin, fmin(exp(ahead_log), size * fmax(2, exp(2 * rate))));
     } else {
-        amount = fmax(amount, size * exp(reach_of_scatter(entries, count, largest->log_value)));
+        amount =
+            fmax(amount, size * exp(reach_of_scatter(history, need->runs, largest->log_value)));
     }
-    if (count < NEED_FEW_RUNS)
-        amount += size * 0.7 * (1 / sqrt((double)count) - 1 / sqrt(NEED_FEW_RUNS));
-    return amount;
+    return amount + size * need_share_for_few(need->runs);
 }
 
-/* Rounds up to a round figure, by at most 1/32 or the finest step. */
-static int64_t round_up(const struct need_margin *margin, double amount)
+int64_t need_round_up(const struct need_margin *margin, double amount, int parts)
 {
     int64_t whole = (int64_t)ceil(fmin(amount, 0x1p61));
     const int64_t *step = margin->steps;
-    while (step[1] && step[1] <= whole / 32)
+    while (step[1] && step[1] <= whole / parts)
         step++;
     return (whole + *step - 1) / *step * *step;
 }
@@ -224,7 +261,7 @@ struct need need_estimate(const struct need_history *history)
 {
     size_t count = MIN(history->count, NEED_WINDOW);
     const struct need_entry *entries = history->entries + history->count - count;
-    size_t dropped = count ? runs_before_drop(entries, count) : 0;
+    size_t dropped = count ? entries_before_drop(entries, count) : 0;
     entries += dropped;
     count -= dropped;
 
@@ -239,11 +276,11 @@ struct need need_estimate(const struct need_history *history)
             largest_since_kill = largest;
         }
     }
-    struct need need = {UNKNOWN, count, dropped > 0, .killed_at = UNKNOWN};
+    struct need need = {UNKNOWN, runs_in(entries, count), dropped > 0, .killed_at = UNKNOWN};
     if (!count && !bounds.killed)
         return need;
 
-    double amount = count ? need_of_measured(history->margin, entries, count, &need) : 0;
+    double amount = count ? need_of_measured(history, entries, count, &need) : 0;
     /* Add less if a later run got past the kill: it has shown what such runs need. */
     double factor = !count ? 2 : largest_since_kill > bounds.killed ? 1.25 : 1.5;
     double past_kill =
@@ -253,6 +290,7 @@ struct need need_estimate(const struct need_history *history)
         need.killed_at = bounds.killed;
     else
         need.raised_by_partial = past_partial > amount;
-    need.amount = round_up(history->margin, fmax(amount, fmax(past_kill, past_partial)));
+    need.amount = need_round_up(history->margin, fmax(amount, fmax(past_kill, past_partial)),
+                                NEED_ROUNDING_PARTS);
     return need;
 }

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/job_facts.h"
+
 #define REMARK(...) \
     (text_append(text, size, "%s", text[0] ? " " : ""), text_append(text, size, __VA_ARGS__))
 
@@ -11,20 +13,71 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void remark_on_need(const struct need *need, const char *resource,
-                           struct label (*format)(int64_t), char *text, size_t size)
+static void remark_on_need(const struct need *need, const struct scaling *scaling,
+                           const char *resource, struct label (*format)(int64_t), char *text,
+                           size_t size)
 {
+    /* Runs that grew or fell with their input are no trend. */
+    bool is_constant = scaling->formula.factor == 0;
     if (is_known(need->killed_at))
         REMARK("A run was killed at %s, so its need for %s is unknown and this is a guess above "
                "that.",
                format(need->killed_at).text, resource);
     else if (need->raised_by_partial)
-        REMARK("A run that was not seen to finish took more %s than those that did.", resource);
-    else if (need->growth > 0)
+        REMARK("A run that did not finish, or was measured less well, took more %s than the rest.",
+               resource);
+    else if (is_constant && need->growth > 0)
         REMARK("Its %s grows by about %s a run; this allows for the next few.", resource,
                format_percent(need->growth).text);
-    else if (need->follows_drop)
+    else if (is_constant && need->follows_drop)
         REMARK("Its %s fell for good, so only the last %zu runs count.", resource, need->runs);
+}
+
+static void remark_on_scaling(const struct scaling *scaling, const char *resource, const char *tag,
+                              struct label (*format)(int64_t), char *text, size_t size)
+{
+    const struct formula *formula = &scaling->formula;
+    if (formula->factor > 0) {
+        REMARK("Its %s follows %.80s, ", resource, tag);
+        if (formula->exponent == 1)
+            text_append(text, size, "in a straight line");
+        else
+            text_append(text, size, "to the power of %g", formula->exponent);
+        text_append(text, size, ": %s at %g, and %s at %g.",
+                    format(amount_at(formula, scaling->smallest, UNKNOWN)).text, scaling->smallest,
+                    format(amount_at(formula, scaling->largest, UNKNOWN)).text, scaling->largest);
+    } else if (scaling->sizes >= SCALE_FEWEST_SIZES) {
+        REMARK("The size (%.80s) does not explain its %s, so that is a constant.", tag, resource);
+    } else {
+        REMARK("Its %s is a constant: a formula needs %d values of %.80s, and it has %zu.",
+               resource, SCALE_FEWEST_SIZES, tag, scaling->sizes);
+    }
+}
+
+static void remark_on_sizes(const struct advice *advice, char *text, size_t size)
+{
+    const char *tag = advice->options->scale_tag;
+    double at = advice->options->size;
+    const struct scaling *seen =
+        advice->memory_scaling.sizes ? &advice->memory_scaling : &advice->wall_scaling;
+    if (!seen->sizes) {
+        REMARK("No finished run has a number in the tag %.80s, so this is a constant.", tag);
+        return;
+    }
+    if (is_known(advice->memory.amount))
+        remark_on_scaling(&advice->memory_scaling, "memory", tag, format_bytes, text, size);
+    if (is_known(advice->wall.amount))
+        remark_on_scaling(&advice->wall_scaling, "time", tag, format_duration, text, size);
+    /* Runs hold their sizes as floats. */
+    if ((float)at > seen->largest && seen->largest > 0)
+        REMARK("%g lies outside the sizes seen (%g to %g): it is %.3g times the largest.", at,
+               seen->smallest, seen->largest, at / seen->largest);
+    else if ((float)at < seen->smallest)
+        REMARK("%g lies outside the sizes seen (%g to %g): it is %.3g times the smallest.", at,
+               seen->smallest, seen->largest, at / seen->smallest);
+    if (advice->runs_without_size)
+        REMARK("No formula covers the %zu run%s without a number in that tag.",
+               advice->runs_without_size, plural(advice->runs_without_size));
 }
 
 static void remark_on_gpus(const struct gpu_advice *gpus, char *text, size_t size)
@@ -54,17 +107,17 @@ static void remark_on_sources(const struct advice *advice, char *text, size_t si
 {
     if (!is_known(advice->memory.amount))
         REMARK("No finished run has a whole memory figure.");
-    else if (basis_counts_cache(advice->memory_basis))
+    else if (basis_counts_cache(advice->basis.chosen))
         REMARK("Memory is from %s, which may count page cache.",
-               memory_basis_names[advice->memory_basis]);
-    else if (advice->runs_of_other_bases)
-        REMARK("Memory is from %s alone.", memory_basis_names[advice->memory_basis]);
-    if (advice->runs_of_other_bases)
-        REMARK("The memory of %zu run%s from another source is not mixed in.",
-               advice->runs_of_other_bases, plural(advice->runs_of_other_bases));
-    if (is_known(advice->memory.amount) && advice->other_basis_peak_bytes > advice->memory.amount)
+               memory_basis_names[advice->basis.chosen]);
+    else if (advice->basis.runs_of_others)
+        REMARK("Memory is from %s alone.", memory_basis_names[advice->basis.chosen]);
+    if (advice->basis.runs_of_others)
+        REMARK("The memory of %zu run%s from another source cannot lower it.",
+               advice->basis.runs_of_others, plural(advice->basis.runs_of_others));
+    if (is_known(advice->memory.amount) && advice->basis.other_peak_bytes > advice->memory.amount)
         REMARK("That source shows up to %s of late.",
-               format_bytes(advice->other_basis_peak_bytes).text);
+               format_bytes(advice->basis.other_peak_bytes).text);
 }
 
 static void remark_on_nodes(const struct advice *advice, char *text, size_t size)
@@ -79,8 +132,22 @@ static void remark_on_nodes(const struct advice *advice, char *text, size_t size
 
 static void remark_on_gaps(const struct advice *advice, char *text, size_t size)
 {
+    if (advice->is_of_trees)
+        REMARK("%s", TREE_NOTE);
+    if (advice->runs_without_user)
+        REMARK("This includes %zu run%s whose user is unknown.", advice->runs_without_user,
+               plural(advice->runs_without_user));
+    if (advice->runs_ended_early)
+        REMARK("%zu run%s ended early without an exit status and may have crashed, so cannot "
+               "lower the advice.",
+               advice->runs_ended_early, plural(advice->runs_ended_early));
+    if (advice->runs_showing_only_shell)
+        REMARK("For %zu run%s the history may have seen only the shell's memory, which cannot "
+               "lower the advice.",
+               advice->runs_showing_only_shell, plural(advice->runs_showing_only_shell));
     if (advice->lacks_state)
-        REMARK("Runs without a state only raise the advice: add State to sacct's --format.");
+        REMARK("Runs without a state only raise the advice: export it too (for sacct, add State to "
+               "--format).");
     if (advice->lacks_step_totals)
         REMARK(
             "For steps of several tasks, sacct gave one task's memory: add TRESUsageInTot to its "
@@ -106,10 +173,22 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
                         : MAX(advice->memory.runs, advice->wall.runs);
     if (fewest && fewest < NEED_FEW_RUNS)
         REMARK("Few runs (%zu), so the margin is wider.", fewest);
-    remark_on_need(&advice->memory, "memory", format_bytes, text, size);
-    if (advice->memory_warning && is_known(advice->memory.amount))
-        REMARK("%s", advice->memory_warning);
-    remark_on_need(&advice->wall, "time", format_duration, text, size);
+    if (fewest && fewest < NEED_FEW_RUNS && !advice->has_status)
+        REMARK("None has an exit status, so check that they succeeded.");
+    if (advice->submissions == 1 && advice->runs > 1 + advice->runs_ended_early)
+        REMARK("Its runs were all submitted together, so none is left to test the advice on.");
+    if (advice->options->scale_tag)
+        remark_on_sizes(advice, text, size);
+    remark_on_need(&advice->memory, &advice->memory_scaling, "memory", format_bytes, text, size);
+    if (advice->first_try.retried_share > 0)
+        REMARK("The first try would have been too small for %.2g%% of its runs.",
+               100 * advice->first_try.retried_share);
+    const struct scheduler *scheduler = advice->terms.scheduler;
+    if (scheduler && scheduler->memory_warning && is_known(advice->memory.amount))
+        REMARK("%s", scheduler->memory_warning);
+    remark_on_need(&advice->wall, &advice->wall_scaling, "time", format_duration, text, size);
+    if (advice->guesses_engine_time && is_known(advice->wall.amount))
+        REMARK("The time allows a minute for Cylc's own work.");
     if (advice->cpus > advice->nodes && (double)advice->cpus <= advice->asked_cpus / 2 &&
         advice->cpu_reason != CPUS_FOR_GPUS)
         REMARK("It asked for %g CPUs; if it uses them in bursts, allow more time with fewer.",

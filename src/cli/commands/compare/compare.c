@@ -91,8 +91,8 @@ static bool is_on_side(const struct sides *sides, enum side side, const struct j
     if (is_known(sides->split_ms))
         return is_known(job->started_ms) &&
                (job->started_ms >= sides->split_ms) == (side == SIDE_B);
-    struct label scratch;
-    const char *value = job_key_value(&sides->selectors[side].key, job, &scratch);
+    struct key_text scratch;
+    const char *value = job_key_text(&sides->selectors[side].key, job, &scratch);
     return value && strcmp(value, sides->selectors[side].value) == 0;
 }
 

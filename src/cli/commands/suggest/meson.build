@@ -1,3 +1,5 @@
 sources += files(
+  'gather.c',
+  'output.c',
   'suggest.c',
 )
