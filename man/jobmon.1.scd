@@ -103,6 +103,9 @@ as _(other)_.
 *--dir* _DIR_, *--job-id* _ID_, *--sysroot* _DIR_
 	As given to *start*.
 
+*--print-cylc-message*
+	Print the figures so far, as an operand for *cylc message*.
+
 *--strict*
 	As for *start*.
 
@@ -177,6 +180,10 @@ scheduler's record of it become one row. It has the scheduler's state, and the
 monitors' measurements if they saw the whole job. If they did not, it has the
 scheduler's times and the higher of each figure. What cannot be read is named
 and skipped.
+
+With the setting *user_databases*, root's *load* then brings each user's own
+database up to date. For a user of such a site, *load* without a _PATH_ has
+nothing to do. See *jobmon.conf*(5).
 
 *--from* cylc|sacct
 	Import a history. Each _PATH_ is the output of *sacct*(1), with - for stdin,
@@ -263,14 +270,35 @@ terminal it refreshes until you press *q*.
 
 *jobmon suggest* [_filter options_] [_OPTION_...]
 
-Says what each job name should request: the largest of its past runs plus a
-margin, which is wider when they scatter, grow or are few. A run that was killed
-for memory or time puts the advice well above that limit. Runs that failed or
-were not seen whole can raise the advice, but never lower it. Names are pooled
-across users and workflows unless you filter them.
+Says what each family of jobs should request: the largest of its past runs plus
+a margin, which is wider when they scatter, grow or are few. A run that was
+killed for memory or time puts the advice well above that limit. Runs that
+failed, may have crashed or were not seen whole can raise the advice, but never
+lower it. The tasks of an array or of one run of a workflow are one submission,
+and always count together. Each user gets advice of their own.
+
+A table puts the largest savings and the most kills first, and leaves out names
+with one run. CSV and JSON have every row, in the order of names.
 
 A job with GPUs is also told how many it needs, and with how much memory. It
 keeps enough CPUs to feed them.
+
+*--by* _KEY_[,_KEY_...]
+	Advice for each value of _KEY_, as for *report --by*. The default is
+	_family_.
+
+*--retries*
+	Add *first_memory_bytes*: what to ask for first, where a job that is killed
+	is retried with *memory_bytes*, and then with twice that.
+
+*--scale-with* tag:_NAME_
+	Learn memory and time as functions of that tag's number, such as an input's
+	size. Where that does no better than a constant, the note says so and the
+	advice is the constant. It takes three different numbers.
+
+*--at* _VALUE_
+	With *--scale-with*: *memory_bytes* and *wall_ms* are for this number. The
+	note says how far it lies outside those seen.
 
 *--for* slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake
 	Print lines to paste into that system's files. They keep to the terms that the
@@ -299,6 +327,23 @@ needs a run on each side and four in all; five on each side are better.
 *--format* table|csv|json
 	See *OUTPUT*.
 
+## digest
+
+*jobmon digest* [_filter options_] [_OPTION_...]
+
+Writes each user a short text: what failed and why, what was wasted, and the
+lines to change. It sends nothing. The filters choose the finished jobs that it
+tells of, but its advice rests on all of that user's runs.
+
+A text has the five families that mattered most, and a user with none gets no
+text. A family matters if a run was killed for memory or time, if its failed
+runs took ten minutes in all, or if its runs with an idle finding left 1
+GPU-hour, 10 core-hours or 50 GiB-hours unused.
+
+*--format* table|csv|json
+	The default is the texts, one after another. CSV and JSON have a row for each,
+	with _user_ and _text_.
+
 ## prune
 
 *jobmon prune* [_OPTION_...] [_PATH_...]
@@ -313,7 +358,7 @@ _max_rss_ and _cpu_time_.
 
 *--rows*
 	Remove such jobs from the database too, wherever their folders were. It takes
-	no _PATH_.
+	no _PATH_. Run by root, it removes them from the *user_databases* too.
 
 *--dry-run*
 	List the folders and count the rows, but remove nothing.
@@ -393,8 +438,8 @@ For *start*, *watch* and *run*.
 
 ## Filter options
 
-For *report*, *show*, *top*, *suggest* and *compare*. They match exactly. A job
-must pass every filter, but repeats of one are alternatives.
+For *report*, *show*, *top*, *suggest*, *compare* and *digest*. They match
+exactly. A job must pass every filter, but repeats of one are alternatives.
 
 *--name* _NAME_, *--family* _NAME_, *--job-id* _ID_, *--host* _HOST_
 	Only jobs with this value.
@@ -456,6 +501,9 @@ The flag beats the variable, which beats the files.
 
 *--spool-dir* _DIR_, *--database* _FILE_
 	See *FILES*. In _DIR_, %u is the user.
+
+*--user-databases* _FILE_
+	Where root's *load* keeps a database for each user. %u is the user.
 
 *--stall-after* _TIME_
 	No progress for this long is a stall. 0 turns that off. Default: 10m.
@@ -1125,15 +1173,16 @@ A row of *show --format csv* is one point in time.
 ## Suggestion columns
 
 *name*, *runs*
-	The job name, and its runs that finished or were killed for memory or time.
+	The family or the value of *--by*, and its runs that finished or were killed
+	for memory or time.
 
 *memory_bytes*, *cpus*, *wall_ms*, *nodes*
 	The advice: memory for each node, CPUs for all together, and time, on this
 	many nodes.
 
 *fitted*
-	The share of past runs that would have fitted the advice made from the runs
-	before them.
+	The share of past runs that would have fitted the advice made from the
+	submissions before theirs. Null if there is only one submission.
 
 *asked_memory_bytes*, *asked_cpus*
 	What the latest run on that many nodes asked for.
@@ -1142,7 +1191,7 @@ A row of *show --format csv* is one point in time.
 	What past runs would have saved with the advice. Negative if it is more.
 
 *memory_source*
-	_jobmon_, _cylc_ or _sacct_. Their memory figures are never mixed.
+	_jobmon_, or the history that the advice on memory rests on.
 
 *note*
 	Why the advice is what it is.
@@ -1153,6 +1202,12 @@ A row of *show --format csv* is one point in time.
 
 *asked_gpus*, *saved_gpu_hours*
 	What the latest run had, and what past runs would have saved.
+
+*first_memory_bytes*
+	With *--retries*, the memory to ask for first.
+
+*user*, *kills*
+	Whose runs they are, and how many were killed for memory or time.
 
 ## Comparison columns
 
@@ -1264,7 +1319,7 @@ it cannot be executed.
 
 # ENVIRONMENT
 
-*JOBMON_INTERVAL*, *JOBMON_SPOOL_DIR*, *JOBMON_DATABASE*
+*JOBMON_INTERVAL*, *JOBMON_SPOOL_DIR*, *JOBMON_DATABASE*, *JOBMON_USER_DATABASES*
 	Settings. See *jobmon.conf*(5).
 
 *JOBMON_STALL_AFTER*, *JOBMON_STALL_COMMAND_LINES*, *JOBMON_SUMMARY*

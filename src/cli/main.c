@@ -13,12 +13,13 @@
 
 extern const struct command start_command, watch_command, mark_command, stop_command, run_command,
     load_command, report_command, show_command, top_command, suggest_command, compare_command,
-    prune_command, doctor_command, config_command;
+    digest_command, prune_command, doctor_command, config_command;
 
 const struct command *const commands[] = {
-    &start_command,   &watch_command,  &mark_command,   &stop_command,   &run_command,
-    &load_command,    &report_command, &show_command,   &top_command,    &suggest_command,
-    &compare_command, &prune_command,  &doctor_command, &config_command, NULL,
+    &start_command, &watch_command,   &mark_command,    &stop_command,
+    &run_command,   &load_command,    &report_command,  &show_command,
+    &top_command,   &suggest_command, &compare_command, &digest_command,
+    &prune_command, &doctor_command,  &config_command,  NULL,
 };
 
 static const struct command *find_command(const char *name)

@@ -20,6 +20,6 @@ sources += files(
   'summary.c',
 )
 
-foreach command : ['compare', 'doctor', 'load', 'report', 'show', 'suggest', 'top']
+foreach command : ['compare', 'digest', 'doctor', 'load', 'report', 'show', 'suggest', 'top']
   subdir('commands' / command)
 endforeach

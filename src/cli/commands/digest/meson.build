@@ -1,0 +1,5 @@
+sources += files(
+  'digest.c',
+  'letter.c',
+  'troubles.c',
+)
