@@ -41,9 +41,9 @@ static int gather_advice(struct digest *digest, struct error *error)
         if (digest->filter.terms[i].column == COLUMN_user)
             of_users.terms[of_users.term_count++] = digest->filter.terms[i];
     }
-    digest->history.key_count = 1;
-    int result = job_key_parse("family", digest->history.keys, error);
-    return result < 0 ? result : advice_gather(digest->store, &of_users, &digest->history, error);
+    digest->history.keys[digest->history.key_count++] =
+        (struct job_key){.kind = KEY_COLUMN, .column = COLUMN_family};
+    return advice_gather(digest->store, &of_users, &digest->history, error);
 }
 
 static int gather(struct digest *digest, struct error *error)

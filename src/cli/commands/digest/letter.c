@@ -70,8 +70,7 @@ static void print_amounts(const struct resource_request *request, FILE *out)
         text_append(text, sizeof text, ", %" PRId64 " GPU%s", request->gpus, plural(request->gpus));
     if (is_known(request->wall_ms))
         text_append(text, sizeof text, ", %s", format_duration(request->wall_ms).text);
-    print_paragraph(out, "- ", "By its runs so far, it could ask for%s. %s", text + 1,
-                    request->remark);
+    print_paragraph(out, "- ", "By its runs so far, it could ask for%s.", text + 1);
 }
 
 static int print_advice(const struct trouble *trouble, const struct advice_history *history,
@@ -88,10 +87,12 @@ static int print_advice(const struct trouble *trouble, const struct advice_histo
         return result;
     char remarks[ADVICE_REMARKS_SIZE];
     advice_remarks(&advice, remarks, sizeof remarks);
-    struct resource_request request = advice_request(subject, &advice, remarks);
+    struct resource_request request = advice_request(subject, &advice, "");
     request.user = NULL;
     if (!is_known(request.memory_bytes) && !is_known(request.cpus) && !is_known(request.wall_ms))
         return 0;
+    if (remarks[0])
+        print_paragraph(out, "- ", "%s", remarks);
     const char *syntax = directive_syntax_of(&request);
     if (!syntax) {
         print_amounts(&request, out);
