@@ -25,7 +25,9 @@ static size_t put_key_text(const struct groups *groups, const struct job *job, c
     char *end = text;
     for (size_t i = 0; i < groups->key_count; i++) {
         struct key_text scratch;
-        const char *value = job_key_text(&groups->keys[i], job, &scratch);
+        const struct job_key *key = &groups->keys[i];
+        const char *value =
+            key->kind == KEY_FINDING ? groups->finding : job_key_text(key, job, &scratch);
         *end++ = (char)(value != NULL);
         end = stpcpy(end, value ? value : "") + 1;
     }
@@ -133,7 +135,10 @@ int groups_add(struct groups *groups, const struct job *job)
         return -ENOMEM;
     add_counts(group, job);
     double share = job_filter_share_inside(groups->filter, job);
-    usage_add(&group->cpu, usage_scaled(usage_of_cpu(job), share));
+    struct usage cpu = usage_of_cpu(job);
+    group->unmeasured_cpu_runs += cpu.reserved > 0 && !(cpu.granted > 0);
+    group->has_unused_cpu |= cpu.reserved > 0 && cpu.granted > 0;
+    usage_add(&group->cpu, usage_scaled(cpu, share));
     usage_add(&group->memory, usage_scaled(usage_of_memory(job), share));
     add_gpus(group, job, share);
     return 0;

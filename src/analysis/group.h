@@ -34,6 +34,8 @@ struct group {
     int64_t last_started_ms;
     struct group_values values[FIGURE_COUNT];
     struct usage cpu, memory, gpus;
+    int64_t unmeasured_cpu_runs; /* that count in the reserved CPUs, but not in the unused */
+    bool has_unused_cpu;         /* some run counts in both */
     int64_t gpu_runs, unmeasured_gpu_runs; /* those with GPUs; of them, those of unknown use */
     int64_t max_gpu_memory_bytes, gpu_energy_j;
 };
@@ -43,6 +45,7 @@ struct groups {
     struct job_key keys[GROUP_MAX_KEYS];
     size_t key_count;
     const struct job_filter *filter; /* hours count only inside its period; may be NULL */
+    const char *finding;             /* the next job's value for a key of KEY_FINDING */
     struct group **items; /* in no order */
     size_t count, capacity;
     struct name_index index;

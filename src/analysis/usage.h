@@ -3,7 +3,7 @@
 
 #include "model/job_column.h"
 
-/* In core-hours or GiB-hours. All are 0 for a job that does not count, so they can be summed. */
+/* In core-, GiB- or GPU-hours. All are 0 for a job that does not count, so they can be summed. */
 struct usage {
     double used, granted;    /* if it knows both, and its figures are its own and whole */
     double reserved, unused; /* if it also kept the resource from other jobs */
@@ -12,9 +12,9 @@ struct usage {
 /* The columns that the functions below read. */
 struct column_set usage_columns(void);
 
-struct usage usage_of_cpu(const struct job *job);
 struct usage usage_of_memory(const struct job *job);
-/* In GPU-hours. `reserved` also counts where the use is unknown. */
+/* In these two, `reserved` also counts where the use is unknown. */
+struct usage usage_of_cpu(const struct job *job);
 struct usage usage_of_gpus(const struct job *job);
 
 /* For the part of a job that lies in a period. Its use is taken to be even over its run. */

@@ -11,6 +11,7 @@ static const struct {
     enum column_id from;
     const char *calendar_format;
 } derived_keys[KEY_KIND_COUNT] = {
+    [KEY_FINDING] = {{"finding", "FINDING", CELL_TEXT, "a kind of finding that it has"}},
     [KEY_DAY] = {{"day", "DAY", CELL_TEXT, "the local date of its start"},
                  COLUMN_started,
                  "%Y-%m-%d"},

@@ -7,6 +7,7 @@ struct job_key {
     enum key_kind {
         KEY_COLUMN,
         KEY_TAG,
+        KEY_FINDING, /* for groups alone, since a job has several; it is never parsed */
         /* Local, and of `started`. */
         KEY_DAY,
         KEY_WEEK,

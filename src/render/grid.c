@@ -134,25 +134,38 @@ void grid_clear(struct grid *grid)
     grid->capacity = 0;
 }
 
-int grid_write(const struct grid *grid, const struct column_choice *choice,
-               const struct row_format *format, const struct table_layout *layout, FILE *out,
-               struct error *error)
+void grid_chosen_columns(const struct grid *grid, const struct column_choice *choice,
+                         const struct column *columns[GRID_MAX_COLUMNS])
 {
-    const struct column *columns[GRID_MAX_COLUMNS];
     for (size_t i = 0; i < choice->count; i++)
         columns[i] = grid->columns[choice->indexes[i]];
-    struct row_writer *writer;
-    int result = rows_begin(&writer, format, columns, choice->count, out, error);
-    if (result < 0)
-        return result;
-    rows_set_layout(writer, layout);
+}
+
+int grid_add_to_rows(const struct grid *grid, const struct column_choice *choice,
+                     struct row_writer *writer, struct error *error)
+{
+    int result = 0;
     for (size_t row = 0; row < grid->count && result == 0; row++) {
         union cell cells[GRID_MAX_COLUMNS];
         for (size_t i = 0; i < choice->count; i++)
             cells[i] = grid->rows[row][choice->indexes[i]];
         result = rows_add(writer, cells, error);
     }
-    return rows_end(writer, result, error);
+    return result;
+}
+
+int grid_write(const struct grid *grid, const struct column_choice *choice,
+               const struct row_format *format, const struct table_layout *layout, FILE *out,
+               struct error *error)
+{
+    const struct column *columns[GRID_MAX_COLUMNS];
+    grid_chosen_columns(grid, choice, columns);
+    struct row_writer *writer;
+    int result = rows_begin(&writer, format, columns, choice->count, out, error);
+    if (result < 0)
+        return result;
+    rows_set_layout(writer, layout);
+    return rows_end(writer, grid_add_to_rows(grid, choice, writer, error), error);
 }
 
 void column_choice_drop_gpus(struct column_choice *choice, const struct grid *grid)

@@ -56,5 +56,11 @@ void grid_clear(struct grid *grid);
 int grid_write(const struct grid *grid, const struct column_choice *choice,
                const struct row_format *format, const struct table_layout *layout, FILE *out,
                struct error *error);
+/* Its two halves, for a writer that takes the rows of several grids. */
+void grid_chosen_columns(const struct grid *grid, const struct column_choice *choice,
+                         const struct column *columns[GRID_MAX_COLUMNS]);
+int grid_add_to_rows(const struct grid *grid, const struct column_choice *choice,
+                     struct row_writer *writer, struct error *error);
+
 /* Takes out the columns about GPUs, for a table of jobs that have none. */
 void column_choice_drop_gpus(struct column_choice *choice, const struct grid *grid);

@@ -1,8 +1,11 @@
 /* Prometheus's text format. */
 #include "render/prometheus.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+
+#include "base/clock.h"
 
 enum {
     VALUE_ROOM = 1024,
@@ -31,6 +34,42 @@ static void append_label(char *labels, const char *name, const char *value)
     text_append(labels, LABELS_ROOM, "%s%s=\"%s\"", *labels ? "," : "", name, escaped);
 }
 
+/* A tag's name may hold anything, and a label's only letters, digits and underscores. */
+static void name_label(char name[JOB_TEXT_SIZE], const struct column *column)
+{
+    text_copy(name, JOB_TEXT_SIZE, column->name);
+    for (char *at = name; *at; at++)
+        *at = (char)(isalnum((unsigned char)*at) ? *at : '_');
+}
+
+static int check_label_names(const struct grid *grid, const struct column_choice *labels,
+                             struct error *error)
+{
+    char names[2][JOB_TEXT_SIZE];
+    for (size_t i = 0; i < labels->count; i++) {
+        name_label(names[0], grid->columns[labels->indexes[i]]);
+        for (size_t k = 0; k < i; k++) {
+            name_label(names[1], grid->columns[labels->indexes[k]]);
+            if (strcmp(names[0], names[1]) == 0)
+                return error_set(error, EINVAL, "two keys would both be the label %s", names[0]);
+        }
+    }
+    return 0;
+}
+
+/* A table's rounding would give different values the same label. */
+static struct label label_of_number(enum cell_type type, union cell cell)
+{
+    struct label label;
+    if (type == CELL_INSTANT_MS)
+        return format_instant(cell.integer);
+    if (cell_type_is_real(type))
+        TEXT_FORMAT(label.text, "%g", cell.real);
+    else
+        TEXT_FORMAT(label.text, "%" PRId64, cell.integer);
+    return label;
+}
+
 static int add_labels(struct grid *named, const struct grid *grid, size_t row,
                       const struct column_choice *labels, struct error *error)
 {
@@ -39,11 +78,14 @@ static int add_labels(struct grid *named, const struct grid *grid, size_t row,
         const struct column *column = grid->columns[labels->indexes[i]];
         union cell cell = grid->rows[row][labels->indexes[i]];
         struct label number;
-        if (!cell_is_known(column->type, cell))
+        char name[JOB_TEXT_SIZE];
+        /* To Prometheus an empty label is an absent one. */
+        if (!cell_is_known(column->type, cell) || (column->type == CELL_TEXT && !cell.text[0]))
             continue;
         if (column->type != CELL_TEXT)
-            number = format_cell(column->type, cell);
-        append_label(text, column->name, column->type == CELL_TEXT ? cell.text : number.text);
+            number = label_of_number(column->type, cell);
+        name_label(name, column);
+        append_label(text, name, column->type == CELL_TEXT ? cell.text : number.text);
     }
     return grid_add(named, (union cell[]){{text}, {.integer = (int64_t)row}, {.integer = 1}},
                     error);
@@ -76,7 +118,7 @@ static void print_samples(const struct prometheus_family *family, enum cell_type
     }
     print_series(family->name, named, NULL, word, out);
     if (cell_type_is_real(type))
-        fprintf(out, "%.15g\n", cell.real);
+        fprintf(out, "%.15g\n", cell.real * (family->factor > 0 ? family->factor : 1));
     else if (type == CELL_DURATION_MS || type == CELL_INSTANT_MS)
         fprintf(out, "%.3f\n", (double)cell.integer / 1000);
     else
@@ -94,10 +136,13 @@ static void print_heading(const char *name, const char *help, FILE *out)
 static void print_family(const struct prometheus_family *family, const struct grid *grid,
                          const struct grid *named, FILE *out)
 {
-    enum cell_type type = grid->columns[family->column]->type;
+    size_t column = grid->column_count - 1;
+    while (column && strcmp(grid->columns[column]->name, family->column) != 0)
+        column--;
+    enum cell_type type = grid->columns[column]->type;
     bool has_heading = false;
     for (size_t i = 0; i < named->count; i++) {
-        union cell cell = grid->rows[named->rows[i][LABELS_ROW].integer][family->column];
+        union cell cell = grid->rows[named->rows[i][LABELS_ROW].integer][column];
         if (!cell_is_known(type, cell))
             continue;
         if (!has_heading)
@@ -114,7 +159,7 @@ int prometheus_write(const struct grid *grid, const struct column_choice *labels
     static const struct column text = {.type = CELL_TEXT};
     static const struct column number = {.type = CELL_COUNT};
     struct grid named = {{&text, &number, &number}, LABELS_COLUMN_COUNT};
-    int result = 0;
+    int result = check_label_names(grid, labels, error);
     for (size_t row = 0; row < grid->count && result == 0; row++)
         result = add_labels(&named, grid, row, labels, error);
     grid_sort(&named, &(struct grid_order){{{LABELS_TEXT}}, 1});

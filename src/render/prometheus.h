@@ -6,7 +6,8 @@
 struct prometheus_family {
     const char *name; /* one that ends in _total is a counter */
     const char *help;
-    size_t column; /* of the grid. Times become seconds. */
+    const char *column; /* the grid's last of that name. Times become seconds. */
+    double factor;      /* if set, it turns a real into the family's unit */
     /* For a text column of comma-separated words: each gives a sample of 1, with this label. */
     const char *word_label;
 };

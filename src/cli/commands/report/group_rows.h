@@ -26,6 +26,7 @@ enum group_column {
     GROUP_UNMEASURED_GPU_RUNS,
     GROUP_GPU_MEMORY,
     GROUP_GPU_ENERGY,
+    GROUP_UNMEASURED_CPU_RUNS,
     GROUP_COLUMN_COUNT,
     /* Never printed as they are: the rest of the box for the figure that is plotted. */
     GROUP_BOX_LOWEST = GROUP_COLUMN_COUNT,
@@ -39,6 +40,9 @@ extern const struct column group_columns[GROUP_CELL_COUNT];
 /* Reorders the group's values. */
 void group_cells(struct group *group, enum group_figure plotted,
                  union cell cells[GROUP_CELL_COUNT]);
+
+/* The grid's keys are the labels. */
+int group_print_metrics(const struct grid *grid, size_t key_count, struct error *error);
 
 /* A table of the grid's keys, each with a figure's percentiles and box plot, then a legend. */
 int group_print_plots(const struct grid *grid, size_t key_count, enum group_figure plotted,

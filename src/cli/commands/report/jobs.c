@@ -193,8 +193,7 @@ static int stream_rows(struct job_report *report, struct store *store,
                        const struct job_query *query, struct error *error)
 {
     const struct column *columns[GRID_MAX_COLUMNS];
-    for (size_t i = 0; i < report->choice.count; i++)
-        columns[i] = report->grid.columns[report->choice.indexes[i]];
+    grid_chosen_columns(&report->grid, &report->choice, columns);
     int result =
         rows_begin(&report->writer, report->format, columns, report->choice.count, stdout, error);
     if (result < 0)

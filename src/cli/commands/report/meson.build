@@ -1,5 +1,7 @@
 sources += files(
+  'group_metrics.c',
   'group_rows.c',
+  'group_source.c',
   'groups.c',
   'html.c',
   'jobs.c',

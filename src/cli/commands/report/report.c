@@ -16,8 +16,10 @@ static const char part_kind_choices[] =
     ;
 
 static const struct option_spec report_options[] = {
-    {"format", ROW_FORMAT_NAMES "|html", "how to print; html is one page with charts"},
-    {"by", "KEY[,KEY...]", "a row for each group; KEY is a column, 'day' or 'tag:NAME'"},
+    {"format", ROW_FORMAT_NAMES "|html|prometheus",
+     "how to print; html is one page with charts, and prometheus needs --by"},
+    {"by", "KEY[,KEY...]",
+     "a row for each group; KEY is a column, day, week, month, stem, finding or tag:NAME"},
     {"plot", "max_rss_bytes|cpu_time_ms|wall_ms",
      "with --by, the figure that the box plots show; the default is memory"},
     {"parts", &part_kind_choices[1], "a row for each part of this kind; it takes --by name"},
@@ -46,6 +48,15 @@ static int report_page(const struct invocation *invocation, const struct job_fil
     return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
 }
 
+static int report_metrics(const struct invocation *invocation, const struct job_filter *filter)
+{
+    if (!option_given(invocation, "by") || option_given(invocation, "parts") ||
+        option_given(invocation, "columns"))
+        return say_usage(invocation,
+                         "--format prometheus needs --by, and takes neither --parts nor --columns");
+    return report_groups(invocation, filter);
+}
+
 static int run_report(const struct invocation *invocation)
 {
     struct job_filter filter;
@@ -53,6 +64,8 @@ static int run_report(const struct invocation *invocation)
         return EXIT_USAGE;
     if (option_given(invocation, "plot") && !option_given(invocation, "by"))
         return say_usage(invocation, "--plot needs --by");
+    if (strcmp(option_text(invocation, "format", ""), "prometheus") == 0)
+        return report_metrics(invocation, &filter);
     if (!format_from_options(invocation))
         return report_page(invocation, &filter);
     if (option_given(invocation, "parts"))
@@ -63,11 +76,11 @@ static int run_report(const struct invocation *invocation)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "List jobs, or sum them up by name, user, day or tag",
+    .summary = "List jobs, or sum them up by name, user, account or month",
     .description =
         "Prints a row for each job in the database, oldest first. Run 'jobmon load' before it. "
         "A table shows the latest 20 rows and the columns that fit. CSV and JSON hold every row "
-        "and column, in bytes and milliseconds. --columns also takes 'day' and 'tag:NAME'.\n"
+        "and column, in bytes and milliseconds. --columns also takes the keys of --by, but 'finding'.\n"
         "With --by it prints a row for each group: runs, failures, percentiles, efficiency, and "
         "the core-hours and GiB-hours that were asked for but not used. A table adds box plots.\n"
         "With --parts it prints what lies inside the jobs: their programs, phases, steps, nodes or "
@@ -76,6 +89,7 @@ const struct command report_command = {
     .example = "jobmon report --since 7d --state oom\n"
                "jobmon report --sort -max_rss_bytes --limit 5 --columns +host\n"
                "jobmon report --by name --sort -unused_core_hours\n"
+               "jobmon report --by account --during 2026-11\n"
                "jobmon report --parts program --by name --since 30d\n"
                "jobmon report --format html > jobs.html",
     .options = {report_options, listing_options, filter_options},

@@ -15,7 +15,7 @@
     "gpu_rate gpus gpu_memory_bytes scope findings"
 #define OPTIONAL_COLUMNS \
     "host user wall_ms cpus memory_limit_bytes gpu_memory_bytes memory_share gpus"
-#define LABEL_COLUMNS "job_id attempt step name cluster user host scope"
+#define LABEL_COLUMNS "job_id attempt step name cluster user host scope account partition"
 
 enum {
     DEFAULT_REFRESH_MS = 2000,
@@ -24,30 +24,27 @@ enum {
 };
 
 // clang-format off
-static const struct {
-    const char *column;
-    struct prometheus_family family;
-} exported[] = {
-    {"rss_bytes", {"jobmon_job_memory_bytes", "Anonymous plus shared memory at the latest poll."}},
-    {"max_rss_bytes", {"jobmon_job_memory_peak_bytes", "Peak memory so far, spikes included."}},
-    {"memory_limit_bytes", {"jobmon_job_memory_limit_bytes", "Memory granted on this node."}},
-    {"cpu_time_ms", {"jobmon_job_cpu_seconds_total", "User plus system CPU time."}},
-    {"cpu_rate", {"jobmon_job_cpus_busy", "CPUs in use at the latest poll."}},
-    {"cpus", {"jobmon_job_cpus_granted", "CPUs granted on this node."}},
-    {"started", {"jobmon_job_start_time_seconds", "Start of the job, since 1970."}},
-    {"wall_ms", {"jobmon_job_wall_seconds", "Time since the start."}},
-    {"time_limit_ms", {"jobmon_job_time_limit_seconds", "Wall time granted."}},
-    {"oom_kills", {"jobmon_job_oom_kills_total", "Processes killed for lack of memory."}},
-    {"stalled_ms", {"jobmon_job_stalled_seconds_total", "Time without progress."}},
-    {"gpus", {"jobmon_job_gpus_granted", "GPUs granted on this node."}},
-    {"gpu_rate", {"jobmon_job_gpus_busy", "GPUs in use of late."}},
-    {"gpu_busy_ms", {"jobmon_job_gpu_seconds_total", "Busy time, summed over GPUs."}},
-    {"gpu_memory_bytes", {"jobmon_job_gpu_memory_bytes", "Memory on the fullest GPU of late."}},
-    {"max_gpu_memory_bytes", {"jobmon_job_gpu_memory_peak_bytes", "Peak memory on one GPU."}},
-    {"gpu_memory_limit_bytes", {"jobmon_job_gpu_memory_limit_bytes", "The fullest GPU's size."}},
-    {"gpu_energy_j", {"jobmon_job_gpu_energy_joules_total", "Energy by the GPUs' meters."}},
-    {"node_energy_j", {"jobmon_job_node_energy_joules_total", "Energy by the node's meter."}},
-    {"findings", {"jobmon_job_finding", "1 for each kind of finding.", .word_label = "kind"}},
+static const struct prometheus_family families[] = {
+    {"jobmon_job_memory_bytes", "Anonymous plus shared memory at the latest poll.", "rss_bytes"},
+    {"jobmon_job_memory_peak_bytes", "Peak memory so far, spikes included.", "max_rss_bytes"},
+    {"jobmon_job_memory_limit_bytes", "Memory granted on this node.", "memory_limit_bytes"},
+    {"jobmon_job_cpu_seconds_total", "User plus system CPU time.", "cpu_time_ms"},
+    {"jobmon_job_cpus_busy", "CPUs in use at the latest poll.", "cpu_rate"},
+    {"jobmon_job_cpus_granted", "CPUs granted on this node.", "cpus"},
+    {"jobmon_job_start_time_seconds", "Start of the job, since 1970.", "started"},
+    {"jobmon_job_wall_seconds", "Time since the start.", "wall_ms"},
+    {"jobmon_job_time_limit_seconds", "Wall time granted.", "time_limit_ms"},
+    {"jobmon_job_oom_kills_total", "Processes killed for lack of memory.", "oom_kills"},
+    {"jobmon_job_stalled_seconds_total", "Time without progress.", "stalled_ms"},
+    {"jobmon_job_gpus_granted", "GPUs granted on this node.", "gpus"},
+    {"jobmon_job_gpus_busy", "GPUs in use of late.", "gpu_rate"},
+    {"jobmon_job_gpu_seconds_total", "Busy time, summed over GPUs.", "gpu_busy_ms"},
+    {"jobmon_job_gpu_memory_bytes", "Memory on the fullest GPU of late.", "gpu_memory_bytes"},
+    {"jobmon_job_gpu_memory_peak_bytes", "Peak memory on one GPU.", "max_gpu_memory_bytes"},
+    {"jobmon_job_gpu_memory_limit_bytes", "The fullest GPU's size.", "gpu_memory_limit_bytes"},
+    {"jobmon_job_gpu_energy_joules_total", "Energy by the GPUs' meters.", "gpu_energy_j"},
+    {"jobmon_job_node_energy_joules_total", "Energy by the node's meter.", "node_energy_j"},
+    {"jobmon_job_finding", "1 for each kind of finding.", "findings", .word_label = "kind"},
 };
 // clang-format on
 
@@ -145,11 +142,6 @@ static int paint(void *context, const struct terminal *terminal, FILE *out, stru
 static int write_prometheus(const struct top *top, struct error *error)
 {
     const struct grid *grid = &top->scan.grid;
-    struct prometheus_family families[ARRAY_LENGTH(exported)];
-    for (size_t i = 0; i < ARRAY_LENGTH(exported); i++) {
-        families[i] = exported[i].family;
-        families[i].column = column_named(grid, exported[i].column);
-    }
     struct column_choice labels = {0};
     column_choice_add_named(&labels, grid, LABEL_COLUMNS);
     prometheus_write_single("jobmon_running_jobs", "Running jobs, once for each node and step.",
