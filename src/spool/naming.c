@@ -10,7 +10,8 @@
 #define PROCESS_HASH_MASK UINT64_C(0xffffffffffff)
 
 enum {
-    NAME_PART_MAX_BYTES = 80
+    PROCESS_HASH_DIGITS = 12,
+    NAME_PART_MAX_BYTES = 80,
 };
 
 int spool_own_dir(const char *spool_dir, char path[PATH_MAX], struct error *error)
@@ -62,8 +63,15 @@ bool spool_folder_path(const char *spool, const struct spool_name *name, char pa
 {
     char prefix[NAME_MAX];
     make_prefix(name, prefix);
-    return text_format(path, PATH_MAX, "%s/%s%012" PRIx64, spool, prefix,
+    return text_format(path, PATH_MAX, "%s/%s%0*" PRIx64, spool, prefix, PROCESS_HASH_DIGITS,
                        name->process_hash & PROCESS_HASH_MASK);
+}
+
+bool spool_name_is_generated(const char *entry)
+{
+    const char *dot = strrchr(entry, '.');
+    size_t digits = dot ? strspn(dot + 1, "0123456789abcdef") : 0;
+    return digits == PROCESS_HASH_DIGITS && !dot[1 + digits];
 }
 
 bool spool_name_matches(const char *entry, const struct spool_name *name)

@@ -17,5 +17,8 @@ int spool_own_dir(const char *spool_dir, char path[PATH_MAX], struct error *erro
 /* SPOOL/[ID.]HOST.HASH, to which a second folder of that name adds ".2". */
 bool spool_folder_path(const char *spool, const struct spool_name *name, char path[PATH_MAX]);
 
+/* Whether it ends as such a name does. No monitor puts a subfolder in a folder that is so named. */
+bool spool_name_is_generated(const char *entry);
+
 /* Whether an entry of the spool has a name of that form, whatever its hash. */
 bool spool_name_matches(const char *entry, const struct spool_name *name);

@@ -34,6 +34,7 @@ struct spool_visitor {
     /* A folder that cannot be entered, or lies too deep. The message names it. The walk goes on. */
     void (*problem)(void *context, const char *message);
     void *context;
+    bool wants_only_running; /* lets the walk pass over jobs that have plainly ended */
 };
 
 /*

@@ -6,11 +6,19 @@
 
 #include "base/clock.h"
 #include "spool/files.h"
+#include "spool/naming.h"
 #include "spool/reader.h"
+#include "spool/record.h"
+
+enum {
+    /* Far more than the heartbeats that make a monitor count as lost: a file server's clock errs. */
+    LONG_SILENCE_MS = 15 * HEARTBEAT_MS
+};
 
 struct walk {
     const struct spool_visitor *visitor;
     struct error *error;
+    int64_t began_ms;
     char path[PATH_MAX];
 };
 
@@ -45,13 +53,34 @@ static bool marks_a_job_folder(const char *name)
            !strcmp(name, CPU_TIME_FILE);
 }
 
+/* A running job's record is rewritten at every heartbeat, so its time mostly tells. */
+static bool has_ended(const struct walk *walk, int parent_fd, const char *name)
+{
+    char path[NAME_MAX + sizeof "/" RECORD_FILE];
+    struct stat file;
+    stpcpy(stpcpy(path, name), "/" RECORD_FILE);
+    if (fstatat(parent_fd, path, &file, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(file.st_mode))
+        return false;
+    if (file.st_mtime < (walk->began_ms - LONG_SILENCE_MS) / SECOND_MS)
+        return true;
+    struct job job;
+    struct monitor_status status;
+    struct error unused;
+    AUTO_CLOSE int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 && record_read(fd, &job, &status, &unused) == 0 && job.end_reason;
+}
+
 static int walk_folder(struct walk *walk, int fd, const struct stat *status, int depth);
 
-/* `walk->path` already ends in `name`. Returns 1 if the entry is a folder. */
+/* `walk->path` already ends in its name. Returns 1 if the entry is a folder. */
 // NOLINTNEXTLINE(misc-no-recursion): SPOOL_MAX_DEPTH bounds it
-static int walk_entry(struct walk *walk, int parent_fd, const char *name, int depth)
+static int walk_entry(struct walk *walk, int parent_fd, const struct dirent *entry, int depth)
 {
     const struct spool_visitor *visitor = walk->visitor;
+    const char *name = entry->d_name;
+    bool is_leaf = entry->d_type == DT_DIR && spool_name_is_generated(name);
+    if (visitor->wants_only_running && is_leaf && has_ended(walk, parent_fd, name))
+        return 1;
     struct stat status;
     int fd = -1;
     if (fstatat(parent_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
@@ -60,6 +89,9 @@ static int walk_entry(struct walk *walk, int parent_fd, const char *name, int de
         /* A link count of 2 means no subfolders. Some file systems always say 1. */
         if (visitor->knows && status.st_nlink <= 2 &&
             visitor->knows(visitor->context, walk->path, fingerprint_of(&status)))
+            return 1;
+        if (visitor->wants_only_running && !is_leaf && status.st_nlink == 2 &&
+            has_ended(walk, parent_fd, name))
             return 1;
         if (depth > SPOOL_MAX_DEPTH) {
             report(walk, 0, "folders are nested more than 32 deep");
@@ -98,7 +130,7 @@ static int walk_folder(struct walk *walk, int fd, const struct stat *status, int
         if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) && strcmp(name, ".") != 0 &&
             strcmp(name, "..") != 0) {
             if (text_append(walk->path, sizeof walk->path, "%s%s", length > 1 ? "/" : "", name))
-                result = walk_entry(walk, fd, name, depth + 1);
+                result = walk_entry(walk, fd, entry, depth + 1);
             else
                 report(walk, ENAMETOOLONG, NULL);
             walk->path[length] = '\0';
@@ -114,7 +146,7 @@ static int walk_folder(struct walk *walk, int fd, const struct stat *status, int
 
 int spool_walk(const char *path, const struct spool_visitor *visitor, struct error *error)
 {
-    struct walk walk = {visitor, error, ""};
+    struct walk walk = {visitor, error, clock_realtime_ms(), ""};
     struct stat status;
     AUTO_CLOSE int fd =
         realpath(path, walk.path) ? open(walk.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;

@@ -14,7 +14,6 @@ struct file_layout {
     int version;
     struct column_set missing_columns;
     bool missing_part_columns[PART_COLUMN_COUNT];
-    bool lacks_index;
     bool has_later_columns; /* that only a later jobmon knows */
     bool is_for_view;       /* other programs read that, and they lack jobmon's SQL functions */
 };

@@ -60,17 +60,6 @@ static const char *const migrations[SCHEMA_VERSION] = {
 };
 // clang-format on
 
-/* For filters. No statement names them, so a file of either format can do without. */
-static const struct {
-    const char *name;
-    enum column_id column;
-} filter_indexes[] = {
-    {"rows_by_user", COLUMN_user},
-    {"rows_by_name", COLUMN_name},
-    {"rows_by_account", COLUMN_account},
-    {"rows_by_array", COLUMN_array_id},
-};
-
 int schema_check_identity(const char *path, int64_t application_id, int64_t version,
                           struct error *error)
 {
@@ -151,12 +140,6 @@ static void append_upgrade(sqlite3_str *sql, const struct file_layout *layout)
         if (layout->missing_part_columns[i])
             append_addition(sql, "parts", &part_columns[i].field.column);
     }
-    for (size_t i = 0; i < ARRAY_LENGTH(filter_indexes); i++) {
-        const char *column = job_column(filter_indexes[i].column)->name;
-        sqlite3_str_appendf(
-            sql, "CREATE INDEX IF NOT EXISTS %s ON job_rows ([%s], started) WHERE [%s] IS NOT NULL;",
-            filter_indexes[i].name, column, column);
-    }
     append_views(sql);
     /* Format 1 skipped what it did not know in a folder, and still took the folder for read. */
     if (layout->version == 1)
@@ -230,13 +213,6 @@ static int inspect(struct store *store, struct error *error)
         (result = schema_check_identity(store->path, application_id, version, error)) < 0)
         return result;
     layout->version = (int)version;
-    for (size_t i = 0; i < ARRAY_LENGTH(filter_indexes); i++) {
-        result = sql_run(store, NULL, error, "SELECT 1 FROM sqlite_master WHERE name = ?", "t",
-                         filter_indexes[i].name);
-        if (result < 0)
-            return result;
-        layout->lacks_index |= !result;
-    }
     layout->missing_columns = *column_sql_stored();
     result = note_columns(store, "SELECT * FROM job_rows", note_job_column, error);
     if (result < 0 || version == 1)
@@ -247,7 +223,6 @@ static int inspect(struct store *store, struct error *error)
 static bool is_current(const struct file_layout *layout)
 {
     return layout->version == SCHEMA_VERSION && column_set_is_empty(&layout->missing_columns) &&
-           !layout->lacks_index &&
            !memchr(layout->missing_part_columns, true, sizeof layout->missing_part_columns);
 }
 
@@ -274,4 +249,19 @@ int schema_open(struct store *store, enum store_access access, struct error *err
         return result;
     result = sql_begin_writing(store, error);
     return result < 0 ? result : sql_end(store, migrate(store, error), error);
+}
+
+int schema_add_filter_indexes(struct store *store, struct error *error)
+{
+    static const char *const columns[] = {"user", "name", "account", "array_id"};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(columns); i++) {
+        sqlite3_str *sql = sqlite3_str_new(NULL);
+        sqlite3_str_appendf(sql,
+                            "CREATE INDEX IF NOT EXISTS rows_by_%s ON job_rows (%s, started)"
+                            " WHERE %s IS NOT NULL",
+                            columns[i], columns[i], columns[i]);
+        result = sql_run_built(store, sql, error);
+    }
+    return result;
 }

@@ -10,5 +10,11 @@ int schema_check_identity(const char *path, int64_t application_id, int64_t vers
 /* Checks the schema. For a writer, creates it or brings it up to date. */
 int schema_open(struct store *store, enum store_access access, struct error *error);
 
+/*
+ * Creates those that are missing, a transaction each. Queries work without them, so they can wait
+ * until a first load has put its rows in, which halves their cost.
+ */
+int schema_add_filter_indexes(struct store *store, struct error *error);
+
 /* Whether a column of `job_rows` or `records` is one that only a later jobmon knows. */
 bool schema_is_later_column(const char *name);

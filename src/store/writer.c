@@ -10,6 +10,7 @@
 #include "store/later.h"
 #include "store/neighbours.h"
 #include "store/rows.h"
+#include "store/schema.h"
 #include "store/settle.h"
 
 /* A batch takes a few tenths of a second, and its pages fit SQLite's cache. */
@@ -287,7 +288,7 @@ int store_refresh_stale_rows(struct store_writer *writer, struct error *error)
             return result;
         writer->committed = writer->counts;
     }
-    return result;
+    return result < 0 ? result : schema_add_filter_indexes(writer->store, error);
 }
 
 static int flush_if_full(struct store_writer *writer, struct error *error)

@@ -39,7 +39,7 @@ int store_put_folder(struct store_writer *writer, struct job_detail *detail,
 
 int store_flush(struct store_writer *writer, struct error *error);
 
-/* Works out again, a batch at a time, the rows that an earlier jobmon left. */
+/* Ends a load: works out again the rows that an earlier jobmon left, and adds missing indexes. */
 int store_refresh_stale_rows(struct store_writer *writer, struct error *error);
 
 struct load_counts store_writer_counts(const struct store_writer *writer);

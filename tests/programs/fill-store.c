@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -110,6 +111,10 @@ static int put_files(int dir_fd, const struct job_detail *detail)
         is_known(job->started_ms) ? add_known(job->started_ms, job->wall_ms) : clock_realtime_ms();
     AUTO_CLOSE int fd = draft_create(dir_fd, RECORD_FILE);
     int result = fd < 0 ? fd : draft_publish(dir_fd, RECORD_FILE, record_write(fd, job, &status));
+    /* As a monitor would have left it. */
+    struct timespec written = {.tv_sec = status.updated_ms / SECOND_MS};
+    if (result == 0 && job->end_reason && futimens(fd, (struct timespec[]){written, written}) < 0)
+        result = -errno;
     if (result == 0)
         result = put_number_file(dir_fd, MAX_RSS_FILE, job->max_rss_bytes);
     if (result == 0)

@@ -64,6 +64,9 @@ static const struct finding_row rows[] = {
     {"idle-memory", "idle memory", find_idle_memory, .needs_own_figures = true,
      .threshold = {0.25, 0, 1, "the greatest share of its memory limit that it used"},
      .explained_by = {"oom", "memory-growth", "memory-pressure"}},
+    {"idle-time", "time limit too high", find_idle_time,
+     .threshold = {0.1, 0, 1, "the greatest share of its time limit that it used"},
+     .explained_by = {"oom", "cancelled"}},
 };
 // clang-format on
 

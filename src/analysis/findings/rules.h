@@ -24,7 +24,7 @@ finding_rule find_oom, find_timeout, find_cancelled, find_lost, find_stall;
 finding_rule find_silence, find_memory_growth;
 finding_rule find_bad_pinning, find_oversubscription, find_imbalance;
 finding_rule find_throttling, find_memory_pressure, find_io_wait;
-finding_rule find_idle_cpus, find_idle_memory;
+finding_rule find_idle_cpus, find_idle_memory, find_idle_time;
 finding_rule find_gpu_error, find_full_gpu_memory, find_gpu_throttling;
 finding_rule find_idle_gpus, find_gpu_starvation, find_low_gpu_use;
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/findings/findings.h"
-#include "base/array.h"
 #include "base/clock.h"
 #include "cli/commands/top/top.h"
 #include "merge/match.h"
@@ -19,7 +18,9 @@ static const enum column_id shown_columns[] = {
     COLUMN_oom_kills,   COLUMN_stalled_ms,    COLUMN_scope,
 };
 
-/* No column may move, so these come after FINDINGS. */
+/* No column may move, so these come after FINDINGS, and the request's after all. */
+static const enum column_id request_columns[] = {COLUMN_account, COLUMN_partition, COLUMN_qos,
+                                               COLUMN_array_id};
 static const enum column_id gpu_columns[] = {
     COLUMN_gpus,
     COLUMN_gpu_model,
@@ -41,7 +42,8 @@ enum {
     GPU_RATE = OF_GPUS + ARRAY_LENGTH(gpu_columns),
     GPU_MEMORY,
     GPU_POWER,
-    PLACE_IN_QUEUE,
+    OF_REQUEST,
+    PLACE_IN_QUEUE = OF_REQUEST + ARRAY_LENGTH(request_columns),
     OWN_COLUMN_COUNT,
 };
 
@@ -53,13 +55,14 @@ static const struct column own_columns[OWN_COLUMN_COUNT] = {
     [GPU_RATE] = {"gpu_rate", "GPUS BUSY", CELL_REAL, "the GPUs in use of late"},
     {"gpu_memory_bytes", "GPU NOW", CELL_BYTES, "memory on the fullest GPU of late"},
     {"gpu_power_w", "GPU WATTS", CELL_REAL, "the power that the GPUs have drawn of late"},
-    {"", "", CELL_COUNT},
+    [PLACE_IN_QUEUE] = {"", "", CELL_COUNT},
 };
 
-struct walk {
-    struct top_scan *scan;
-    char last_path[PATH_MAX];
-};
+/* For one of those that own_columns leaves out. */
+static enum column_id job_column_at(size_t own)
+{
+    return own < OF_REQUEST ? gpu_columns[own - OF_GPUS] : request_columns[own - OF_REQUEST];
+}
 
 void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
 {
@@ -69,7 +72,7 @@ void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
         grid->columns[grid->column_count++] = job_column(shown_columns[i]);
     for (size_t i = 0; i < OWN_COLUMN_COUNT; i++)
         grid->columns[grid->column_count++] =
-            own_columns[i].name ? &own_columns[i] : job_column(gpu_columns[i - OF_GPUS]);
+            own_columns[i].name ? &own_columns[i] : job_column(job_column_at(i));
     scan->public_count = grid->column_count - 1;
 }
 
@@ -100,8 +103,6 @@ static double of_late(const struct job_detail *detail, enum metric metric)
 
 static void fill_gpu_cells(const struct job_detail *detail, union cell own[OWN_COLUMN_COUNT])
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(gpu_columns); i++)
-        own[OF_GPUS + i] = job_get(&detail->job, gpu_columns[i]);
     double bytes = of_late(detail, METRIC_GPU_MEMORY);
     own[GPU_RATE].real = of_late(detail, METRIC_GPU_BUSY);
     own[GPU_MEMORY].integer = isnan(bytes) ? UNKNOWN : (int64_t)fmin(bytes, 0x1p62);
@@ -129,6 +130,10 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
         cells[i] = job_get(job, shown_columns[i]);
     cells[grid_find(grid, span_of("wall_ms"))].integer = wall_now_ms(job);
     union cell *own = cells + first_own;
+    for (size_t i = 0; i < OWN_COLUMN_COUNT; i++) {
+        if (!own_columns[i].name)
+            own[i] = job_get(job, job_column_at(i));
+    }
     own[RSS].integer = detail->rss_bytes;
     own[MEMORY_SHARE].real = is_known(detail->rss_bytes) && job->memory_limit_bytes > 0
                                  ? (double)detail->rss_bytes / (double)job->memory_limit_bytes
@@ -142,38 +147,9 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
     return grid_add(grid, cells, error);
 }
 
-static int compare_fingerprints(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first;
-    uint64_t b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
-static bool is_finished(void *context, const char *path, uint64_t fingerprint)
-{
-    const struct top_scan *scan = ((struct walk *)context)->scan;
-    (void)path;
-    return scan->finished_sorted && bsearch(&fingerprint, scan->finished, scan->finished_sorted,
-                                            sizeof fingerprint, compare_fingerprints);
-}
-
-static int remember_finished(struct walk *walk, const struct job_folder *folder,
-                             struct error *error)
-{
-    struct top_scan *scan = walk->scan;
-    struct span last = span_of(walk->last_path);
-    bool holds_jobs = span_skip_prefix(&last, folder->path) && span_skip_prefix(&last, "/");
-    if (holds_jobs || is_finished(walk, folder->path, folder->fingerprint))
-        return 0;
-    if (ARRAY_RESERVE(scan->finished, scan->finished_capacity, scan->finished_count + 1) < 0)
-        return error_no_memory(error);
-    scan->finished[scan->finished_count++] = folder->fingerprint;
-    return 0;
-}
-
 static void note_problem(void *context, const char *message)
 {
-    struct top_scan *scan = ((struct walk *)context)->scan;
+    struct top_scan *scan = context;
     if (!scan->problem_count++)
         TEXT_COPY(scan->first_problem.text, message);
 }
@@ -185,24 +161,22 @@ static bool is_wanted(const struct top_scan *scan, const struct job *job)
 
 static int visit_folder(void *context, const struct job_folder *folder, struct error *error)
 {
-    struct walk *walk = context;
+    struct top_scan *scan = context;
     struct job_detail detail;
     job_detail_clear(&detail);
     int result = spool_read(folder, SPOOL_SUMMARY, &detail, error);
-    if (result == 0 && is_wanted(walk->scan, &detail.job)) {
+    if (result == 0 && is_wanted(scan, &detail.job)) {
         job_detail_free(&detail);
         result = spool_read(folder, SPOOL_SERIES, &detail, error);
     }
-    if (result == 0 && is_wanted(walk->scan, &detail.job)) {
-        result = add_job(walk->scan, &detail, error);
-    } else if (result == 0 && spool_job_is_final(&detail)) {
-        result = remember_finished(walk, folder, error);
+    if (result == 0 && is_wanted(scan, &detail.job) &&
+        job_filter_matches_findings(&scan->filter, &detail)) {
+        result = add_job(scan, &detail, error);
     } else if (result < 0 && result != -ENOMEM) {
         if (result != -EAGAIN && result != -ENOENT)
-            note_problem(walk, error->text);
+            note_problem(scan, error->text);
         result = 0;
     }
-    TEXT_COPY(walk->last_path, folder->path);
     job_detail_free(&detail);
     return result;
 }
@@ -266,8 +240,8 @@ static void drop_repeats(struct top_scan *scan)
 int top_scan_run(struct top_scan *scan, struct error *error)
 {
     const struct invocation *invocation = scan->invocation;
-    struct walk walk = {scan, ""};
-    struct spool_visitor visitor = {is_finished, visit_folder, note_problem, &walk};
+    struct spool_visitor visitor = {NULL, visit_folder, note_problem, scan,
+                                    .wants_only_running = true};
     grid_clear(&scan->grid);
     scan->problem_count = 0;
     int result = 0;
@@ -279,15 +253,6 @@ int top_scan_run(struct top_scan *scan, struct error *error)
         if (result == 0 && (result = spool_walk(root, &visitor, error)) == -ENOENT)
             result = 0; /* no job has run yet */
     }
-    if (scan->finished_count)
-        qsort(scan->finished, scan->finished_count, sizeof *scan->finished, compare_fingerprints);
-    scan->finished_sorted = scan->finished_count;
     drop_repeats(scan);
     return result;
-}
-
-void top_scan_free(struct top_scan *scan)
-{
-    grid_clear(&scan->grid);
-    free(scan->finished);
 }

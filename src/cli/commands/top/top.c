@@ -199,7 +199,7 @@ static int run_top(const struct invocation *invocation)
                      !option_given(invocation, "once") && terminal_of(stdout).height > 0;
     int result = refreshes ? top_screen_run(paint, &top, refresh_ms, &error)
                            : print_once(&top, format, &error);
-    top_scan_free(&top.scan);
+    grid_clear(&top.scan.grid);
     return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
 }
 

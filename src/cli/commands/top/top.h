@@ -15,17 +15,12 @@ struct top_scan {
     struct job_queue jobs; /* likewise */
     size_t problem_count;  /* folders that could not be read */
     struct error first_problem;
-
-    /* The fingerprints of finished folders, which a later scan need not open again. */
-    uint64_t *finished;
-    size_t finished_count, finished_capacity, finished_sorted;
 };
 
 /* Gives a zeroed scan its columns. */
 void top_scan_init(struct top_scan *scan, const struct invocation *invocation);
 /* Replaces the grid's rows, with one for each job however many monitors it has. */
 int top_scan_run(struct top_scan *scan, struct error *error);
-void top_scan_free(struct top_scan *scan);
 
 /* Draws a frame of at most the terminal's height. */
 typedef int top_painter(void *context, const struct terminal *terminal, FILE *out,
