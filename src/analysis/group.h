@@ -46,7 +46,7 @@ struct groups {
     size_t key_count;
     const struct job_filter *filter; /* hours count only inside its period; may be NULL */
     const char *finding;             /* the next job's value for a key of KEY_FINDING */
-    struct group **items; /* in no order */
+    struct group **items;            /* in no order */
     size_t count, capacity;
     struct name_index index;
     struct group *recent[GROUP_RECENT_SLOTS]; /* by a hash of the keys: faster than the index */

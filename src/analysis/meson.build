@@ -1,4 +1,5 @@
 sources += files(
+  'array.c',
   'compare/comparison.c',
   'compare/student_t.c',
   'findings/balance.c',

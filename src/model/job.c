@@ -1,6 +1,8 @@
 /* The names of a job's states, and the figures that follow from its fields. */
 #include "model/job.h"
 
+#include <string.h>
+
 const char *const job_state_names[] = {NULL,      "running",   "succeeded", "failed", "oom",
                                        "timeout", "cancelled", "ended",     "lost",   NULL};
 const char *const job_scope_names[] = {NULL, "job", "shared", "partial", NULL};
@@ -22,6 +24,16 @@ void job_clear(struct job *job)
 #define METRIC(id, ...) job->totals[METRIC_##id] = UNKNOWN;
 #include "model/each_column.h"
     job->tags.length = 0;
+}
+
+/* Each scheduler writes the array's number first: 120_3, 120[3].server, 120.3. */
+void job_fill_array_id(struct job *job)
+{
+    if (job->array_id[0] || !is_known(job->array_index))
+        return;
+    size_t digits = strspn(job->job_id, "0123456789");
+    if (job->job_id[digits] && strchr("_[.", job->job_id[digits]))
+        span_copy(job->array_id, sizeof job->array_id, (struct span){job->job_id, digits});
 }
 
 enum job_state job_state_from_evidence(const struct job *job)

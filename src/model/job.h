@@ -101,6 +101,9 @@ extern const char *const watched_process_names[];
 /* Makes everything unknown. Cheap enough to call for each of a million rows. */
 void job_clear(struct job *job);
 
+/* Gives a task of an array the array's id, out of its own, unless it has that. */
+void job_fill_array_id(struct job *job);
+
 /* The state of a monitored job, from its end_reason, exit status, OOM kills and time limit. */
 enum job_state job_state_from_evidence(const struct job *job);
 

@@ -66,13 +66,13 @@ bool job_filter_matches_findings(const struct job_filter *filter, const struct j
     return !filter->findings.count || filter->findings.passes(&filter->findings, detail);
 }
 
-double job_filter_share_of_span(const struct job_filter *filter, int64_t from_ms, int64_t length_ms)
+double job_filter_share_inside(const struct job_filter *filter, const struct job *job)
 {
-    if (!filter || !filter->during_to_ms || !is_known(from_ms) || length_ms <= 0)
+    if (!filter || !filter->during_to_ms || !is_known(job->started_ms) || job->wall_ms <= 0)
         return 1;
-    int64_t first_ms = MAX(from_ms, filter->during_from_ms);
-    int64_t last_ms = MIN(add_known(from_ms, length_ms), filter->during_to_ms);
-    return last_ms > first_ms ? (double)(last_ms - first_ms) / (double)length_ms : 0;
+    int64_t first_ms = MAX(job->started_ms, filter->during_from_ms);
+    int64_t last_ms = MIN(add_known(job->started_ms, job->wall_ms), filter->during_to_ms);
+    return last_ms > first_ms ? (double)(last_ms - first_ms) / (double)job->wall_ms : 0;
 }
 
 static const char *comma_after(const char *text)

@@ -18,7 +18,8 @@ struct filter_term {
     const char *value;   /* NULL: any job that has the tag */
 };
 
-/* Jobs that have one of some kinds of finding. The model cannot work those out, so it is told how. */
+/* Jobs that have one of some kinds of finding. The model cannot work those out, so it is told how.
+ */
 struct finding_filter {
     const char *kinds[FILTER_MAX_FINDINGS];
     size_t count;
@@ -48,14 +49,8 @@ bool job_filter_are_alternatives(const struct job_filter *filter, size_t term, s
 bool job_filter_matches(const struct job_filter *filter, const struct job *job);
 bool job_filter_matches_findings(const struct job_filter *filter, const struct job_detail *detail);
 
-/* How much of a span of time lies in the period, from 0 to 1. It is 1 without a period. */
-double job_filter_share_of_span(const struct job_filter *filter, int64_t from_ms,
-                                int64_t length_ms);
-
-static inline double job_filter_share_inside(const struct job_filter *filter, const struct job *job)
-{
-    return job_filter_share_of_span(filter, job->started_ms, job->wall_ms);
-}
+/* How much of a job's wall time lies in the period, from 0 to 1. It is 1 without a period. */
+double job_filter_share_inside(const struct job_filter *filter, const struct job *job);
 
 /* Such as "name=model, tag:version=2, since 2026-01-31T00:00:00Z". Empty for a NULL filter. */
 void job_filter_describe(const struct job_filter *filter, char *text, size_t size);

@@ -115,3 +115,22 @@ int json_rows_finish(struct row_writer *writer, struct error *error)
     fputs(writer->row_count ? "\n]\n" : "[]\n", writer->out);
     return 0;
 }
+
+json_t *json_with_item(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *json_with_member(json_t *object, const char *name, json_t *value)
+{
+    json_t *valid_name = json_of_text(name);
+    int result = json_object_set_new(object, json_string_value(valid_name), value);
+    json_decref(valid_name);
+    if (result == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}

@@ -71,7 +71,8 @@ bool spool_name_is_generated(const char *entry)
 {
     const char *dot = strrchr(entry, '.');
     size_t digits = dot ? strspn(dot + 1, "0123456789abcdef") : 0;
-    return digits == PROCESS_HASH_DIGITS && !dot[1 + digits];
+    /* Without a letter it may be somebody's date and time. */
+    return digits == PROCESS_HASH_DIGITS && !dot[1 + digits] && strpbrk(dot, "abcdef");
 }
 
 bool spool_name_matches(const char *entry, const struct spool_name *name)

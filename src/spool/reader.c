@@ -107,6 +107,7 @@ static int read_monitored_folder(const struct job_folder *folder, struct job_det
     if (result < 0)
         return result;
 
+    job_fill_array_id(job);
     job->max_rss_bytes = MAX(job->max_rss_bytes, max_rss_bytes);
     job->totals[METRIC_CPU] = MAX(job->totals[METRIC_CPU], cpu_time_ms);
     if (folder_is_foreign(folder) && (result = name_owner(folder, job, error)) < 0)

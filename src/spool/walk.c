@@ -11,7 +11,8 @@
 #include "spool/record.h"
 
 enum {
-    /* Far more than the heartbeats that make a monitor count as lost: a file server's clock errs. */
+    /* Far more than the heartbeats that make a monitor count as lost: a file server's clock errs.
+     */
     LONG_SILENCE_MS = 15 * HEARTBEAT_MS
 };
 

@@ -31,7 +31,7 @@ struct group_report {
     enum group_figure plotted;
     size_t group_count;
     enum memory_basis mixed_with_own; /* one that counts cache, in a group with jobmon's; or 0 */
-    int64_t covered_steps; /* left out, since their jobs are counted */
+    int64_t covered_steps;            /* left out, since their jobs are counted */
 };
 
 static int read_keys(const struct invocation *invocation, struct group_report *report)
@@ -208,8 +208,8 @@ static void print_notes(const struct group_report *report, bool follows_legend)
         has_cache |= with_cache[basis] > 0;
     }
     size_t left_out = report->group_count - report->grid.count;
-    if (!follows_legend && (shared || partial || unmeasured || unmeasured_cpus || has_cache || mixed || left_out ||
-                            report->covered_steps))
+    if (!follows_legend && (shared || partial || unmeasured || unmeasured_cpus || has_cache ||
+                            mixed || left_out || report->covered_steps))
         putchar('\n');
     if (shared || partial)
         reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64

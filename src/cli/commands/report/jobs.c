@@ -81,7 +81,8 @@ static int read_options(const struct invocation *invocation, struct job_report *
         status = listing_from_options(invocation, grid, &report->listing);
     for (size_t i = 0; status == 0 && i < report->listing.order.count; i++) {
         if (report->listing.order.keys[i].column >= report->public_count)
-            status = say_usage(invocation, "--sort takes neither 'day', 'week', 'month', 'stem' nor a tag");
+            status = say_usage(invocation,
+                               "--sort takes neither 'day', 'week', 'month', 'stem' nor a tag");
     }
     return status;
 }

@@ -46,6 +46,12 @@ static void add_to(union cell *total, union cell more)
     total->integer = add_known(total->integer, more.integer);
 }
 
+static union cell time_inside(int64_t time_ms, const struct part_whole *whole)
+{
+    bool is_cut = is_known(time_ms) && whole->share < 1;
+    return (union cell){.integer = is_cut ? llround((double)time_ms * whole->share) : time_ms};
+}
+
 static void add_run(union cell total[], const struct part_sum *sum, const struct part_whole *whole)
 {
     const struct part *part = &sum->part;
@@ -58,13 +64,13 @@ static void add_run(union cell total[], const struct part_sum *sum, const struct
         part->scope == SCOPE_PARTIAL || whole->scope == SCOPE_PARTIAL ||
         !is_known((part->kind == PART_GPU ? part->gpu_busy_ms : part->cpu_time_ms).integer) ||
         (part->kind == PART_PHASE && sum->nodes < whole->nodes);
-    add_to(&total[TOTAL_WALL], part->wall_ms);
-    add_to(&total[TOTAL_CPU], part->cpu_time_ms);
+    add_to(&total[TOTAL_WALL], time_inside(part->wall_ms.integer, whole));
+    add_to(&total[TOTAL_CPU], time_inside(part->cpu_time_ms.integer, whole));
     add_to(&total[TOTAL_OOM_KILLS], part->oom_kills);
     add_to(&total[TOTAL_PROBABLE_OOM_KILLS], part->probable_oom_kills);
     total[TOTAL_MEMORY].integer = MAX(total[TOTAL_MEMORY].integer, part->max_rss_bytes.integer);
-    add_to(&total[TOTAL_GPU_BUSY], part->gpu_busy_ms);
-    add_to(&total[TOTAL_GPU_THROTTLED], part->gpu_throttled_ms);
+    add_to(&total[TOTAL_GPU_BUSY], time_inside(part->gpu_busy_ms.integer, whole));
+    add_to(&total[TOTAL_GPU_THROTTLED], time_inside(part->gpu_throttled_ms.integer, whole));
     add_to(&total[TOTAL_GPU_ERRORS], part->gpu_errors);
     total[TOTAL_GPU_MEMORY].integer =
         MAX(total[TOTAL_GPU_MEMORY].integer, part->max_gpu_memory_bytes.integer);
@@ -77,7 +83,8 @@ int part_totals_add(struct part_totals *totals, const struct part_list *parts, e
     if (parts_sum(parts, kind, &sums) < 0)
         return error_no_memory(error);
     if (whole->scope != SCOPE_SHARED)
-        totals->whole_cpu_ms = add_known(totals->whole_cpu_ms, whole->cpu_ms);
+        totals->whole_cpu_ms =
+            add_known(totals->whole_cpu_ms, time_inside(whole->cpu_ms, whole).integer);
     for (size_t i = 0; i < sums.count; i++) {
         union cell *total = row_named(totals, sums.items[i].part.name);
         if (!total)

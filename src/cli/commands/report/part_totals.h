@@ -39,6 +39,7 @@ struct part_whole {
     int64_t cpu_ms;
     int64_t nodes;
     enum job_scope scope;
+    double share; /* of its times that counts, since it lies in the period */
 };
 
 /* Takes one job's parts. Those of one name on several nodes are one run. */

@@ -94,6 +94,7 @@ static int add_to_totals(struct part_report *report, const struct job *job,
             whole.cpu_ms = add_known(whole.cpu_ms, nodes.items[i].cpu_time_ms.integer);
     }
     parts_free(&nodes);
+    whole.share = job_filter_share_inside(report->filter, job);
     return result < 0 ? result
                       : part_totals_add(&report->totals, parts, report->kind, &whole, error);
 }
@@ -238,7 +239,8 @@ int report_parts(const struct invocation *invocation, const struct job_filter *f
     struct job_filter of_jobs = without_hosts(filter);
     struct job_query query = {&of_jobs,
                               COLUMN_SET(COLUMN_job_id, COLUMN_name, COLUMN_cpu_time_ms,
-                                         COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope),
+                                         COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
+                                         COLUMN_started, COLUMN_wall_ms),
                               .without_covered_steps = true,
                               .having_parts = report.kind,
                               .order = {{COLUMN_started}},

@@ -80,7 +80,8 @@ const struct command report_command = {
     .description =
         "Prints a row for each job in the database, oldest first. Run 'jobmon load' before it. "
         "A table shows the latest 20 rows and the columns that fit. CSV and JSON hold every row "
-        "and column, in bytes and milliseconds. --columns also takes the keys of --by, but 'finding'.\n"
+        "and column, in bytes and milliseconds. --columns also takes the keys of --by, but "
+        "'finding'.\n"
         "With --by it prints a row for each group: runs, failures, percentiles, efficiency, and "
         "the core-hours and GiB-hours that were asked for but not used. A table adds box plots.\n"
         "With --parts it prints what lies inside the jobs: their programs, phases, steps, nodes or "

@@ -61,34 +61,14 @@ int show_print_series(const struct series *series, const struct row_format *form
     return rows_end(writer, result, error);
 }
 
-/* These take `value` over. If either is NULL, or memory runs out, they free both and give NULL. */
-
-static json_t *with_item(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
-static json_t *with_member(json_t *object, const char *name, json_t *value)
-{
-    json_t *valid_name = json_of_text(name);
-    int result = json_object_set_new(object, json_string_value(valid_name), value);
-    json_decref(valid_name);
-    if (result == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
 static json_t *json_of_series(const struct series *series)
 {
     struct point_cursor cursor;
     json_t *points = json_array();
     start_cursor(&cursor, series);
     while (points && next_point(&cursor))
-        points = with_item(points, json_of_row(cursor.columns, POINT_CELL_COUNT, cursor.cells));
+        points =
+            json_with_item(points, json_of_row(cursor.columns, POINT_CELL_COUNT, cursor.cells));
     return points;
 }
 
@@ -97,8 +77,10 @@ static json_t *json_of_spans(const struct part *part)
     json_t *list = json_array();
     for (size_t i = 0; list && i < part_span_count(part); i++) {
         struct part_span span = part_span_at(part, i);
-        json_t *item = with_member(json_object(), "from_offset_ms", json_integer(span.from_ms));
-        list = with_item(list, with_member(item, "to_offset_ms", json_integer(span.to_ms)));
+        json_t *item =
+            json_with_member(json_object(), "from_offset_ms", json_integer(span.from_ms));
+        list =
+            json_with_item(list, json_with_member(item, "to_offset_ms", json_integer(span.to_ms)));
     }
     return list;
 }
@@ -111,11 +93,11 @@ static json_t *json_of_parts(const struct part_list *parts)
         json_t *item = json_object();
         for (size_t i = 0; i < PART_COLUMN_COUNT; i++) {
             const struct field *field = &part_columns[i].field;
-            item = with_member(item, field->column.name,
-                               json_of_cell(field->column.type, field_get(field, part)));
+            item = json_with_member(item, field->column.name,
+                                    json_of_cell(field->column.type, field_get(field, part)));
         }
-        item = with_member(item, "series", json_of_series(&part->series));
-        list = with_item(list, with_member(item, "spans", json_of_spans(part)));
+        item = json_with_member(item, "series", json_of_series(&part->series));
+        list = json_with_item(list, json_with_member(item, "spans", json_of_spans(part)));
     }
     return list;
 }
@@ -125,11 +107,12 @@ static json_t *json_of_findings(const struct findings *findings)
     json_t *list = json_array();
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        json_t *item = with_member(json_object(), "kind", json_of_text(finding->kind));
-        item = with_member(item, "title", json_of_text(finding->title));
-        item = with_member(item, "is_failure", json_boolean(finding->is_failure));
-        item = with_member(item, "evidence", json_of_text(finding->evidence));
-        list = with_item(list, with_member(item, "remedy", json_of_text(finding->remedy)));
+        json_t *item = json_with_member(json_object(), "kind", json_of_text(finding->kind));
+        item = json_with_member(item, "title", json_of_text(finding->title));
+        item = json_with_member(item, "is_failure", json_boolean(finding->is_failure));
+        item = json_with_member(item, "evidence", json_of_text(finding->evidence));
+        list =
+            json_with_item(list, json_with_member(item, "remedy", json_of_text(finding->remedy)));
     }
     return list;
 }
@@ -138,7 +121,7 @@ static json_t *json_of_tags(const struct tags *tags)
 {
     json_t *object = json_object();
     for (struct tag tag = {0}; tags_next(tags, &tag);)
-        object = with_member(object, tag.key, json_of_text(tag.value));
+        object = json_with_member(object, tag.key, json_of_text(tag.value));
     return object;
 }
 
@@ -149,20 +132,20 @@ int show_print_json(const struct job_detail *detail, const struct findings *find
     json_t *object = json_object();
     for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
         if (job_column_is_public(column))
-            object = with_member(object, job_column(column)->name,
-                                 json_of_cell(job_column(column)->type, job_get(job, column)));
+            object = json_with_member(object, job_column(column)->name,
+                                      json_of_cell(job_column(column)->type, job_get(job, column)));
     }
     bool is_running = job->state == STATE_RUNNING;
     union cell rss = {.integer = is_running ? detail->rss_bytes : UNKNOWN};
     union cell cpu_rate = {.real = is_running ? detail->cpu_rate : NAN};
-    object = with_member(object, "rss_bytes", json_of_cell(CELL_BYTES, rss));
-    object = with_member(object, "cpu_rate", json_of_cell(CELL_REAL, cpu_rate));
-    object = with_member(object, "tags", json_of_tags(&job->tags));
-    object = with_member(object, "findings", json_of_findings(findings));
-    object = with_member(object, "snapshot", json_of_text(detail->snapshot));
-    object = with_member(object, "series", json_of_series(&detail->series));
-    object = with_member(object, "parts", json_of_parts(&detail->parts));
-    object = with_member(object, "log", json_of_text(detail->log));
+    object = json_with_member(object, "rss_bytes", json_of_cell(CELL_BYTES, rss));
+    object = json_with_member(object, "cpu_rate", json_of_cell(CELL_REAL, cpu_rate));
+    object = json_with_member(object, "tags", json_of_tags(&job->tags));
+    object = json_with_member(object, "findings", json_of_findings(findings));
+    object = json_with_member(object, "snapshot", json_of_text(detail->snapshot));
+    object = json_with_member(object, "series", json_of_series(&detail->series));
+    object = json_with_member(object, "parts", json_of_parts(&detail->parts));
+    object = json_with_member(object, "log", json_of_text(detail->log));
     int result = json_print_new(object, JSON_INDENT(2), stdout, error);
     if (result == 0)
         putchar('\n');

@@ -39,10 +39,13 @@ struct search {
     const struct show_request *request;
     struct store *store; /* may be NULL */
     struct grid *candidates;
+    struct shown_array *tasks;
+    int64_t plain_started_ms; /* of the latest candidate that is no task of the array */
     /* The folders that the database lacks something of, then the stored records around them. */
     struct record_list unloaded;
     int64_t stored_count; /* of rows with the id */
     size_t strange_folders;
+    bool is_reading_tasks;
     bool lacks_node;      /* a row matches, but for --node */
     struct error problem; /* the first folder that could not be read */
 };
@@ -62,6 +65,13 @@ static bool has_the_id(const struct show_request *request, const struct job *job
 {
     return !request->job_id || strcmp(request->job_id, job->job_id) == 0 ||
            (job->raw_job_id[0] && strcmp(request->job_id, job->raw_job_id) == 0);
+}
+
+/* The options that choose among one job's rows ask for a job. */
+static bool is_task(const struct show_request *request, const struct job *job)
+{
+    return request->job_id && job->array_id[0] && strcmp(request->job_id, job->array_id) == 0 &&
+           !job->step[0] && !is_known(request->attempt) && !request->step && !request->node;
 }
 
 static bool is_wanted(const struct show_request *request, const struct job *job)
@@ -89,13 +99,40 @@ static const char *wanted_node(const struct show_request *request, const struct 
 
 static bool needs_records(const struct show_request *request, const struct job *row)
 {
-    return request->node || (row->nodes_seen > 1 && !is_wanted(request, row));
+    return request->node || request->filter->findings.count ||
+           (row->nodes_seen > 1 && !is_wanted(request, row));
+}
+
+/* Returns 1 if it has a finding that the filter asks for, or if that asks for none. */
+static int has_finding(const struct job_filter *filter, struct record *const *records, size_t count,
+                       struct error *error)
+{
+    AUTO_DETAIL struct job_detail detail;
+    job_detail_clear(&detail);
+    if (filter->findings.count && merge_records(records, count, MERGE_EVERYTHING, &detail) < 0)
+        return error_no_memory(error);
+    return job_filter_matches_findings(filter, &detail);
+}
+
+static int offer_task(struct search *search, const struct job *row, struct error *error)
+{
+    struct shown_array *tasks = search->tasks;
+    if (job_filter_matches(search->request->filter, row) &&
+        (job_array_add(&tasks->array, row, tasks->jobs.length) < 0 ||
+         job_queue_add(&tasks->jobs, row) < 0))
+        return error_no_memory(error);
+    return 0;
 }
 
 static int offer(struct search *search, const struct job *row, struct record *const *records,
                  size_t count, int64_t first_record, struct error *error)
 {
     const struct show_request *request = search->request;
+    int result = has_finding(request->filter, records, count, error);
+    if (result <= 0)
+        return result;
+    if (is_task(request, row))
+        return offer_task(search, row, error);
     union cell cells[CANDIDATE_CELL_COUNT];
     cells[NODE].text =
         needs_records(request, row) ? wanted_node(request, row, records, count) : NULL;
@@ -104,6 +141,8 @@ static int offer(struct search *search, const struct job *row, struct record *co
         return 0;
     for (size_t i = 0; i < LISTED_COUNT; i++)
         cells[i] = job_get(row, listed_columns[i]);
+    if (request->job_id && strcmp(request->job_id, row->array_id) != 0)
+        search->plain_started_ms = MAX(search->plain_started_ms, row->started_ms);
     cells[ROW_ID].integer = row->row_id;
     cells[FIRST_RECORD].integer = first_record;
     cells[IS_STEP].integer = row->step[0] != '\0';
@@ -113,6 +152,9 @@ static int offer(struct search *search, const struct job *row, struct record *co
 static int offer_stored(void *context, const struct job *row, struct error *error)
 {
     struct search *search = context;
+    /* Slurm gives one task the array's number as its raw id, and it must not come twice. */
+    if (is_task(search->request, row) != search->is_reading_tasks)
+        return 0;
     for (size_t i = 0; i < search->unloaded.count; i++) {
         if (search->unloaded.records[i]->job.row_id == row->row_id)
             return 0;
@@ -123,6 +165,7 @@ static int offer_stored(void *context, const struct job *row, struct error *erro
                      : 0;
     if (result < 0)
         return result == -ESTALE ? 0 : result;
+    sort_group(list.records, list.count);
     return offer(search, row, list.records, list.count, UNKNOWN, error);
 }
 
@@ -135,6 +178,7 @@ static int offer_stored_by(struct search *search, enum column_id column, struct 
 {
     struct job_filter by_id = filter_by_id(search->request, column);
     struct job_query query = {&by_id, column_set_all(), .with_tags = true};
+    search->is_reading_tasks = column == COLUMN_array_id;
     return store_each_job(search->store, &query, &(struct job_sink){offer_stored, search}, error);
 }
 
@@ -157,7 +201,9 @@ static int offer_all(struct search *search, struct error *error)
     if (result < 0 || !search->store)
         return result;
     result = offer_stored_by(search, COLUMN_job_id, error);
-    return result < 0 ? result : offer_stored_by(search, COLUMN_raw_job_id, error);
+    if (result == 0)
+        result = offer_stored_by(search, COLUMN_raw_job_id, error);
+    return result < 0 ? result : offer_stored_by(search, COLUMN_array_id, error);
 }
 
 /* Appends the record that a folder makes. NULL for want of memory. */
@@ -201,7 +247,8 @@ static int visit_folder(void *context, const struct job_folder *folder, struct e
     AUTO_DETAIL struct job_detail detail;
     job_detail_clear(&detail);
     int result = spool_read(folder, SPOOL_SUMMARY, &detail, error);
-    if (result == 0 && !has_the_id(search->request, &detail.job))
+    if (result == 0 && !has_the_id(search->request, &detail.job) &&
+        !is_task(search->request, &detail.job))
         return 0;
     job_detail_free(&detail);
     if (result == 0)
@@ -270,7 +317,8 @@ int show_take_folder(const struct show_request *request, struct job_detail *fold
 {
     AUTO_RECORD_LIST struct record_list list = {0};
     const struct job *job = &folder->job;
-    if (!is_wanted(request, job) || (request->node && strcmp(request->node, job->host) != 0))
+    if (!is_wanted(request, job) || !job_filter_matches_findings(request->filter, folder) ||
+        (request->node && strcmp(request->node, job->host) != 0))
         return 0;
     if (!add_record(&list, folder))
         return error_no_memory(error);
@@ -301,10 +349,24 @@ static int take_best(struct search *search, struct shown_job *shown, struct erro
     return result;
 }
 
+/* Where an id has been both, the later one is meant. */
+static int take_array_or_job(struct search *search, struct shown_job *shown, struct error *error)
+{
+    struct job_array *array = &shown->tasks.array;
+    if (job_array_finish(array) < 0)
+        return error_no_memory(error);
+    if (array->count && array->last_started_ms >= search->plain_started_ms)
+        return 0;
+    job_array_free(array);
+    return search->candidates->count ? take_best(search, shown, error)
+                                     : explain_absence(search, error);
+}
+
 int show_find(const struct settings *settings, const struct show_request *request,
               struct shown_job *shown, struct grid *others, struct error *error)
 {
-    struct search search = {request, .candidates = others};
+    struct search search = {request, .candidates = others, .tasks = &shown->tasks,
+                            .plain_started_ms = UNKNOWN};
     struct job_filter by_id = filter_by_id(request, COLUMN_job_id);
     set_up(others);
     int result = 0;
@@ -319,7 +381,7 @@ int show_find(const struct settings *settings, const struct show_request *reques
     if (result == 0)
         result = offer_all(&search, error);
     if (result == 0)
-        result = others->count ? take_best(&search, shown, error) : explain_absence(&search, error);
+        result = take_array_or_job(&search, shown, error);
     if (result >= 0)
         family_settle(&settings->families, &shown->detail.job);
     record_list_free(&search.unloaded);

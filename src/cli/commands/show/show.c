@@ -83,8 +83,12 @@ static int run_show(const struct invocation *invocation)
     struct grid others = {0};
     job_detail_clear(&shown.detail);
     int result = read_job(invocation, &request, &shown, &others, &error);
-    if (result == 0)
+    if (result == 0 && shown.tasks.array.count)
+        result = show_print_array(&shown.tasks, format_from_options(invocation), &error);
+    else if (result == 0)
         result = print_job(invocation, &shown, &others, &error);
+    job_array_free(&shown.tasks.array);
+    job_queue_free(&shown.tasks.jobs);
     job_detail_free(&shown.detail);
     grid_clear(&others);
     return result < 0 ? say_failure(&error) : EXIT_SUCCESS;
@@ -95,7 +99,7 @@ const struct command show_command = {
     .operands = "JOB",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Explain one job, with charts and findings",
+    .summary = "Explain one job or array, with charts and findings",
     .description =
         "Shows what a job used against what it asked for, charts of its memory and CPU, what went "
         "wrong and what to do, and its threads at a stall. JOB is a job folder, or an id from the "
@@ -104,6 +108,8 @@ const struct command show_command = {
         "each get a table, unless that would only repeat the job's figures.\n"
         "Of several rows with one id it shows the latest whole job, and lists the rest. --attempt, "
         "--step and the filters choose another.\n"
+        "An array's id gives its tasks' states, the spread of their memory and time, and the "
+        "outliers.\n"
         "CSV gives the series. JSON gives one object with the job's columns, tags, findings, "
         "parts, series, snapshot and log.",
     .example = "jobmon show 4711\n"

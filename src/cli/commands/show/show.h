@@ -1,10 +1,12 @@
 /* What the parts of `show` share. */
 #pragma once
 
+#include "analysis/array.h"
 #include "cli/command.h"
 #include "model/finding.h"
 #include "model/job_detail.h"
 #include "model/job_filter.h"
+#include "model/job_queue.h"
 #include "render/parts/table.h"
 
 /* Which row is wanted. */
@@ -17,9 +19,15 @@ struct show_request {
     const char *node; /* whose figures alone are wanted, or NULL */
 };
 
+struct shown_array {
+    struct job_array array;
+    struct job_queue jobs; /* at the tasks' places */
+};
+
 struct shown_job {
     struct job_detail detail;
-    bool is_one_node; /* of several */
+    bool is_one_node;         /* of several */
+    struct shown_array tasks; /* if it has any, the id is an array's, and `detail` is empty */
 };
 
 /*
@@ -55,6 +63,20 @@ int show_print_parts(const struct terminal *terminal, const struct shown_parts *
 int show_print_charts(const struct terminal *terminal, const struct job_detail *detail,
                       const struct shown_parts *parts, struct error *error);
 
+enum {
+    SHOW_LINE_ROOM = 2 * TAGS_MAX_BYTES,
+    SHOW_LABEL_WIDTH = 10,
+};
+
+/* Appends a part of a list, if `value` is not empty. */
+void show_append_part(char *line, const char *before, const char *value);
+/* Prints the line unless it is empty, and empties it. */
+void show_print_field(const struct terminal *terminal, const char *label, char *line);
+void show_print_heading(const struct terminal *terminal, const char *style, const char *text);
+
+/* CSV has a row for each task. */
+int show_print_array(const struct shown_array *shown, const struct row_format *format,
+                     struct error *error);
 int show_print_text(const struct shown_job *shown, const struct findings *findings,
                     struct error *error);
 int show_print_series(const struct series *series, const struct row_format *format,

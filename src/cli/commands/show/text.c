@@ -4,6 +4,7 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/gpu_facts.h"
+#include "analysis/job_facts.h"
 #include "base/clock.h"
 #include "cli/commands/show/show.h"
 #include "model/gpu_use.h"
@@ -11,53 +12,27 @@
 #include "render/plot.h"
 
 enum {
-    LINE_ROOM = 2 * TAGS_MAX_BYTES,
-    LABEL_WIDTH = 10,
     GAUGE_WIDTH = 24,
     GAUGE_TEXT_WIDTH = 24,
 };
 
-#define APPEND(line, ...) text_append(line, LINE_ROOM, __VA_ARGS__)
-
-/* Appends a part of a list, if `value` is not empty. */
-static void append_part(char *line, const char *before, const char *value)
-{
-    if (*value)
-        APPEND(line, "%s%s%s", *line ? ", " : "", before, value);
-}
-
-static void print_field(const struct terminal *terminal, const char *label, char *line)
-{
-    char lead[LABEL_WIDTH + 2];
-    TEXT_FORMAT(lead, "%-*s ", LABEL_WIDTH, label);
-    if (*line)
-        terminal_print_wrapped(terminal, lead, line, stdout);
-    *line = '\0';
-}
-
-static void print_heading(const struct terminal *terminal, const char *style, const char *text)
-{
-    char escaped[LINE_ROOM];
-    printf("%s%s%s%s\n", terminal_style(terminal, STYLE_BOLD), terminal_style(terminal, style),
-           terminal_escape(terminal, escaped, sizeof escaped, span_of(text)),
-           terminal_style(terminal, STYLE_RESET));
-}
+#define APPEND(line, ...) text_append(line, SHOW_LINE_ROOM, __VA_ARGS__)
 
 static void print_title(const struct terminal *terminal, const struct job *job)
 {
-    char line[LINE_ROOM] = "";
+    char line[SHOW_LINE_ROOM] = "";
     APPEND(line, "Job %s", job->job_id);
     if (job->attempt > 1)
         APPEND(line, ", attempt %" PRId64, job->attempt);
-    append_part(line, "step ", job->step);
+    show_append_part(line, "step ", job->step);
     if (job->name[0] && strcmp(job->name, job->job_id) != 0)
         APPEND(line, ": %s", job->name);
-    print_heading(terminal, "", line);
+    show_print_heading(terminal, "", line);
 }
 
 static void describe_state(const struct job *job, char *line)
 {
-    append_part(line, "", job->state ? job_state_names[job->state] : "unknown");
+    show_append_part(line, "", job->state ? job_state_names[job->state] : "unknown");
     /* While nothing changes, a monitor writes only its heartbeat. */
     int64_t age_ms = is_known(job->started_ms)
                          ? clock_realtime_ms() - add_known(job->started_ms, job->wall_ms)
@@ -75,59 +50,71 @@ static void describe_state(const struct job *job, char *line)
 static void describe_sources(const struct job *job, char *line)
 {
     if (job->memory_source && job->memory_source == job->cpu_source) {
-        append_part(line, "", figure_source_names[job->memory_source]);
+        show_append_part(line, "", figure_source_names[job->memory_source]);
         return;
     }
     if (job->memory_source)
-        append_part(line, "memory from ", figure_source_names[job->memory_source]);
+        show_append_part(line, "memory from ", figure_source_names[job->memory_source]);
     if (job->cpu_source)
-        append_part(line, "CPU from ", figure_source_names[job->cpu_source]);
+        show_append_part(line, "CPU from ", figure_source_names[job->cpu_source]);
+}
+
+/* A row's host is that of its earliest monitor, which tells its place only if nothing disagrees. */
+static bool is_first_node(const struct shown_job *shown)
+{
+    const struct job *job = &shown->detail.job;
+    const struct part_list *parts = &shown->detail.parts;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].kind == PART_NODE && strverscmp(parts->items[i].name, job->host) < 0)
+            return false;
+    }
+    return !shown->is_one_node && !job->watched;
 }
 
 static void print_facts(const struct terminal *terminal, const struct shown_job *shown)
 {
     const struct job *job = &shown->detail.job;
-    char line[LINE_ROOM] = "";
+    char line[SHOW_LINE_ROOM] = "";
     describe_state(job, line);
-    print_field(terminal, "State", line);
+    show_print_field(terminal, "State", line);
     if (is_known(job->started_ms))
         APPEND(line, "%s", format_local_instant(job->started_ms, "%Y-%m-%d %H:%M:%S %Z").text);
-    append_part(line, "by ", job->user);
-    print_field(terminal, is_known(job->started_ms) ? "Started" : "Run", line);
-    append_part(line, "", job->host);
+    show_append_part(line, "by ", job->user);
+    show_print_field(terminal, is_known(job->started_ms) ? "Started" : "Run", line);
+    show_append_part(line, "", job->host);
     if (job->nodes > 1)
         APPEND(line, "%s%" PRId64 " nodes",
-               !*line                               ? ""
-               : shown->is_one_node || job->watched ? ", one of "
-                                                    : ", the first of ",
+               !*line                 ? ""
+               : is_first_node(shown) ? ", the first of "
+                                      : ", one of ",
                job->nodes);
-    append_part(line, "cluster ", job->cluster);
-    append_part(line, "under ", job->scheduler);
-    print_field(terminal, "Where", line);
+    show_append_part(line, "cluster ", job->cluster);
+    show_append_part(line, "under ", job->scheduler);
+    show_print_field(terminal, "Where", line);
     append_gpu_grant(job, line, sizeof line);
-    print_field(terminal, "GPU model", line);
-    append_part(line, "account ", job->account);
-    append_part(line, "partition ", job->partition);
-    append_part(line, "QOS ", job->qos);
+    show_print_field(terminal, "GPU model", line);
+    show_append_part(line, "account ", job->account);
+    show_append_part(line, "partition ", job->partition);
+    show_append_part(line, "QOS ", job->qos);
     if (is_known(job->queue_wait_ms))
-        append_part(line, "waited ", format_duration(job->queue_wait_ms).text);
-    print_field(terminal, "Queue", line);
-    append_part(line, "", job->workflow);
-    append_part(line, "cycle ", job->cycle);
-    print_field(terminal, "Workflow", line);
+        show_append_part(line, "waited ", format_duration(job->queue_wait_ms).text);
+    show_print_field(terminal, "Queue", line);
+    show_append_part(line, "", job->workflow);
+    show_append_part(line, "cycle ", job->cycle);
+    show_print_field(terminal, "Workflow", line);
     for (struct tag tag = {0}; tags_next(&job->tags, &tag);)
         APPEND(line, "%s%s=%s", *line ? ", " : "", tag.key, tag.value);
-    print_field(terminal, "Tags", line);
+    show_print_field(terminal, "Tags", line);
     describe_sources(job, line);
-    print_field(terminal, "Source", line);
+    show_print_field(terminal, "Source", line);
 }
 
 static void print_gauge(const struct terminal *terminal, const char *label, const char *text,
                         double share, bool is_a_ceiling)
 {
-    printf("%-*s %s", LABEL_WIDTH, label, text);
+    printf("%-*s %s", SHOW_LABEL_WIDTH, label, text);
     if (!isnan(share)) {
-        size_t used = LABEL_WIDTH + 1 + GAUGE_TEXT_WIDTH + sizeof " 1000%";
+        size_t used = SHOW_LABEL_WIDTH + 1 + GAUGE_TEXT_WIDTH + sizeof " 1000%";
         size_t width = MIN(MAX(terminal->width, used) - used, GAUGE_WIDTH);
         const char *style = is_a_ceiling && share >= 0.9 ? STYLE_RED : STYLE_CYAN;
         printf("%*s %s%s%s %4s", width ? MAX(GAUGE_TEXT_WIDTH - (int)strlen(text), 0) : 0, "",
@@ -214,7 +201,7 @@ static void describe_other_figures(const struct job *job, enum metric_fold fold,
 static void print_use(const struct terminal *terminal, const struct job_detail *detail)
 {
     const struct job *job = &detail->job;
-    char line[LINE_ROOM] = "";
+    char line[SHOW_LINE_ROOM] = "";
     putchar('\n');
     print_against_limit(terminal, "Memory", CELL_BYTES, job->max_rss_bytes,
                         job->memory_limit_bytes);
@@ -226,19 +213,19 @@ static void print_use(const struct terminal *terminal, const struct job_detail *
     if (*line && is_known(job->totals[METRIC_CPU_USER]) && is_known(job->totals[METRIC_CPU_SYSTEM]))
         APPEND(line, " (user %s, system %s)", format_duration(job->totals[METRIC_CPU_USER]).text,
                format_duration(job->totals[METRIC_CPU_SYSTEM]).text);
-    print_field(terminal, "CPU time", line);
+    show_print_field(terminal, "CPU time", line);
     append_energy(job, line, sizeof line);
-    print_field(terminal, "Energy", line);
+    show_print_field(terminal, "Energy", line);
     if (job->state == STATE_RUNNING && is_known(detail->rss_bytes))
         APPEND(line, "%s of memory", format_bytes(detail->rss_bytes).text);
     if (job->state == STATE_RUNNING && !isnan(detail->cpu_rate))
         APPEND(line, "%s%s CPUs", *line ? ", " : "", format_cpus(detail->cpu_rate).text);
-    print_field(terminal, "Now", line);
+    show_print_field(terminal, "Now", line);
     append_figure(line, "memory with cache", CELL_BYTES, job->kernel_peak_bytes);
     describe_other_figures(job, FOLD_PEAK, line);
-    print_field(terminal, "Peaks", line);
+    show_print_field(terminal, "Peaks", line);
     describe_other_figures(job, FOLD_TOTAL, line);
-    print_field(terminal, "Totals", line);
+    show_print_field(terminal, "Totals", line);
 }
 
 static void describe_coverage(const struct shown_job *shown, char *line)
@@ -257,6 +244,8 @@ static void describe_coverage(const struct shown_job *shown, char *line)
         APPEND(line, "%s was monitored for only %s of its %s. ",
                job->nodes_seen > 1 ? "One node" : "It", format_duration(job->monitored_ms).text,
                format_duration(job->wall_ms).text);
+    if (job_was_measured_as_tree(job))
+        APPEND(line, TREE_NOTE " ");
     if (job->step[0])
         APPEND(line, "This is one step, not the whole job. ");
     if (shown->is_one_node)
@@ -297,7 +286,7 @@ static void describe_gpu_coverage(const struct job_detail *detail, char *line)
 static void print_caveats(const struct terminal *terminal, const struct shown_job *shown)
 {
     const struct job *job = &shown->detail.job;
-    char line[LINE_ROOM] = "";
+    char line[SHOW_LINE_ROOM] = "";
     int64_t polled_bytes = job_polled_peak_if_far_below(job);
     if (is_known(polled_bytes))
         APPEND(line,
@@ -317,7 +306,7 @@ static void print_caveats(const struct terminal *terminal, const struct shown_jo
     describe_gpu_coverage(&shown->detail, line);
     if (*line)
         line[strlen(line) - 1] = '\0';
-    print_field(terminal, "Note", line);
+    show_print_field(terminal, "Note", line);
 }
 
 static void print_findings(const struct terminal *terminal, const struct job *job,
@@ -333,7 +322,7 @@ static void print_findings(const struct terminal *terminal, const struct job *jo
         char title[80];
         TEXT_FORMAT(title, "Finding: %s", finding->title);
         putchar('\n');
-        print_heading(terminal, finding->is_failure ? STYLE_RED : STYLE_YELLOW, title);
+        show_print_heading(terminal, finding->is_failure ? STYLE_RED : STYLE_YELLOW, title);
         terminal_print_wrapped(terminal, "  ", finding->evidence, stdout);
         terminal_print_wrapped(terminal, terminal->is_utf8 ? "  → " : "  > ", finding->remedy,
                                stdout);
@@ -351,7 +340,7 @@ static void print_lines(const struct terminal *terminal, const char *heading, co
     if (!text || !*text)
         return;
     putchar('\n');
-    print_heading(terminal, "", heading);
+    show_print_heading(terminal, "", heading);
     for (struct span rest = span_trim(span_of(text)); span_split(&rest, '\n', &line);) {
         line.length -= line.length && line.start[line.length - 1] == '\r';
         for (const char *gap = line.length ? "  " : ""; span_split(&line, '\t', &field);
@@ -380,7 +369,7 @@ int show_print_text(const struct shown_job *shown, const struct findings *findin
         return result;
     print_title(&terminal, &detail->job);
     print_facts(&terminal, shown);
-    print_field(&terminal, "Program", parts.tables[PART_PROGRAM].only_program);
+    show_print_field(&terminal, "Program", parts.tables[PART_PROGRAM].only_program);
     print_use(&terminal, detail);
     print_caveats(&terminal, shown);
     if ((result = show_print_parts(&terminal, &parts, error)) < 0 ||

@@ -20,7 +20,7 @@ static const enum column_id shown_columns[] = {
 
 /* No column may move, so these come after FINDINGS, and the request's after all. */
 static const enum column_id request_columns[] = {COLUMN_account, COLUMN_partition, COLUMN_qos,
-                                               COLUMN_array_id};
+                                                 COLUMN_array_id};
 static const enum column_id gpu_columns[] = {
     COLUMN_gpus,
     COLUMN_gpu_model,
