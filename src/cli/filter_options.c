@@ -9,6 +9,7 @@
 
 const struct option_spec filter_options[] = {
     {"name", "NAME", "only jobs of this name; repeat a filter for alternatives"},
+    {"family", "NAME", "only jobs of this family, such as a Nextflow process"},
     {"job-id", "ID", "only the job with this id"},
     {"array-id", "ID[,ID...]", "only the tasks of this array", .is_list = true},
     {"state", "running|succeeded|failed|oom|timeout|cancelled|ended|lost",

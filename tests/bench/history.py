@@ -17,6 +17,8 @@ PERCENTILE_SQL = """
                cume_dist() OVER (PARTITION BY name ORDER BY max_rss_bytes) AS share
         FROM jobs WHERE max_rss_bytes IS NOT NULL)
     WHERE share >= 0.95 GROUP BY name"""
+SCAN_SQL = "SELECT count(*), sum(wall_ms) FROM job_rows NOT INDEXED WHERE {} = '{}'"
+MONTHLY_REPORT = ("report", "--by", "account", "--during", "2024-08")
 
 
 def write_sacct(path: Path, jobs: int) -> None:
@@ -72,6 +74,16 @@ def lookups(jobs: int) -> list[float]:
     return [seconds * 1e3 for seconds in (report, show, loads[len(loads) // 2])]
 
 
+def filtered_reports(database: str) -> None:
+    for column, value in (("user", "u7"), ("name", "task7"), ("account", "a7")):
+        ours = median_seconds(9, "jobmon", "report", f"--{column}", value, "--database", database)
+        scan = median_seconds(5, "sqlite3", database, SCAN_SQL.format(column, value))
+        row(f"report --{column}, 1,000,000 jobs", ours * 1e3, scan * 1e3, "ms", "SQL scan", 0.2)
+    for name, form in (("report --by job_id: its memory", "table"), ("  as CSV", "csv")):
+        by_id = ("report", "--by", "job_id", "--format", form, "--database", database)
+        row(name, seconds_and_mib("jobmon", *by_id)[1], 128, "MiB", "limit", 1)
+
+
 def million() -> None:
     import_jobs(10_000)
     tenth = import_jobs(100_000)
@@ -88,9 +100,42 @@ def million() -> None:
     row("  its growth", seconds, tenth[0] * 10, "s", "10 x 100,000", 1.25)
     row("  its memory's growth", mib, tenth[1] * 10, "MiB", "10 x 100,000", 1.25)
 
+    filtered_reports("1000000.db")
+
     names = ("The default report", "show", "Loading one more job")
     for name, large, small in zip(names, lookups(1_000_000), lookups(10_000), strict=True):
         row(f"{name}, 1,000,000 jobs", large, small, "ms", "at 10,000", 2)
+
+
+def site_tasks(jobs: int) -> list[float]:
+    """Seconds for a load, a monthly report and advice. Both sizes have the whole of that month."""
+    database = Path(f"{jobs}.db")
+    seconds = [import_jobs(jobs)[0]]
+    for command in (MONTHLY_REPORT, ("suggest",)):
+        seconds.append(median_seconds(3, "jobmon", *command, "--database", database))
+    database.unlink()
+    return seconds
+
+
+def ten_million(jobs: int = 10_000_000) -> None:
+    """It needs 8 GB of disk."""
+    names = ("load --from sacct", "report --by account --during", "suggest")
+    for name, small, large in zip(names, site_tasks(jobs // 10), site_tasks(jobs), strict=True):
+        row(f"{name}, {jobs:,} jobs", large, small, "s", f"at {jobs // 10:,}", 12.5)
+
+
+def finished_folders(count: int = 100_000) -> None:
+    """fill-store dates each record by its job's end, and is told to name folders as monitors do."""
+    chance = random.Random(1)
+    jobs = "".join(
+        f"job_id={number} source_id={number}.n1.{chance.getrandbits(48):012x} scheduler=slurm"
+        " started=2d wall_ms=1h cpu_time_ms=1h max_rss_bytes=1G\n"
+        for number in range(count)
+    )
+    subprocess.run(["fill-store", "spool/"], input=jobs, text=True, check=True)
+    ours = median_seconds(5, "jobmon", "top", "--once", "--format", "csv", "spool")
+    bare = median_seconds(5, "find", "spool", "-maxdepth", "1", "-size", "-0")
+    row(f"top --once, {count:,} finished folders", ours, bare, "s", "a stat of each", 2)
 
 
 def load_twice(count: int) -> tuple[float, float]:

@@ -269,3 +269,20 @@ load_with_parts() {
         "kind program,name brief,busiest_cpu_ms 9000,typical_cpu_ms 100,largest_rss_bytes $((90 * MiB)),typical_rss_bytes 1"
     assert_equal "$(kinds 7)" ''
 }
+
+@test "a time limit far above the need is a finding only of a batch job that finished" {
+    local id
+    folder "$JOB job_id=1 time_limit_ms=1d queue_wait_ms=3h"
+    folder "$JOB job_id=2 time_limit_ms=1h"
+    folder "$JOB job_id=3 time_limit_ms=1d wall_ms=6h"
+    folder "$JOB job_id=4 time_limit_ms=1d exit_status=1"
+    folder "$JOB job_id=5 time_limit_ms=1d scope=partial"
+    folder "$JOB job_id=6 time_limit_ms=1d step=1"
+    folder "$JOB job_id=7 time_limit_ms=1d state=running started=20m wall_ms=20m"
+    folder "$JOB job_id=8 time_limit_ms=1d scheduler=cylc"
+    jobmon load
+    assert_contains "$(jobmon show 1)" "It asked for 1d00h and ran for 1m40s, after 3h00m in the queue."
+    for id in {2..8}; do
+        refute_contains "$(kinds "$id")" idle-time
+    done
+}

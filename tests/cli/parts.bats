@@ -43,6 +43,16 @@ node n2 n2 2000 98000 40000 $((6 * GiB)) $((6 * GiB)) 40000"
     refute_contains "$(jobmon show 8)" Nodes
 }
 
+@test "a node is not called the first just because its monitor began first" {
+    folder "$JOB host=n1 started=2026-01-01T00:00:02Z wall_ms=98s"
+    folder "$JOB host=n2 started=2026-01-01T00:00:00Z wall_ms=100s"
+    assert_contains "$(jobmon show 7 --host n2)" "n2, one of 2 nodes"
+    rm -r "$SPOOL"
+    two_nodes
+    assert_contains "$(jobmon show 7)" "n1, the first of 2 nodes"
+    assert_contains "$(jobmon show 7 --host n2)" "n2, one of 2 nodes"
+}
+
 @test "--node shows one node alone, and so does --host for any but the first" {
     two_nodes
     jobmon load

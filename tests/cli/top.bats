@@ -140,3 +140,18 @@ screen_has() {
     wait_for screen_has finished
     assert_contains "$(in_tmux capture-pane -pe)" $'\e[31m'
 }
+
+@test "it opens no folder of a job that ended long ago, and still finds a job inside one" {
+    local running='state=running started=1m wall_ms=1m'
+    fill-store "$SPOOL/" <<END
+job_id=1 source_id=1.n1.0123456789ab started=2d wall_ms=1h
+job_id=2 source_id=outer started=2d wall_ms=1h
+job_id=3 source_id=outer/inner $running
+job_id=4 source_id=4.n1.0123456789ab $running account=phys
+END
+    echo damaged >"$SPOOL/1.n1.0123456789ab/max_rss"
+    run -0 jobmon top --format csv --columns job_id --sort job_id
+    assert_equal "${lines[*]}" "job_id 3 4"
+    assert_equal "$(top_csv job_id --account phys,chem)" 4
+    assert_equal "$(top_csv job_id --finding oom)" ""
+}

@@ -109,6 +109,12 @@ static int put_files(int dir_fd, const struct job_detail *detail)
     monitor_status_clear(&status);
     status.updated_ms =
         is_known(job->started_ms) ? add_known(job->started_ms, job->wall_ms) : clock_realtime_ms();
+    if (job->state == STATE_RUNNING) {
+        status.rss_bytes = job->max_rss_bytes;
+        status.cpu_millicores = job->wall_ms > 0 && is_known(job->totals[METRIC_CPU])
+                                    ? job->totals[METRIC_CPU] * 1000 / job->wall_ms
+                                    : UNKNOWN;
+    }
     AUTO_CLOSE int fd = draft_create(dir_fd, RECORD_FILE);
     int result = fd < 0 ? fd : draft_publish(dir_fd, RECORD_FILE, record_write(fd, job, &status));
     /* As a monitor would have left it. */

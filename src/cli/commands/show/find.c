@@ -193,10 +193,10 @@ static int offer_all(struct search *search, struct error *error)
         AUTO_DETAIL struct job_detail row;
         job_detail_clear(&row);
         length = match_group_length(list->records + first, list->count - first);
-        result =
-            merge_records(list->records + first, length, MERGE_ROW_AND_PARTS, &row) < 0
-                ? error_no_memory(error)
-                : offer(search, &row.job, list->records + first, length, (int64_t)first, error);
+        if (merge_records(list->records + first, length, MERGE_ROW_AND_PARTS, &row) < 0)
+            return error_no_memory(error);
+        family_settle(search->request->families, &row.job);
+        result = offer(search, &row.job, list->records + first, length, (int64_t)first, error);
     }
     if (result < 0 || !search->store)
         return result;
@@ -316,7 +316,8 @@ int show_take_folder(const struct show_request *request, struct job_detail *fold
                      struct shown_job *shown, struct error *error)
 {
     AUTO_RECORD_LIST struct record_list list = {0};
-    const struct job *job = &folder->job;
+    struct job *job = &folder->job;
+    family_settle(request->families, job);
     if (!is_wanted(request, job) || !job_filter_matches_findings(request->filter, folder) ||
         (request->node && strcmp(request->node, job->host) != 0))
         return 0;

@@ -17,6 +17,7 @@ struct show_request {
     int64_t attempt;  /* or UNKNOWN */
     const char *step; /* or NULL */
     const char *node; /* whose figures alone are wanted, or NULL */
+    const struct family_rules *families;
 };
 
 struct shown_array {

@@ -154,8 +154,9 @@ static void note_problem(void *context, const char *message)
         TEXT_COPY(scan->first_problem.text, message);
 }
 
-static bool is_wanted(const struct top_scan *scan, const struct job *job)
+static bool is_wanted(const struct top_scan *scan, struct job *job)
 {
+    family_settle(&scan->invocation->settings.families, job);
     return job->state == STATE_RUNNING && job_filter_matches(&scan->filter, job);
 }
 
