@@ -97,10 +97,9 @@ static const char *wanted_node(const struct show_request *request, const struct 
     return NULL;
 }
 
-static bool needs_records(const struct show_request *request, const struct job *row)
+static bool may_want_node(const struct show_request *request, const struct job *row)
 {
-    return request->node || request->filter->findings.count ||
-           (row->nodes_seen > 1 && !is_wanted(request, row));
+    return request->node || (row->nodes_seen > 1 && !is_wanted(request, row));
 }
 
 /* Returns 1 if it has a finding that the filter asks for, or if that asks for none. */
@@ -135,7 +134,7 @@ static int offer(struct search *search, const struct job *row, struct record *co
         return offer_task(search, row, error);
     union cell cells[CANDIDATE_CELL_COUNT];
     cells[NODE].text =
-        needs_records(request, row) ? wanted_node(request, row, records, count) : NULL;
+        may_want_node(request, row) ? wanted_node(request, row, records, count) : NULL;
     search->lacks_node |= request->node && !cells[NODE].text && is_wanted(request, row);
     if (!cells[NODE].text && (request->node || !is_wanted(request, row)))
         return 0;
@@ -160,7 +159,7 @@ static int offer_stored(void *context, const struct job *row, struct error *erro
             return 0;
     }
     AUTO_RECORD_LIST struct record_list list = {0};
-    int result = needs_records(search->request, row)
+    int result = may_want_node(search->request, row) || search->request->filter->findings.count
                      ? store_read_records(search->store, row->row_id, &list, error)
                      : 0;
     if (result < 0)

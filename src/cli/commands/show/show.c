@@ -74,7 +74,8 @@ static int run_show(const struct invocation *invocation)
                                    &filter,
                                    UNKNOWN,
                                    option_text(invocation, "step", NULL),
-                                   option_text(invocation, "node", NULL), &invocation->settings.families};
+                                   option_text(invocation, "node", NULL),
+                                   &invocation->settings.families};
     if (filter_from_options(invocation, &filter) != 0 ||
         option_count(invocation, "attempt", INT64_MAX, &request.attempt) != 0)
         return EXIT_USAGE;

@@ -299,9 +299,8 @@ static void print_caveats(const struct terminal *terminal, const struct shown_jo
                "It may have held up to %s: between two polls it filled pages and freed them lazily "
                "(MADV_FREE), and no counter says how many at once. ",
                format_bytes(possible_bytes).text);
-    if (sources[job->memory_source].counts_cache)
-        APPEND(line, "Memory is %s's figure, which may include page cache and miss spikes. ",
-               figure_source_names[job->memory_source]);
+    if (sources[job->memory_source].memory_meaning && is_known(job->max_rss_bytes))
+        APPEND(line, "%s ", sources[job->memory_source].memory_meaning);
     describe_coverage(shown, line);
     describe_gpu_coverage(&shown->detail, line);
     if (*line)
