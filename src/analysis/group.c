@@ -68,6 +68,14 @@ static void add_counts(struct group *group, const struct job *job)
     group->last_started_ms = MAX(group->last_started_ms, job->started_ms);
 }
 
+static void add_usage(struct usage *total, struct group_coverage *runs, struct usage usage,
+                      double share)
+{
+    runs->measured += usage.reserved > 0 && usage.granted > 0;
+    runs->unmeasured += usage.reserved > 0 && !(usage.granted > 0);
+    usage_add(total, usage_scaled(usage, share));
+}
+
 static void add_gpus(struct group *group, const struct job *job, double share)
 {
     if (job->gpus <= 0)
@@ -135,11 +143,8 @@ int groups_add(struct groups *groups, const struct job *job)
         return -ENOMEM;
     add_counts(group, job);
     double share = job_filter_share_inside(groups->filter, job);
-    struct usage cpu = usage_of_cpu(job);
-    group->unmeasured_cpu_runs += cpu.reserved > 0 && !(cpu.granted > 0);
-    group->has_unused_cpu |= cpu.reserved > 0 && cpu.granted > 0;
-    usage_add(&group->cpu, usage_scaled(cpu, share));
-    usage_add(&group->memory, usage_scaled(usage_of_memory(job), share));
+    add_usage(&group->cpu, &group->cpu_runs, usage_of_cpu(job), share);
+    add_usage(&group->memory, &group->memory_runs, usage_of_memory(job), share);
     add_gpus(group, job, share);
     return 0;
 }

@@ -23,6 +23,11 @@ struct group_values {
     size_t count, capacity;
 };
 
+/* The runs that count in the reserved hours, by whether they count in the unused ones too. */
+struct group_coverage {
+    int64_t measured, unmeasured;
+};
+
 struct group {
     union cell keys[GROUP_MAX_KEYS]; /* a column's own type; text for any other key */
     struct span key_text;            /* all of them in one, to tell groups apart */
@@ -34,8 +39,7 @@ struct group {
     int64_t last_started_ms;
     struct group_values values[FIGURE_COUNT];
     struct usage cpu, memory, gpus;
-    int64_t unmeasured_cpu_runs; /* that count in the reserved CPUs, but not in the unused */
-    bool has_unused_cpu;         /* some run counts in both */
+    struct group_coverage cpu_runs, memory_runs;
     int64_t gpu_runs, unmeasured_gpu_runs; /* those with GPUs; of them, those of unknown use */
     int64_t max_gpu_memory_bytes, gpu_energy_j;
 };

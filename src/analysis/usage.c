@@ -24,7 +24,7 @@ static struct usage usage_of(const struct job *job, double used, double granted,
     return (struct usage){used, granted, granted, granted > used ? granted - used : 0};
 }
 
-/* A batch system knows the CPUs and the wall time, also of a job whose use it saw only in part. */
+/* A batch system knows the grant and the wall time, also of a job whose use it saw only in part. */
 static bool has_whole_grant(const struct job *job)
 {
     return counts(job) || source_is_batch_system(job->cpu_source) ||
@@ -46,16 +46,18 @@ struct usage usage_of_cpu(const struct job *job)
 struct usage usage_of_memory(const struct job *job)
 {
     /* A running job's peak may be yet to come. */
-    if (!counts(job) || !is_known(job->max_rss_bytes) || job->memory_limit_bytes <= 0 ||
+    if (!has_whole_grant(job) || job->wall_ms <= 0 || job->memory_limit_bytes <= 0 ||
         job->state == STATE_RUNNING)
         return (struct usage){0};
+    int64_t nodes = job->nodes_seen > 0 ? job->nodes_seen : MAX(job->nodes, 1);
+    double gib_hours_per_byte = (double)nodes * (double)job->wall_ms / (double)(HOUR_MS * GIB);
+    double hours = (double)job->memory_limit_bytes * gib_hours_per_byte;
+    if (!counts(job) || !is_known(job->max_rss_bytes))
+        return (struct usage){.reserved = job->step[0] ? 0 : hours};
     /* Polls miss the last moment of a job that was killed for memory: it had none to spare. */
     int64_t used_bytes = job->state == STATE_OOM ? MAX(job->max_rss_bytes, job->memory_limit_bytes)
                                                  : job->max_rss_bytes;
-    int64_t nodes = job->nodes_seen > 0 ? job->nodes_seen : MAX(job->nodes, 1);
-    double gib_hours_per_byte = (double)nodes * (double)job->wall_ms / (double)(HOUR_MS * GIB);
-    return usage_of(job, (double)used_bytes * gib_hours_per_byte,
-                    (double)job->memory_limit_bytes * gib_hours_per_byte, true);
+    return usage_of(job, (double)used_bytes * gib_hours_per_byte, hours, true);
 }
 
 /* A job held its GPUs whether or not their use is known. Its busy time is whole, or unknown. */

@@ -168,8 +168,8 @@ static void bind_field(sqlite3_stmt *statement, int index, const struct field *f
     enum cell_type type = field->column.type;
     union cell cell = field_get(field, holder);
     if (!cell_is_known(type, cell))
-        sqlite3_bind_null(statement, index);
-    else if (type == CELL_TEXT)
+        return; /* sql_start() has left it NULL */
+    if (type == CELL_TEXT)
         sqlite3_bind_text(statement, index, cell.text, -1, SQLITE_STATIC);
     else if (cell_type_is_real(type))
         sqlite3_bind_double(statement, index, cell.real);

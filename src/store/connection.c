@@ -82,6 +82,7 @@ static int start_list(struct store *store, sqlite3_stmt **statement, struct erro
         store->prepared[slot].sql = sql;
     }
     *statement = store->prepared[slot].statement;
+    sqlite3_clear_bindings(*statement);
     int index = sqlite3_bind_parameter_count(*statement) - (int)strlen(types);
     for (; *types; types++) {
         if (*types == 'i')

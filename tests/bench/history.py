@@ -36,7 +36,8 @@ def write_sacct(path: Path, jobs: int) -> None:
             job = f"{number - number % 10}_{number % 10}" if number // 10 % 4 == 0 else number
             run = f"COMPLETED|0:0|{start}|{end}|00:{elapsed // 60:02}:{elapsed % 60:02}"
             place = f"1|4|n{chance.randrange(500)}"
-            cpu = f"{chance.randrange(60):02}:{chance.randrange(60):02}.120"
+            busy = chance.randrange(elapsed + 1)
+            cpu = f"{busy // 60:02}:{busy % 60:02}.120"
             name = f"task{chance.randrange(200)}"
             user = number % 50
             out.write(

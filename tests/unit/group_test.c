@@ -79,7 +79,7 @@ TEST(doubtful_figures_are_no_waste)
     job = wasteful_job("unmeasured");
     job.max_rss_bytes = job.totals[METRIC_CPU] = UNKNOWN;
     expect_usage(usage_of_cpu(&job), 0, 0, 4, 0);
-    expect_usage(usage_of_memory(&job), 0, 0, 0, 0);
+    expect_usage(usage_of_memory(&job), 0, 0, 8, 0);
 }
 
 TEST(keys_never_run_together)

@@ -35,6 +35,7 @@ const struct column group_columns[GROUP_CELL_COUNT] = {
     {"max_gpu_memory_bytes", "GPU MEM", CELL_BYTES, "the highest peak on one GPU"},
     {"gpu_energy_j", "GPU ENERGY", CELL_ENERGY_J, "the GPUs' joules, if every run's are known"},
     {"unmeasured_cpu_runs", "CPU UNKNOWN", CELL_COUNT, "runs in core_hours whose use is unknown"},
+    {"unmeasured_memory_runs", "MEM UNKNOWN", CELL_COUNT, "runs in gib_hours whose peak is unknown"},
     [GROUP_BOX_LOWEST] = {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
     {"", "", CELL_COUNT},
@@ -78,11 +79,14 @@ void group_cells(struct group *group, enum group_figure plotted, union cell cell
     }
     usage_cells(&group->cpu, &cells[GROUP_CPU_EFFICIENCY], &cells[GROUP_CORE_HOURS],
                 &cells[GROUP_UNUSED_CORE_HOURS]);
-    if (!group->has_unused_cpu)
-        cells[GROUP_UNUSED_CORE_HOURS].real = NAN;
-    cells[GROUP_UNMEASURED_CPU_RUNS].integer = group->unmeasured_cpu_runs;
     usage_cells(&group->memory, &cells[GROUP_MEMORY_EFFICIENCY], &cells[GROUP_GIB_HOURS],
                 &cells[GROUP_UNUSED_GIB_HOURS]);
+    if (!group->cpu_runs.measured)
+        cells[GROUP_UNUSED_CORE_HOURS].real = NAN;
+    if (!group->memory_runs.measured)
+        cells[GROUP_UNUSED_GIB_HOURS].real = NAN;
+    cells[GROUP_UNMEASURED_CPU_RUNS].integer = group->cpu_runs.unmeasured;
+    cells[GROUP_UNMEASURED_MEMORY_RUNS].integer = group->memory_runs.unmeasured;
     cells[GROUP_MEMORY_BASIS].text = group_memory_basis(group);
     cells[GROUP_SHARED_RUNS].integer = group->shared_runs;
     cells[GROUP_PARTIAL_RUNS].integer = group->partial_runs;

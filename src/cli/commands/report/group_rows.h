@@ -27,6 +27,7 @@ enum group_column {
     GROUP_GPU_MEMORY,
     GROUP_GPU_ENERGY,
     GROUP_UNMEASURED_CPU_RUNS,
+    GROUP_UNMEASURED_MEMORY_RUNS,
     GROUP_COLUMN_COUNT,
     /* Never printed as they are: the rest of the box for the figure that is plotted. */
     GROUP_BOX_LOWEST = GROUP_COLUMN_COUNT,

@@ -186,19 +186,30 @@ static void print_note_on_mixing(const struct group_report *report, size_t mixed
                        mixed == 1 ? "group mixes" : "groups mix", what, report->by);
 }
 
+static int64_t sum_of(const struct group_report *report, enum group_column column)
+{
+    int64_t sum = 0;
+    for (size_t row = 0; row < report->grid.count; row++)
+        sum += report->grid.rows[row][report->groups.key_count + column].integer;
+    return sum;
+}
+
+static const struct {
+    enum group_column column;
+    const char *resource, *hours;
+} unmeasured_runs[] = {
+    {GROUP_UNMEASURED_CPU_RUNS, "CPUs", "core-hours"},
+    {GROUP_UNMEASURED_MEMORY_RUNS, "memory", "GiB-hours"},
+    {GROUP_UNMEASURED_GPU_RUNS, "GPUs", "GPU hours"},
+};
+
 static void print_notes(const struct group_report *report, bool follows_legend)
 {
-    int64_t shared = 0;
-    int64_t partial = 0;
+    int64_t shared = sum_of(report, GROUP_SHARED_RUNS);
+    int64_t partial = sum_of(report, GROUP_PARTIAL_RUNS);
     int64_t unmeasured = 0;
-    int64_t unmeasured_cpus = 0;
-    for (size_t row = 0; row < report->grid.count; row++) {
-        const union cell *cells = report->grid.rows[row] + report->groups.key_count;
-        shared += cells[GROUP_SHARED_RUNS].integer;
-        partial += cells[GROUP_PARTIAL_RUNS].integer;
-        unmeasured += cells[GROUP_UNMEASURED_GPU_RUNS].integer;
-        unmeasured_cpus += cells[GROUP_UNMEASURED_CPU_RUNS].integer;
-    }
+    for (size_t i = 0; i < ARRAY_LENGTH(unmeasured_runs); i++)
+        unmeasured += sum_of(report, unmeasured_runs[i].column);
     size_t mixed = count_with_basis(report, "mixed");
     size_t with_cache[BASIS_COUNT];
     bool has_cache = false;
@@ -208,22 +219,21 @@ static void print_notes(const struct group_report *report, bool follows_legend)
         has_cache |= with_cache[basis] > 0;
     }
     size_t left_out = report->group_count - report->grid.count;
-    if (!follows_legend && (shared || partial || unmeasured || unmeasured_cpus || has_cache ||
-                            mixed || left_out || report->covered_steps))
+    if (!follows_legend && (shared || partial || unmeasured || has_cache || mixed || left_out ||
+                            report->covered_steps))
         putchar('\n');
     if (shared || partial)
         reading_print_note("Runs that are shared (%" PRId64 ") or partial (%" PRId64
                            ") count in the percentiles, but not in efficiency or idle hours. "
                            "--by %s,scope sets them apart.",
                            shared, partial, report->by);
-    if (unmeasured_cpus)
-        reading_print_note("Runs whose use of their CPUs is unknown (%" PRId64
-                           ") count in core-hours, but not in idle ones.",
-                           unmeasured_cpus);
-    if (unmeasured)
-        reading_print_note("Runs whose use of their GPUs is unknown (%" PRId64
-                           ") count in GPU hours, but not in idle ones.",
-                           unmeasured);
+    for (size_t i = 0; i < ARRAY_LENGTH(unmeasured_runs); i++) {
+        int64_t count = sum_of(report, unmeasured_runs[i].column);
+        if (count)
+            reading_print_note("Runs whose use of their %s is unknown (%" PRId64
+                               ") count in %s, but not in idle ones.",
+                               unmeasured_runs[i].resource, count, unmeasured_runs[i].hours);
+    }
     if (mixed)
         print_note_on_mixing(report, mixed);
     for (enum memory_basis basis = 0; basis < BASIS_COUNT; basis++) {
