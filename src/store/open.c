@@ -108,8 +108,11 @@ static int connect_to(struct store *store, enum store_access access, struct erro
     TEXT_FORMAT(name, "%s%s", store->path[0] == '/' ? "" : "./", store->path);
     /* It takes a lock for each allocation. The call does nothing once SQLite has started. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    /* Triggers give each statement a journal, which would otherwise spill to a file. */
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 256 * 1024);
+    /*
+     * Triggers give each statement a journal, which would otherwise spill to a file. From 128 KiB
+     * on, SQLite 3.40 fails when one does spill, as if the disk were full.
+     */
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 124 * 1024);
     /* A reader too asks for write access: where it gets it, it can undo a killed load. */
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (access == STORE_WRITE)
