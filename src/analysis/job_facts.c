@@ -8,7 +8,8 @@
 
 bool job_is_in_batch_system(const struct job *job)
 {
-    return scheduler_is_batch(scheduler_named(job->scheduler));
+    /* An engine's history may name the queue, and not whose it is. */
+    return job->partition[0] || scheduler_is_batch(scheduler_named(job->scheduler));
 }
 
 bool job_was_measured_as_tree(const struct job *job)

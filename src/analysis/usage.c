@@ -8,7 +8,7 @@ struct column_set usage_columns(void)
     return COLUMN_SET(COLUMN_step, COLUMN_scheduler, COLUMN_state, COLUMN_wall_ms, COLUMN_cpus,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_rss_bytes,
                       COLUMN_memory_limit_bytes, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
-                      COLUMN_gpus, COLUMN_gpu_busy_ms, COLUMN_cpu_source, COLUMN_memory_source);
+                      COLUMN_gpus, COLUMN_gpu_busy_ms, COLUMN_partition);
 }
 
 static bool counts(const struct job *job)
@@ -24,11 +24,10 @@ static struct usage usage_of(const struct job *job, double used, double granted,
     return (struct usage){used, granted, granted, granted > used ? granted - used : 0};
 }
 
-/* A batch system knows the grant and the wall time, also of a job whose use it saw only in part. */
-static bool has_whole_grant(const struct job *job)
+/* A job that was seen in part still held at least what its row says it was granted. */
+static bool has_own_grant(const struct job *job)
 {
-    return counts(job) || source_is_batch_system(job->cpu_source) ||
-           source_is_batch_system(job->memory_source);
+    return job->scope == SCOPE_PARTIAL ? job_is_in_batch_system(job) : job->scope != SCOPE_SHARED;
 }
 
 struct usage usage_of_cpu(const struct job *job)
@@ -39,14 +38,14 @@ struct usage usage_of_cpu(const struct job *job)
     if (counts(job) && is_known(job->totals[METRIC_CPU]))
         return usage_of(job, (double)job->totals[METRIC_CPU] / HOUR_MS, hours,
                         job_asked_for_cpus(job));
-    bool was_held = has_whole_grant(job) && job_asked_for_cpus(job) && !job->step[0];
+    bool was_held = has_own_grant(job) && job_asked_for_cpus(job) && !job->step[0];
     return (struct usage){.reserved = was_held ? hours : 0};
 }
 
 struct usage usage_of_memory(const struct job *job)
 {
     /* A running job's peak may be yet to come. */
-    if (!has_whole_grant(job) || job->wall_ms <= 0 || job->memory_limit_bytes <= 0 ||
+    if (!has_own_grant(job) || job->wall_ms <= 0 || job->memory_limit_bytes <= 0 ||
         job->state == STATE_RUNNING)
         return (struct usage){0};
     int64_t nodes = job->nodes_seen > 0 ? job->nodes_seen : MAX(job->nodes, 1);

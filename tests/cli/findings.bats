@@ -286,3 +286,13 @@ load_with_parts() {
         refute_contains "$(kinds "$id")" idle-time
     done
 }
+
+@test "an engine's task that has a partition ran under a batch system" {
+    local task="$JOB scheduler=nextflow wall_ms=1h cpus=8 cpu_time_ms=1h time_limit_ms=6d"
+    folder "$task job_id=1 max_rss_bytes=200M memory_limit_bytes=12G partition=long"
+    folder "$task job_id=2 max_rss_bytes=200M memory_limit_bytes=12G"
+    jobmon load
+    assert_equal "$(kinds 1)" "idle-cpus idle-memory idle-time"
+    assert_equal "$(kinds 2)" ""
+    assert_equal "$(jobmon report --by job_id --columns unused_core_hours --format csv | sed -n 2p)" 7
+}

@@ -66,7 +66,7 @@ ids() {
     done
 }
 
-@test "core-hours include jobs whose use the scheduler did not record" {
+@test "core-hours include jobs whose use is unknown or partial" {
     printf '%s\n' 'JobID|Account|State|Start|Elapsed|AllocCPUS|NNodes' \
         '1|a|COMPLETED|2025-11-02T00:00:00|02:00:00|8|1' >sacct.txt
     jobmon load --from sacct sacct.txt
@@ -75,6 +75,12 @@ ids() {
     folder "$JOB job_id=2 account=a wall_ms=1h cpu_time_ms=1h"
     jobmon load
     assert_equal "$(csv "${hours[@]}")" 20,3,1
+    folder "$JOB job_id=3 started=2025-11-02T00:20 wall_ms=10m cpu_time_ms=5m"
+    jobmon load
+    printf '%s\n' 'JobID|Account|State|Start|Elapsed|AllocCPUS' \
+        '3|a|COMPLETED|2025-11-02T00:00:00|01:00:00|4' | jobmon load --from sacct -
+    assert_equal "$(rows scope 'job_id = 3')" partial
+    assert_equal "$(csv "${hours[@]}")" 24,3,2
 }
 
 @test "weeks are ISO's, and a stem has no numbers or ids" {

@@ -63,8 +63,9 @@ TEST(doubtful_figures_are_no_waste)
 {
     struct job job = wasteful_job("a");
     for (job.scope = SCOPE_SHARED; job.scope <= SCOPE_PARTIAL; job.scope++) {
-        expect_usage(usage_of_cpu(&job), 0, 0, 0, 0);
-        expect_usage(usage_of_memory(&job), 0, 0, 0, 0);
+        bool was_its_own = job.scope == SCOPE_PARTIAL;
+        expect_usage(usage_of_cpu(&job), 0, 0, 4 * was_its_own, 0);
+        expect_usage(usage_of_memory(&job), 0, 0, 8 * was_its_own, 0);
     }
     job = wasteful_job("a step");
     TEXT_COPY(job.step, "1");

@@ -99,13 +99,14 @@ bool find_idle_memory(const struct rule_input *input, struct finding *finding)
 bool find_idle_time(const struct rule_input *input, struct finding *finding)
 {
     const struct job *job = input->job;
+    int64_t used_ms = MAX(job->wall_ms, job->limited_span_ms);
     if (!job_is_in_batch_system(job) || !shows_whole_need(job) ||
         !job_seems_to_have_finished(job) || job->time_limit_ms <= 0 ||
-        (double)job->wall_ms > input->threshold * (double)job->time_limit_ms ||
-        job->time_limit_ms - job->wall_ms < 2 * HOUR_MS)
+        (double)used_ms > input->threshold * (double)job->time_limit_ms ||
+        job->time_limit_ms - used_ms < 2 * HOUR_MS)
         return false;
     EVIDENCE("It asked for %s and ran for %s", format_duration(job->time_limit_ms).text,
-             format_duration(job->wall_ms).text);
+             format_duration(used_ms).text);
     if (job->queue_wait_ms >= MINUTE_MS)
         EVIDENCE(", after %s in the queue", format_duration(job->queue_wait_ms).text);
     EVIDENCE(".");
