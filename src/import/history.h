@@ -11,8 +11,6 @@ struct importer {
     /* Of any other history. It returns as importer_read() does. */
     int (*read_path)(const char *path, const struct job_sink *sink, const struct warner *warner,
                      struct error *error);
-    /* A folder below `path` that may hold jobmon's job folders, or NULL. */
-    const char *folders_below;
 };
 
 /* By the rows of model/sources.def. A source that is no history has no `operand`. */

@@ -94,8 +94,24 @@ $CYCLE/post,cylc,running,"
     assert_equal "$(job_column workflow | sort -u)" demo/run1
 }
 
+@test "a workflow's folder loads each of its runs, and its name chooses them" {
+    mkdir -p "$HOME"/cylc-run/demo/{_cylc-install,run0/log} "$HOME/cylc-run/demo2" scratch/cylc-run/demo
+    cp -r "$RUN" "$HOME/cylc-run/demo2"
+    cp -r "$RUN" scratch/cylc-run/demo/run2
+    ln -s "$PWD/scratch/cylc-run/demo/run2" "$RUN/../run2"
+    ln -s run2 "$RUN/../runN"
+    echo 'plain text' >"$RUN/../run0/log/db"
+    monitor_task extra
+    jobmon stop --dir "$CYLC_TASK_LOG_DIR"
+    run -1 jobmon load --from cylc "$HOME"/cylc-run/demo{,2}
+    assert_contains "$output" 'run0/log/db: not a database of Cylc'
+    assert_contains "$output" '13 new, 0 updated, 0 unchanged'
+    assert_equal "$(job_column workflow --workflow demo | sort | uniq -c | xargs)" '5 demo/run1 4 demo/run2'
+    assert_equal "$(job_column workflow --workflow demo/run2 | sort -u)" demo/run2
+}
+
 @test "what is no run is refused" {
-    run -1 jobmon load --from cylc "$RUN/.."
+    run -1 jobmon load --from cylc "$RUN/log"
     assert_contains "$output" 'has no log/db; give the folder of one run'
     change 'DROP TABLE task_jobs; CREATE VIEW task_jobs AS SELECT 1'
     run -1 jobmon load --from cylc "$RUN"

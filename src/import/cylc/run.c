@@ -1,6 +1,7 @@
-/* Imports the history of a Cylc run: each submission that ran is one attempt. */
+/* Imports the history of Cylc runs: each submission that ran is one attempt. */
 #include "import/cylc/run.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -14,11 +15,19 @@
 #include "sched/engines.h"
 #include "sched/scheduler.h"
 
+/* For the runs in a workflow's folder. */
+struct search {
+    const struct job_sink *sink;
+    const struct warner *warner;
+    int runs, problems;
+    bool sink_failed;
+};
+
 struct run {
     char folder[PATH_MAX];
     char workflow[JOB_TEXT_SIZE];
     char user[JOB_TEXT_SIZE];
-    const struct job_sink *sink;
+    struct search *search;
     struct problems problems;
     bool workflow_is_guessed;
     struct job job;
@@ -135,40 +144,90 @@ static int take_submission(void *context, const struct cylc_submission *submissi
     struct error cause;
     if (submission->profile.length && cylc_profile_parse(submission->profile, job, &cause) < 0)
         add_problem(run, cause.text);
-    return run->sink->take(run->sink->context, job, error);
+    int result = run->search->sink->take(run->search->sink->context, job, error);
+    run->search->sink_failed = result < 0;
+    return result;
 }
 
-static int find_database(const char *path, struct run *run, char database[PATH_MAX],
-                         struct error *error)
+static int read_run(struct search *search, const char *folder, struct error *error)
 {
+    char database[PATH_MAX];
     struct stat status;
-    if (!realpath(path, run->folder))
-        return error_system(error, errno, "%s", path);
-    if (!text_format(database, PATH_MAX, "%s/log/db", run->folder))
-        return error_system(error, ENAMETOOLONG, "%s", path);
-    int code = stat(database, &status) < 0 ? errno : 0;
-    if (code == ENOENT || code == ENOTDIR)
-        return error_set(error, ENOENT,
-                         "%s has no log/db; give the folder of one run, such as "
-                         "~/cylc-run/NAME/runN",
-                         path);
-    if (code != 0)
-        return error_system(error, code, "%s", database);
+    struct run run = {.search = search, .problems = {.path = database, .warner = search->warner}};
+    if (!realpath(folder, run.folder))
+        return error_system(error, errno, "%s", folder);
+    if (!TEXT_FORMAT(database, "%s/log/db", run.folder))
+        return error_system(error, ENAMETOOLONG, "%s", folder);
+    if (stat(database, &status) < 0)
+        return error_system(error, errno, "%s", database);
     if (!S_ISREG(status.st_mode))
         return error_set(error, EINVAL, "%s is not a regular file", database);
-    user_name(status.st_uid, run->user, sizeof run->user);
-    return 0;
+    user_name(status.st_uid, run.user, sizeof run.user);
+    run.workflow_is_guessed = !workflow_from_path(&run);
+    int result = cylc_database_read(database, &(struct cylc_sink){take_submission, &run}, error);
+    return result < 0 ? result : problems_finish(&run.problems);
+}
+
+static bool holds(const char *folder, const char *name, char path[PATH_MAX])
+{
+    return text_format(path, PATH_MAX, "%s/%s", folder, name) &&
+           (access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR));
+}
+
+/* A run that cannot be read does not keep the others from loading. */
+static int take_run(struct search *search, const char *folder, struct error *error)
+{
+    char logs[PATH_MAX];
+    int result = read_run(search, folder, error);
+    if (result < 0 && search->sink_failed)
+        return result;
+    if (result < 0)
+        warner_say(search->warner, "%s", error->text);
+    search->problems += result < 0 ? 1 : result;
+    search->runs++;
+    const struct job_sink *sink = search->sink;
+    return sink->take_folders && holds(folder, "log/job", logs)
+               ? sink->take_folders(sink->context, logs, error)
+               : 0;
+}
+
+/* runN is a second name for the latest run. A run itself may be a link to another disk. */
+static int may_hold_runs(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "runN") != 0 &&
+           strcmp(entry->d_name, "_cylc-install") != 0;
+}
+
+static int find_runs(struct search *search, const char *folder, struct error *error)
+{
+    char path[PATH_MAX];
+    if (holds(folder, "log/db", path))
+        return take_run(search, folder, error);
+    struct dirent **entries;
+    int count = scandir(folder, &entries, may_hold_runs, versionsort);
+    if (count < 0)
+        return error_system(error, errno, "%s", folder);
+    int result = 0;
+    for (int i = 0; i < count; i++) {
+        char run[PATH_MAX];
+        if (result == 0 && TEXT_FORMAT(run, "%s/%s", folder, entries[i]->d_name) &&
+            holds(run, "log/db", path))
+            result = take_run(search, run, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
 }
 
 int cylc_read_run(const char *path, const struct job_sink *sink, const struct warner *warner,
                   struct error *error)
 {
-    char database[PATH_MAX];
-    struct run run = {.sink = sink, .problems = {.path = database, .warner = warner}};
-    int result = find_database(path, &run, database, error);
-    if (result < 0)
-        return result;
-    run.workflow_is_guessed = !workflow_from_path(&run);
-    result = cylc_database_read(database, &(struct cylc_sink){take_submission, &run}, error);
-    return result < 0 ? result : problems_finish(&run.problems);
+    struct search search = {sink, warner};
+    int result = find_runs(&search, path, error);
+    if (result == 0 && !search.runs)
+        return error_set(error, ENOENT,
+                         "%s has no log/db; give the folder of one run, such as "
+                         "~/cylc-run/NAME/run1, or the folder above it",
+                         path);
+    return result < 0 ? result : search.problems;
 }

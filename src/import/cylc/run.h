@@ -3,6 +3,6 @@
 
 #include "model/job_sink.h"
 
-/* `path` is the run's folder. Returns as `read` in import/history.h does. */
+/* `path` is a run's folder, or holds runs. Returns as `read` in import/history.h does. */
 int cylc_read_run(const char *path, const struct job_sink *sink, const struct warner *warner,
                   struct error *error);

@@ -44,11 +44,7 @@ static int load_history(struct load *load, const struct importer *source, const 
     if (problems < 0)
         warner_say(&load->progress.problems, "%s", error->text);
     load->problems += problems < 0 ? 1 : problems;
-    char below[PATH_MAX];
-    if (!source->folders_below || !TEXT_FORMAT(below, "%s/%s", path, source->folders_below) ||
-        (access(below, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR)))
-        return 0;
-    return load_folders(load, below, error);
+    return 0;
 }
 
 static int load_all(struct load *load, const struct invocation *invocation,
