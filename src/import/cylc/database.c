@@ -18,7 +18,8 @@ static const char check_sql[] = "SELECT count(*) FROM sqlite_master WHERE type =
 static const char copy_sql[] =
     "BEGIN;"
     "CREATE TEMP TABLE submissions AS SELECT cycle, name, submit_num, time_run, time_run_exit,"
-    " run_status, run_signal, job_runner_name, job_id, platform_name FROM main.task_jobs;"
+    " run_status, run_signal, job_runner_name, job_id, platform_name, time_submit_exit"
+    " FROM main.task_jobs;"
     "CREATE TEMP TABLE profiles AS SELECT cycle, name, submit_num, message FROM main.task_events"
     " WHERE message GLOB '" CYLC_PROFILE_PREFIX "*' ORDER BY rowid;"
     "COMMIT;"
@@ -82,7 +83,8 @@ static int deliver_row(sqlite3_stmt *row, const struct cylc_sink *sink, struct e
         .runner = text_at(row, 7, &lacks_memory),
         .runner_job_id = text_at(row, 8, &lacks_memory),
         .platform = text_at(row, 9, &lacks_memory),
-        .profile = text_at(row, 10, &lacks_memory),
+        .submitted = text_at(row, 10, &lacks_memory),
+        .profile = text_at(row, 11, &lacks_memory),
     };
     return lacks_memory ? error_no_memory(error) : sink->take(sink->context, &submission, error);
 }

@@ -8,7 +8,7 @@
 struct cylc_submission {
     struct span cycle, name;
     int64_t number;
-    struct span started, ended;
+    struct span submitted, started, ended;
     int64_t status; /* 0 for success and 1 for failure: not the script's exit status */
     struct span signal;
     struct span runner, runner_job_id;

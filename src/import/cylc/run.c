@@ -141,6 +141,11 @@ static int take_submission(void *context, const struct cylc_submission *submissi
     int64_t ended_ms = read_time(run, submission->ended);
     if (is_known(job->started_ms) && ended_ms >= job->started_ms)
         job->wall_ms = ended_ms - job->started_ms;
+    /* The start is reported only once Python has loaded. A background job's limit runs earlier. */
+    int64_t submitted_ms = read_time(run, submission->submitted);
+    if (span_equals(submission->runner, "background") && is_known(submitted_ms) &&
+        ended_ms >= submitted_ms)
+        job->limited_span_ms = ended_ms - submitted_ms;
     struct error cause;
     if (submission->profile.length && cylc_profile_parse(submission->profile, job, &cause) < 0)
         add_problem(run, cause.text);
