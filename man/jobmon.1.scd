@@ -185,10 +185,17 @@ With the setting *user_databases*, root's *load* then brings each user's own
 database up to date. For a user of such a site, *load* without a _PATH_ has
 nothing to do. See *jobmon.conf*(5).
 
-*--from* cylc|sacct
-	Import a history. Each _PATH_ is the output of *sacct*(1), with - for stdin,
-	or the run directory of a Cylc 8 workflow. See *EXAMPLES*. sacct's times
-	have no zone, so set *TZ* to the cluster's.
+*--from* cylc|snakemake|nextflow|sacct|pbs|htcondor|gridengine
+	Import a history. Each _PATH_ is the output of *sacct*(1), *qacct -j* or
+	*condor_history -long*; an accounting file of PBS or Grid Engine; a Nextflow
+	trace; Snakemake's benchmark files or their folder; or the folder of a Cylc 8
+	run or workflow. A file may be in JSON where its program writes that, and may
+	be compressed with gzip. - is stdin. See *EXAMPLES*. Times without a zone are
+	local, so set *TZ* to the cluster's.
+
+*--header* _LIST_
+	The columns of a table that has no header, with commas, as in
+	JobID,State,Elapsed. It goes with *--from* sacct, nextflow or snakemake.
 
 *--lock-timeout* _TIME_
 	How long to wait for another process's lock on the database. Default: 20s.
