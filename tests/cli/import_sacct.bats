@@ -127,3 +127,83 @@ assert_loads_as_expected() {
     import_lines 'JobID|State|Timelimit' '1|COMPLETED|365-00:00:00' '2|COMPLETED|364-00:00:00'
     assert_equal "$(job_column job_id,time_limit_ms --sort job_id)" $'1,\n2,31449600000'
 }
+
+@test "at the default widths, a step finds its job although its id is cut off" {
+    local row='%-12s %10s %10s %10s %10s \n'
+    # shellcheck disable=SC2059
+    printf "$row" JobID JobName Partition State MaxRSS ------------ ---------- ---------- ---------- ---------- \
+        12345678 long_name+ main COMPLETED '' 12345678.ba+ batch '' COMPLETED 5K \
+        12345679_10 a main CANCELLED+ '' 12345679_10+ batch '' OUT_OF_ME+ 6K \
+        12345680_10+ b main FAILED '' 12345680_10+ batch '' FAILED 7K \
+        12345681 c main COMPLETED '' 12345681.ba+ batch '' COMPLETED 1K 12345681.0 c '' COMPLETED 123456789+ >default.txt
+    run -1 jobmon load --from sacct default.txt
+    assert_contains "$output" "default.txt:7: JobID '12345680_10+' is cut off"
+    assert_equal "$(job_column job_id,name,state,max_rss_bytes,oom_kills --sort job_id)" \
+        $'12345678,,succeeded,5120,\n12345679_10,a,cancelled,6144,1\n12345681,c,succeeded,,'
+    assert_contains "$(jobmon report --parts step --format csv --columns job_id,name)" 12345678,batch
+}
+
+@test "a file without a header is told of --header, and loads with it" {
+    tail -n +2 "$EXPORTS/parsable2.txt" >bare.txt
+    run -1 jobmon load --from sacct bare.txt
+    assert_contains "$output" 'name the columns with --header'
+    jobmon load --from sacct --header "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' ,)%30" bare.txt
+    assert_equal "$(job_column "$FIGURES" --sort job_id,attempt)" "$EXPECTED"
+    run -1 jobmon load --from sacct --header State,Elapsed bare.txt
+    assert_contains "$output" '--header must name JobID'
+    run -2 jobmon load --from pbs --header a,b bare.txt
+}
+
+@test "gzip loads, and is named if it is cut off" {
+    gzip <"$EXPORTS/parsable2.txt" >export.gz
+    assert_loads_as_expected export.gz
+    head -c -20 export.gz >cut.gz
+    run -1 jobmon load --from sacct cut.gz
+    assert_contains "$output" 'cut.gz: the compressed data is damaged or cut off'
+}
+
+@test "the JSON of each release gives the same rows" {
+    local file
+    for file in "$ROOT"/tests/data/histories/sacct-*.json; do
+        rm -f "$DATABASE"
+        jobmon load --from sacct "$file"
+        assert_equal "$(job_column "$FIGURES,ntasks,gpus,gpu_model,node_energy_j" --sort job_id)" \
+            "7,1,\"md {\"\"a\"\"}\",succeeded,0,2026-03-01T08:01:00Z,600000,3600000,4,1,n01,$((8000 * MiB)),$((2048 * MiB)),2001500,4,1,a100,
+9_3,1,sweep,failed,137,2026-03-01T08:01:00Z,600000,3600000,4,1,n01,$((8000 * MiB)),$((1024 * MiB)),30250,,1,a100," "$file"
+        assert_equal "$(sqlite3 "$DATABASE" 'SELECT memory_per_cpu_bytes FROM job_rows ORDER BY job_id')" $((2000 * MiB))
+        assert_equal "$(sqlite3 "$DATABASE" 'SELECT name FROM job_parts ORDER BY name')" $'0\nbatch\nbatch'
+    done
+    sed '2s/"name":/"name"/' "$file" | head -c -30 >damaged.json
+    run -1 jobmon load --from sacct damaged.json
+    assert_contains "$output" "damaged.json:2: ':' expected"
+    assert_contains "$output" 'the JSON is cut off'
+    assert_contains "$output" '1 unchanged'
+}
+
+@test "a request with the flag for each CPU in it, or of 0, gives way to what was granted" {
+    import_lines 'JobID|ReqMem|AllocTRES' '1|2147485648Mn|cpu=4,mem=8000M' '2|0n|cpu=4,mem=8000M' '3|0n|cpu=4'
+    assert_equal "$(job_column memory_limit_bytes --sort job_id | xargs)" "$((8000 * MiB)) $((8000 * MiB))"
+}
+
+@test "more CPU time than a job can have had is named, and unknown" {
+    run -1 import_lines 'JobID|State|AllocCPUS|Elapsed|TotalCPU' '1|COMPLETED|1|00:10:00|700-00:00:00' \
+        '1.batch|COMPLETED|1|00:10:00|700-00:00:00' '1.0|COMPLETED|1|00:10:00|00:01:00' '2|COMPLETED|1|00:10:00|10:00:00'
+    assert_contains "$output" 'stdin:2: TotalCPU of 700d'
+    assert_equal "$(job_column job_id,cpu_time_ms --sort job_id)" $'1,\n2,36000000'
+}
+
+@test "hours that were reserved need no figure of use" {
+    import_lines 'JobID|State|Elapsed|AllocCPUS|ReqMem' '1|COMPLETED|02:00:00|4|8G'
+    assert_equal "$(jobmon report --by state --format csv --columns core_hours,gib_hours | tail -n 1)" 8,16
+}
+
+@test "an engine's process or rule is read out of a job's name and comment" {
+    import_lines 'JobID|Comment|State|JobName' '1||FAILED|nf-TRIM_(s1)' \
+        '2|rule_align_wildcards_A|FAILED|0b5e1c2a-7f3d-4e6b-9a8c-1d2e3f4a5b6c'
+    assert_equal "$(sqlite3 "$DATABASE" 'SELECT family FROM jobs ORDER BY job_id')" $'TRIM\nalign'
+}
+
+@test "a line with another user's name does not take over a job's row" {
+    import_lines 'JobID|User|Start|MaxRSS' '1|u1|1772352000|1K' '1|u2|1772352000|9K'
+    assert_equal "$(job_column user,max_rss_bytes --sort user)" $'u1,1024\nu2,9216'
+}

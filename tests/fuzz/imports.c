@@ -3,6 +3,7 @@
 
 #include "fuzz.h"
 #include "import/cylc/profile.h"
+#include "import/readers.h"
 #include "import/sacct/sacct.h"
 #include "import/sacct/steps.h"
 
@@ -20,14 +21,44 @@ static int take_job(void *context, const struct job *job, struct error *error)
     return 0;
 }
 
-void fuzz_sacct(struct span input)
+static void read_history(input_reader *read, struct span input)
 {
     struct error error = {""};
     __attribute__((cleanup(parts_free))) struct part_list steps = {0};
     const struct job_sink sink = {take_job, &steps, &steps};
-    if (input_read(&(struct input){{.memory = input}, {"input", &fuzz_warner}, &sink}, sacct_read,
+    if (input_read(&(struct input){{.memory = input}, {"input", &fuzz_warner}, &sink}, read,
                    &error) < 0)
         REQUIRE(strncmp(error.text, "input", strlen("input")) == 0);
+}
+
+void fuzz_sacct(struct span input)
+{
+    read_history(sacct_read, input);
+}
+
+void fuzz_nextflow(struct span input)
+{
+    read_history(nextflow_read, input);
+}
+
+void fuzz_snakemake(struct span input)
+{
+    read_history(snakemake_read, input);
+}
+
+void fuzz_gridengine(struct span input)
+{
+    read_history(gridengine_read, input);
+}
+
+void fuzz_htcondor(struct span input)
+{
+    read_history(htcondor_read, input);
+}
+
+void fuzz_pbs(struct span input)
+{
+    read_history(pbs_read, input);
 }
 
 void fuzz_cylc(struct span input)
