@@ -17,8 +17,10 @@ static inline bool cpu_time_is_possible(int64_t cpu_ms, int64_t wall_ms, int64_t
                                         int64_t nodes)
 {
     const double most_cpus_on_node = 1024;
+    /* Processes may outlive the end that is recorded, until they are killed. */
+    const double grace_ms = 5 * MINUTE_MS;
     if (!is_known(wall_ms) || (nodes <= 0 && cpus <= 0))
         return true;
     double most_cpus = MAX((double)cpus, (double)(nodes > 0 ? nodes : cpus) * most_cpus_on_node);
-    return (double)cpu_ms <= ((double)wall_ms + (double)SECOND_MS) * most_cpus;
+    return (double)cpu_ms <= ((double)wall_ms + grace_ms) * most_cpus;
 }

@@ -165,7 +165,7 @@ sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
 }
 
 @test "an impossible value is named and left unknown" {
-    printf '%s\n' native_id,name,realtime,%cpu,peak_rss '1,A,1000,9000000,1 GB' '2,A,1000,50,900 TB' >trace.csv
+    printf '%s\n' native_id,name,realtime,%cpu,peak_rss '1,A,1000,90000000,1 GB' '2,A,1000,50,900 TB' >trace.csv
     run -1 jobmon load --from nextflow trace.csv
     assert_contains "$output" 'trace.csv:2: %cpu gives'
     assert_contains "$output" "trace.csv:3: peak_rss '900 TB' is not a possible size"
