@@ -158,6 +158,8 @@ static void write_attribute(FILE *out, const struct table_format *format, const 
                             json_t *value)
 {
     (void)format;
+    if (json_is_null(value))
+        return;
     named_write_text(out, span_of(name));
     fputs(" = ", out);
     if (json_is_string(value)) {

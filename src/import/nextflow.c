@@ -154,7 +154,7 @@ static void fill_ids(const struct entry *entry, struct job *job)
         name_run(entry, run);
     TEXT_COPY(job->workflow_run, run->text);
     ENTRY_COPY(job->job_id, entry, entry->texts[NATIVE_ID].length ? NATIVE_ID : HASH);
-    if (!job->job_id[0])
+    if (!job->job_id[0] && (entry->texts[NAME].length || entry->texts[PROCESS].length))
         TEXT_FORMAT(job->job_id, "%s/%" PRId64, run->text, entry->line);
     job->attempt = entry->numbers[ATTEMPT];
 }
@@ -168,6 +168,9 @@ static void fill_times(const struct entry *entry, struct job *job)
     job->wall_ms = is_known(numbers[REALTIME]) ? numbers[REALTIME]
                                                : entry_time_between(entry, numbers[START], end_ms);
     job->started_ms = numbers[START];
+    /* The time limit also covers the copying of inputs and outputs. */
+    if (is_known(numbers[START]) && end_ms >= numbers[START])
+        job->limited_span_ms = end_ms - numbers[START];
     job_take_submission(job, numbers[SUBMIT]);
     if (is_known(job->started_ms))
         return;
@@ -184,7 +187,8 @@ static enum job_state cause_of_failure(const struct job *job)
 {
     bool was_killed = !is_known(job->exit_status) || job->exit_status > 128;
     if (was_killed && job->time_limit_ms > 0 &&
-        job->wall_ms >= job->time_limit_ms - MIN(job->time_limit_ms / 4, 90 * SECOND_MS))
+        MAX(job->wall_ms, job->limited_span_ms) >=
+            job->time_limit_ms - MIN(job->time_limit_ms / 4, 90 * SECOND_MS))
         return STATE_TIMEOUT;
     return job->exit_status == 128 + 9 ? STATE_OOM : STATE_FAILED;
 }

@@ -117,7 +117,7 @@ static void fill_names(const struct entry *entry, const struct benchmark *benchm
 static void fill_request(const struct entry *entry, struct job *job)
 {
     struct span key, value;
-    double size, input_mb = NAN;
+    int64_t bytes, input_bytes = UNKNOWN;
     job->cpus = cpus_of(entry->numbers[THREADS] > 0 ? entry->numbers[THREADS] : UNKNOWN);
     for (struct span rest = entry->texts[RESOURCES];
          take_item(&rest, &key) && take_item(&rest, &value);) {
@@ -127,12 +127,12 @@ static void fill_request(const struct entry *entry, struct job *job)
         else if (is_known(count) && span_equals(key, "runtime"))
             job->time_limit_ms = count * MINUTE_MS;
     }
-    /* Python writes the size of a tiny file with an exponent, and it adds next to nothing. */
     for (struct span rest = entry->texts[INPUT_SIZES];
          take_item(&rest, &key) && take_item(&rest, &value);)
-        input_mb = fmax(input_mb, 0) + (parse_decimal(value, &size) == 0 ? size : 0);
+        if (parse_scaled(value, MIB, &bytes) == 0)
+            input_bytes = add_known(input_bytes, bytes);
     struct label text;
-    if (!isnan(input_mb) && TEXT_FORMAT(text.text, "%.3f", input_mb))
+    if (is_known(input_bytes) && TEXT_FORMAT(text.text, "%.3f", (double)input_bytes / MIB))
         tags_set(&job->tags, span_of("input_size_mb"), span_of(text.text), NULL);
 }
 

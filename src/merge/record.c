@@ -39,12 +39,11 @@ void record_reset(struct record *record, bool is_import)
 
 static void forget_impossible_values(struct job *job)
 {
-    for (enum column_id column = 0; column < JOB_COLUMN_COUNT; column++) {
-        enum cell_type type = job_column(column)->type;
-        if (type == CELL_TEXT || job_column_is_derived(column))
-            continue;
-        union cell cell = field_get(&job_columns[column].field, job);
-        if (cell_is_known(type, cell) && !cell_is_possible(type, cell))
+    struct column_set known = job_known_columns(job);
+    FOR_EACH_COLUMN (column, known) {
+        const struct field *field = &job_columns[column].field;
+        if (field->column.type != CELL_TEXT &&
+            !cell_is_possible(field->column.type, field_get(field, job)))
             job_unset(job, column);
     }
 }

@@ -118,6 +118,21 @@ void job_mark_inferred(struct job *job, enum column_id column)
                     job_column(column)->name);
 }
 
+struct column_set job_known_columns(const struct job *job)
+{
+    struct column_set known = {0};
+#define NOTE(column, condition) bitset_put(known.words, column, condition);
+#define TEXT(name, ...) NOTE(COLUMN_##name, job->name[0] != '\0')
+#define CHOICE(name, ...) NOTE(COLUMN_##name, job->name != 0)
+#define INTEGER(name, ...) NOTE(COLUMN_##name, is_known(job->name))
+#define INSTANT(name, ...) NOTE(COLUMN_##name, is_known(job->name##_ms))
+#define REAL(name, ...) NOTE(COLUMN_##name, !isnan(job->name))
+#define METRIC(id, fold, type, name, ...) NOTE(COLUMN_##name, is_known(job->totals[METRIC_##id]))
+#include "model/each_column.h"
+#undef NOTE
+    return known;
+}
+
 struct column_set column_set_of(const enum column_id columns[], size_t count)
 {
     struct column_set set = {0};

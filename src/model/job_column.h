@@ -83,6 +83,8 @@ struct column_set {
 
 struct column_set column_set_of(const enum column_id columns[], size_t count);
 struct column_set column_set_all(void);
+/* The stored columns that it knows. Far quicker than asking for each, and most are unknown. */
+struct column_set job_known_columns(const struct job *job);
 void column_set_add_all(struct column_set *set, struct column_set more);
 
 static inline bool column_set_has(const struct column_set *set, enum column_id column)

@@ -23,6 +23,7 @@ sql() { sqlite3 "$DATABASE" "$1"; }
 504,1,DEMO:SUM,,timeout,140,570000,,"
     assert_equal "$(rows started,queue_wait_ms,cpus,memory_limit_bytes,time_limit_ms,partition,memory_source | head -n 1)" \
         "2026-03-01T08:00:10Z,10000,4,$((4096 * MiB)),3600000,short,nextflow"
+    assert_equal "$(sql "SELECT limited_span_ms FROM job_rows WHERE job_id = '501'")" 130000
     assert_contains "$(jobmon show 501)" 'Nextflow adds up'
 }
 
@@ -122,7 +123,7 @@ sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
 6.0,2,retry,failed,3,8000,,1000,$((384 * MiB)),partial"
     done
     printf '%s\n' 'ClusterId = 9' 'ProcId = 0' 'JobStatus = 4' 'ExitCode = 0' 'NumJobStarts = 1' \
-        'JobCurrentStartDate = 1772352000' 'CompletionDate = 1772355600' 'ResidentSetSize = 2000' '' \
+        'JobCurrentStartDate = 1772352000' 'CompletionDate = 1772355600' 'ResidentSetSize = 2.0E+03' '' \
         'ClusterId = 10' 'ProcId = 0' 'JobStatus = 3' 'NumJobStarts = 0' >more.txt
     import htcondor more.txt
     assert_equal "$(rows job_id,wall_ms,max_rss_bytes,scope | tail -n 1)" 9.0,3600000,2048000,job

@@ -19,6 +19,21 @@ int parse_whole(struct span text, int64_t highest, int64_t *value)
     return result == 0 && *value > highest ? -ERANGE : result;
 }
 
+/* Drops an ending such as E+02, and returns the factor that it stands for. */
+static double take_exponent(struct span *text)
+{
+    const size_t length = strlen("E+02");
+    int64_t power;
+    if (text->length <= length)
+        return 1;
+    const char *end = text->start + text->length - length;
+    if ((end[0] | 0x20) != 'e' || (end[1] != '+' && end[1] != '-') ||
+        parse_count((struct span){end + 2, 2}, &power) < 0)
+        return 1;
+    text->length -= length;
+    return pow(10, (double)(end[1] == '-' ? -power : power));
+}
+
 int parse_scaled(struct span text, int64_t factor, int64_t *value)
 {
     char pointed[32];
@@ -29,9 +44,10 @@ int parse_scaled(struct span text, int64_t factor, int64_t *value)
         pointed[comma - text.start] = '.';
         text.start = pointed;
     }
-    if (parse_decimal(text, &number) < 0 || number * (double)factor > (double)HIGHEST_BYTES)
+    double scale = (double)factor * take_exponent(&text);
+    if (parse_decimal(text, &number) < 0 || number * scale > (double)HIGHEST_BYTES)
         return -EINVAL;
-    *value = llround(number * (double)factor);
+    *value = llround(number * scale);
     return 0;
 }
 

@@ -15,7 +15,8 @@ extern const struct cell_kind text_kind, count_kind, instant_kind, clock_duratio
 
 /* Data tools write 4.0 in a column that has gaps. */
 int parse_whole(struct span text, int64_t highest, int64_t *value);
-/* With a point or a comma. 1,024 is refused, since it may be a whole number. */
+/* With a point or a comma, and perhaps an exponent. 1,024 is refused, since it may be a whole
+ * number. */
 int parse_scaled(struct span text, int64_t factor, int64_t *value);
 /* A number without a unit counts in `bare_unit`, and must be whole: 1.234 may be 1234. */
 int parse_size(struct span text, int64_t bare_unit, int64_t *bytes);

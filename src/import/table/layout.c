@@ -256,7 +256,7 @@ bool layout_from_rule(struct layout *layout, const struct table_format *format, 
     while (tried.count < TABLE_MOST_COLUMNS && span_split(&rule, ' ', &dashes))
         tried.widths[tried.count++] = MAX(dashes.length, 1);
     split_by_widths(&tried, header, cells);
-    if (!name_columns(&tried, format, cells))
+    if (cells->count < tried.count || !name_columns(&tried, format, cells))
         return false;
     *layout = tried;
     return true;

@@ -156,6 +156,9 @@ int parse_history_instant(struct span text, struct midnights *midnights, int64_t
     int64_t count;
     if (parse_standard(text, midnights, instant_ms))
         return 0;
+    if (text.length > 10 && memcmp(text.start + text.length - 2, ".0", 2) == 0 &&
+        !memchr(text.start, ':', text.length))
+        text.length -= 2;
     /* The length gives the unit. A spreadsheet's count of days is far shorter. */
     if ((text.length != 10 && text.length != 13 && text.length != 16) ||
         parse_count(text, &count) < 0)
