@@ -6,6 +6,7 @@ sources += files(
   'known_folders.c',
   'later.c',
   'neighbours.c',
+  'new_ids.c',
   'open.c',
   'prune.c',
   'query.c',

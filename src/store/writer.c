@@ -9,6 +9,7 @@
 #include "model/job_queue.h"
 #include "store/later.h"
 #include "store/neighbours.h"
+#include "store/new_ids.h"
 #include "store/rows.h"
 #include "store/schema.h"
 #include "store/settle.h"
@@ -38,6 +39,7 @@ struct store_writer {
     size_t folder_count, folder_capacity;
     size_t recording_bytes;
     struct id_list changed_rows, nearby_rows;
+    struct new_ids new_ids;
     struct load_counts counts, committed;
     struct record record; /* the one in hand */
 };
@@ -76,6 +78,7 @@ void store_writer_free(struct store_writer *writer)
     job_queue_free(&writer->folder_jobs);
     id_list_free(&writer->changed_rows);
     id_list_free(&writer->nearby_rows);
+    new_ids_free(&writer->new_ids);
     free(writer);
 }
 
@@ -108,6 +111,8 @@ static int add_record(struct store_writer *writer, struct error *error)
 static int find_nearby(struct store_writer *writer, struct error *error)
 {
     writer->nearby_rows.count = 0;
+    if (new_ids_take(&writer->new_ids, &writer->record.job))
+        return 0;
     return neighbours_find(writer->store, &writer->record, &writer->nearby_rows, error);
 }
 
@@ -246,7 +251,10 @@ static int settle_changed(struct store_writer *writer, struct error *error)
 
 static int write_batch(struct store_writer *writer, struct error *error)
 {
-    int result = 0;
+    /* A folder that is revised may gain an id unnoticed. */
+    if (writer->folder_count)
+        new_ids_free(&writer->new_ids);
+    int result = new_ids_check(&writer->new_ids, writer->store, error);
     for (size_t i = 0; result == 0 && take_record(writer, &writer->imports); i++) {
         writer->record.recording.parts = writer->import_steps[i];
         result = write_import(writer, error);
