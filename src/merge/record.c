@@ -48,16 +48,6 @@ static void forget_impossible_values(struct job *job)
     }
 }
 
-/* Each scheduler writes the array's number first: 120_3, 120[3].server, 120.3. */
-static void fill_array_id(struct job *job)
-{
-    if (job->array_id[0] || !is_known(job->array_index))
-        return;
-    size_t digits = strspn(job->job_id, "0123456789");
-    if (job->job_id[digits] && strchr("_[.", job->job_id[digits]))
-        span_copy(job->array_id, sizeof job->array_id, (struct span){job->job_id, digits});
-}
-
 void record_normalise(struct record *record)
 {
     struct job *job = &record->job;
@@ -65,7 +55,7 @@ void record_normalise(struct record *record)
     job->attempt = MAX(job->attempt, 1);
     if (strcmp(job->raw_job_id, job->job_id) == 0)
         job->raw_job_id[0] = '\0';
-    fill_array_id(job);
+    job_fill_array_id(job);
     if (!record->is_import)
         return;
     job->source_id[0] = job->step[0] = '\0';

@@ -180,6 +180,13 @@ assert_loads_as_expected() {
     assert_contains "$output" '1 unchanged'
 }
 
+@test "the JSON of a real Slurm 22.05" {
+    local file=$EXPORTS/one-job.json
+    jobmon load --from sacct "$file"
+    assert_equal "$(job_column name,state,wall_ms,max_rss_bytes)" "$(jq -r '.jobs[0] | "good,succeeded,\(.time.elapsed * 1000),\(
+        [.steps[] | (.tres.requested.total[] | select(.type == "mem").count) / .nodes.count] | max)"' "$file")"
+}
+
 @test "a request with the flag for each CPU in it, or of 0, gives way to what was granted" {
     import_lines 'JobID|ReqMem|AllocTRES' '1|2147485648Mn|cpu=4,mem=8000M' '2|0n|cpu=4,mem=8000M' '3|0n|cpu=4'
     assert_equal "$(job_column memory_limit_bytes --sort job_id | xargs)" "$((8000 * MiB)) $((8000 * MiB))"
