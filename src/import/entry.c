@@ -98,6 +98,7 @@ int entry_deliver(struct entry_reader *reader, struct error *error)
     if (source_is_batch_system(job->imported_from))
         family_from_slurm(job, "");
     int result = input->sink->take(input->sink->context, job, error);
+    input->has_sink_failed = result < 0;
     return MIN(result, 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "import/cylc/run.h"
@@ -26,35 +27,40 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-/* `each` is what the inputs of its files have in common, and counts their problems. */
-static int read_folder(const struct importer *importer, const char *path, struct input *each,
-                       struct error *error)
+/*
+ * `each` is what the inputs of its files have in common, and counts those with problems. Only a
+ * sink that fails stops the others.
+ */
+static void read_folder(const struct importer *importer, const char *path, struct input *each,
+                        struct error *error)
 {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_visible, versionsort);
-    int result = count < 0 ? error_system(error, errno, "%s", path) : 0;
+    if (count < 0) {
+        warner_say(each->problems.warner, "%s: %s", path, strerror(errno));
+        each->problems.count++;
+    }
     for (int i = 0; i < count; free(entries[i++])) {
         char below[PATH_MAX];
         struct stat status;
-        if (result < 0 || !TEXT_FORMAT(below, "%s/%s", path, entries[i]->d_name) ||
+        if (each->has_sink_failed || !TEXT_FORMAT(below, "%s/%s", path, entries[i]->d_name) ||
             lstat(below, &status) < 0)
+            continue;
+        if (S_ISDIR(status.st_mode))
+            read_folder(importer, below, each, error);
+        if (!S_ISREG(status.st_mode))
             continue;
         struct input input = {.problems = {below, each->problems.warner},
                               each->sink,
                               each->header,
                               .is_in_folder = true};
-        int problems = S_ISDIR(status.st_mode)   ? read_folder(importer, below, each, error)
-                       : S_ISREG(status.st_mode) ? input_read_file(&input, importer->read, error)
-                                                 : 0;
-        /* One bad file does not stop the others, but a sink that fails does. */
-        if (problems == -EINVAL || problems == -EACCES || problems == -EBADMSG)
+        int problems = input_read_file(&input, importer->read, error);
+        if (problems < 0 && !input.has_sink_failed)
             warner_say(each->problems.warner, "%s", error->text);
-        else if (problems < 0)
-            result = problems;
+        each->has_sink_failed = input.has_sink_failed;
         each->problems.count += problems != 0;
     }
     free(entries);
-    return result;
 }
 
 int importer_read(const struct importer *importer, const char *path, const char *header,
@@ -66,6 +72,6 @@ int importer_read(const struct importer *importer, const char *path, const char 
     struct input input = {.problems = {path, warner}, .sink = sink, .header = header};
     if (!importer->takes_folders || stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
         return input_read_file(&input, importer->read, error);
-    int result = read_folder(importer, path, &input, error);
-    return result < 0 ? result : input.problems.count;
+    read_folder(importer, path, &input, error);
+    return input.has_sink_failed ? -EIO : input.problems.count;
 }

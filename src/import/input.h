@@ -18,6 +18,7 @@ struct input {
     const char *path;    /* of a regular file; else NULL */
     int64_t modified_ms; /* of that file */
     bool is_in_folder;   /* nobody named it, so it may be no history at all */
+    bool has_sink_failed;
     struct line_reader lines;
 };
 

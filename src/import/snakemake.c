@@ -99,7 +99,7 @@ static void fill_names(const struct entry *entry, const struct benchmark *benchm
     bool is_stated = entry->texts[RULE].length;
     SPAN_COPY(job->name,
               is_stated ? entry->texts[RULE] : text_before(span_of(benchmark->task), '.'));
-    TEXT_COPY(job->family, job->name);
+    ENTRY_COPY(job->family, entry, RULE);
     TEXT_COPY(job->workflow_task, is_stated ? job->name : benchmark->task);
     while (take_item(&rest, &key) && take_item(&rest, &value)) {
         tags_set(&job->tags, key, value, NULL);

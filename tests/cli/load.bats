@@ -40,7 +40,7 @@ folders_are_known() {
 
 @test "wrong usage is status 2, and creates nothing" {
     local words
-    for words in "--from sacct" "--from pbs x" "--lock-timeout soon"; do
+    for words in "--from sacct" "--from nothing x" "--lock-timeout soon"; do
         # shellcheck disable=SC2086 # several words
         run jobmon load $words
         assert_status 2
