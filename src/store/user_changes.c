@@ -6,11 +6,10 @@
 
 #include "store/connection.h"
 
-#define NOTE(row)                                                                              \
-    " REPLACE INTO user_changes SELECT " row ".user, " row ".id, 0 WHERE " row ".user IS NOT " \
-                                                                               "NULL;"
-
 // clang-format off
+#define NOTE(row) \
+    " REPLACE INTO user_changes SELECT " row ".user, " row ".id, 0 WHERE " row ".user IS NOT NULL;"
+
 static const char set_up[] =
     "CREATE TABLE user_changes (user TEXT, row_id INTEGER, is_taken INTEGER,"
     " PRIMARY KEY (user, row_id)) WITHOUT ROWID;"
