@@ -165,6 +165,9 @@ kinds are:
 *idle-memory*: 0 to 1, by default 0.25
 	The greatest share of its memory limit that a job used.
 
+*idle-time*: 0 to 1, by default 0.1
+	The greatest share of its time limit that a job used.
+
 *jobmon config* prints what sections have set after the other settings. With
 *--format*, each is a row with a key such as _finding.idle-cpus.threshold_.
 

@@ -63,7 +63,7 @@ const struct command config_command = {
     .example = "jobmon config --verbose\n"
                "jobmon config --config new.conf   # check a file before installing it",
     .options = {options},
-    .settings = "cgroup_root cgroup_parent interval spool_dir database stall_after on_stall "
-                "on_stall_timeout stall_command_lines summary gpu",
+    .settings = "cgroup_root cgroup_parent interval spool_dir database user_databases "
+                "stall_after on_stall on_stall_timeout stall_command_lines summary gpu",
     .run = run,
 };
