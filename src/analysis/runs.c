@@ -54,6 +54,13 @@ static bool shows_only_shell(const struct job *job)
     return (double)job->max_rss_bytes * (double)MAX(job->nodes, 1) < busy_cpus * MIB;
 }
 
+static enum end_doubt end_doubt_of(const struct job *job)
+{
+    if (job->state != STATE_ENDED || is_known(job->exit_status))
+        return DOUBT_NONE;
+    return job->end_reason == END_STOP ? DOUBT_NO_STATUS : DOUBT_NO_STOP;
+}
+
 static void take_memory(struct run *run, const struct job *job, enum figure_quality quality)
 {
     run->memory_basis = (uint8_t)sources[job->memory_source].basis;
@@ -157,7 +164,7 @@ struct run run_of_job(const struct job *job)
         .size = NAN,
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),
         .is_step = is_step,
-        .lacks_status = job->state == STATE_ENDED && !is_known(job->exit_status),
+        .end_doubt = end_doubt_of(job),
         .shows_only_shell = shows_only_shell(job) && !ran_out_of_memory(job),
         .misses_nodes = misses_nodes,
         .lacks_state = job->state == STATE_UNKNOWN,

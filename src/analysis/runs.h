@@ -29,6 +29,13 @@ enum cpu_reason {
     CPUS_FOR_GPUS,
 };
 
+/* How unsure it is that a run which seems to have finished did so. */
+enum end_doubt {
+    DOUBT_NONE,
+    DOUBT_NO_STATUS, /* its script did reach `stop` */
+    DOUBT_NO_STOP,
+};
+
 /* Small, since a million are held at once. */
 struct run {
     int64_t started_ms;
@@ -50,8 +57,8 @@ struct run {
     uint8_t memory_basis;
     uint8_t side; /* of a comparison */
     bool is_step;
-    bool lacks_status;     /* it ended, but whether well is unknown */
-    bool ended_early;      /* that too, and so soon that it may have crashed */
+    uint8_t end_doubt;
+    bool may_have_crashed; /* so its figures are only lower bounds */
     bool shows_only_shell; /* its source's polls missed its programs' memory */
     bool guesses_engine_time;
     bool misses_nodes;

@@ -118,6 +118,8 @@ table() {
     } | load_sacct
     assert_equal "$(jobmon suggest | awk '/^[a-e]-[a-z]* / { print $1 }' | xargs)" \
         'b-wasteful d-killed c-roomy a-fine'
+    assert_equal "$(table | grep -o 'Each of 3 rows: Memory is from\|Memory is from')" \
+        'Each of 3 rows: Memory is from'
     assert_contains "$(table)" 'Not shown: 1 name with one run'
     assert_contains "$(table --name e-once)" 'e-once '
     assert_equal "$(advice '[.[] | .name[:1] + (.kills | tostring)] | join(" ")')" 'a0 b0 c0 d3 e0'
@@ -140,6 +142,7 @@ task() {
     } >trace.txt
     jobmon load --from nextflow trace.txt
     assert_between "$(advice '.[0].first_memory_bytes' --retries)" 30010*MiB 31500*MiB
+    assert_between "$(advice '.[0].wall_ms')" 4000000 5000000
     assert_equal "$(advice '.[0] | "\(.name) \(.memory_source) \(.fitted)"')" 'ALIGN nextflow null'
     assert_contains "$(table)" 'Nextflow adds up'
 }
@@ -164,6 +167,9 @@ folders() {
 
 @test "quick runs without a status may be crashes, and lower nothing" {
     for day in {10..29}; do
+        echo "name=cut job_id=a$day exit_status=0 started=2025-03-$day wall_ms=1h max_rss_bytes=8G" \
+            state=succeeded
+        echo "name=cut job_id=b$day state=ended started=2025-04-$day wall_ms=55m max_rss_bytes=1G"
         for name in crashing leaner; do
             echo "name=$name job_id=$name$day state=ended started=2025-03-$day wall_ms=1h" \
                 "cpu_time_ms=4h max_rss_bytes=8G"
@@ -173,11 +179,12 @@ folders() {
         echo "name=leaner job_id=l$day state=ended started=2025-04-$day wall_ms=1h" \
             "cpu_time_ms=4h max_rss_bytes=1G"
     done | folders
-    assert_equal "$(job_column state | sort -u)" ended
+    assert_equal "$(job_column state --name crashing | sort -u)" ended
+    assert_between "$(advice '.[0].memory_bytes' --name cut)" 8*GiB 10*GiB
     assert_between "$(advice '.[0].memory_bytes' --name crashing)" 8*GiB 10*GiB
     assert_between "$(advice '.[0].first_memory_bytes' --name crashing --retries)" 8*GiB 10*GiB
     assert_between "$(advice '.[0].wall_ms' --name crashing)" 3600000 4500000
-    assert_contains "$(table --name crashing)" '20 runs ended early'
+    assert_contains "$(table --name crashing)" '20 runs without an exit status'
     assert_between "$(advice '.[0].memory_bytes' --name leaner)" 1*GiB 2*GiB
 }
 
@@ -193,6 +200,7 @@ folders() {
     assert_between "$(advice '.[0].wall_ms' --name prep)" 56000 120000
     jobmon load --from cylc "$run"
     assert_equal "$(job_column wall_ms --name prep)" 3000
+    assert_between "$(advice '.[0].wall_ms' --name prep)" 40000 60000
 }
 
 @test "from real runs of 20 to 160 MiB, the advice for 640 fits the real job" {

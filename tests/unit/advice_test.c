@@ -643,8 +643,11 @@ TEST(extreme_figures_do_not_overflow)
             run_count % 3 ? INT64_MAX : 1;
         job->state = run_count % 7 ? STATE_SUCCEEDED : STATE_OOM;
         add(job);
+        runs[run_count - 1].size = run_count % 3 == 1 ? 0 : 0x1p58f * (float)run_count;
     }
     assert_true(memory_now() >= INT64_MAX / 4);
+    static const struct advice_options options = {true, "size", 0x1p62};
+    assert_true(advice_for(runs, run_count, &options).first_memory_bytes >= INT64_MAX / 8);
 }
 
 TEST(gathers_by_name_in_order_and_drops_steps_beside_jobs)

@@ -62,13 +62,13 @@ static void take_stock(const struct run *runs, size_t count, struct advice *advi
         }
         if (tells_of_a_need(run)) {
             advice->submissions += !previous || !same_submission(previous, run);
-            advice->has_status |= !run->lacks_status;
+            advice->has_status |= run->end_doubt == DOUBT_NONE;
             previous = run;
         }
-        advice->runs += tells_of_a_need(run) || run->ended_early;
+        advice->runs += tells_of_a_need(run) || run->may_have_crashed;
         advice->kills += run->quality[RESOURCE_MEMORY] == FIGURE_KILLED ||
                          run->quality[RESOURCE_WALL] == FIGURE_KILLED;
-        advice->runs_ended_early += run->ended_early;
+        advice->likely_crashes += run->may_have_crashed;
         advice->runs_showing_only_shell += run->shows_only_shell;
         advice->misses_nodes |= run->misses_nodes;
         advice->frees_lazily |= run->doubtful_bytes > MAX(run->figures[RESOURCE_MEMORY], 0) / 10;
@@ -175,12 +175,15 @@ static void count_savings(const struct run *runs, size_t count, const struct use
     }
 }
 
+/* Without a size to advise for, the constant must cover all the sizes that were seen. */
 static void move_to_size(struct need *need, const struct scaling *scaling, double size,
                          const struct need_margin *margin)
 {
-    if (scaling->formula.factor > 0 && !isnan(size))
-        need->amount = need_round_up(margin, (double)amount_at(&scaling->formula, size, UNKNOWN),
-                                     NEED_ROUNDING_PARTS);
+    if (scaling->formula.factor == 0)
+        return;
+    int64_t amount = amount_at(&scaling->formula, isnan(size) ? scaling->largest : size, UNKNOWN);
+    amount = need_round_up(margin, (double)amount, NEED_ROUNDING_PARTS);
+    need->amount = isnan(size) ? MAX(need->amount, amount) : amount;
 }
 
 static int advise_first_try(const struct use *memory, const struct use *wall, size_t count,
@@ -189,27 +192,17 @@ static int advise_first_try(const struct use *memory, const struct use *wall, si
     const struct formula *formula = &advice->memory_scaling.formula;
     if (first_try_choose(memory, wall, count, &advice->memory, formula, &advice->first_try) < 0)
         return -ENOMEM;
-    double share = advice->first_try.share;
-    advice->first_memory_formula =
-        (struct formula){formula->base * share, formula->factor * share, formula->exponent};
-    return 0;
-}
-
-/* The figures that are printed: for the size that was asked about, and rounded. */
-static void settle_amounts(const struct advice_options *options, struct advice *advice)
-{
-    int64_t constant_bytes = advice->memory.amount;
-    double size = options->scale_tag ? options->size : NAN;
-    move_to_size(&advice->memory, &advice->memory_scaling, size, &memory_margin);
-    move_to_size(&advice->wall, &advice->wall_scaling, size, &wall_margin);
-    if (!options->with_retries || !is_known(constant_bytes))
-        return;
-    /* A share of a formula says nothing about the constant. */
-    bool is_formula_alone = advice->memory_scaling.formula.factor > 0 && isnan(size);
-    double share = is_formula_alone ? 1 : advice->first_try.share;
-    int64_t bytes = need_round_up(&memory_margin, share * (double)advice->memory.amount,
+    struct first_try first = advice->first_try;
+    advice->first_memory_formula = (struct formula){
+        formula->base * first.share, formula->factor * first.share, formula->exponent};
+    /* A share of a formula says nothing about the constant beside it. */
+    if (formula->factor > 0 && isnan(advice->options->size) &&
+        first_try_choose(memory, wall, count, &advice->memory, &(struct formula){0}, &first) < 0)
+        return -ENOMEM;
+    int64_t bytes = need_round_up(&memory_margin, first.share * (double)advice->memory.amount,
                                   4 * NEED_ROUNDING_PARTS);
     advice->first_memory_bytes = MIN(bytes, advice->memory.amount);
+    return 0;
 }
 
 int advise(const struct subject *subject, const struct advice_options *options,
@@ -244,9 +237,10 @@ int advise(const struct subject *subject, const struct advice_options *options,
     replay_submissions(subject, memory, wall, advice);
     advise_cpus(runs, count, advice);
     count_savings(runs, count, memory, advice);
-    if (options->with_retries && advise_first_try(memory, wall, count, advice) < 0)
-        return -ENOMEM;
-    settle_amounts(options, advice);
+    move_to_size(&advice->memory, &advice->memory_scaling, options->size, &memory_margin);
+    move_to_size(&advice->wall, &advice->wall_scaling, options->size, &wall_margin);
+    if (options->with_retries && is_known(advice->memory.amount))
+        return advise_first_try(memory, wall, count, advice);
     return 0;
 }
 

@@ -54,7 +54,7 @@ struct advice {
 
     struct basis_choice basis;
     size_t runs_on_other_node_counts, runs_without_user, runs_without_size;
-    size_t runs_ended_early, runs_showing_only_shell;
+    size_t likely_crashes, runs_showing_only_shell;
     /* In any run. */
     bool has_status, misses_nodes, lacks_state, lacks_step_totals, guesses_engine_time,
         frees_lazily;

@@ -105,7 +105,7 @@ static struct first_try cheapest(struct past_try *tries, size_t count, size_t me
                       (double)killed * retry_cost;
         if (cost < least_cost) {
             least_cost = cost;
-            best = (struct first_try){share, (double)killed / (double)count};
+            best = (struct first_try){share, killed};
         }
     }
     return best;

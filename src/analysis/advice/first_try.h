@@ -4,8 +4,8 @@
 #include "analysis/advice/scale.h"
 
 struct first_try {
-    double share;         /* of the full advice; 1 where asking for less gains nothing */
-    double retried_share; /* of the past runs, had they asked for it */
+    double share;   /* of the full advice; 1 where asking for less gains nothing */
+    size_t retried; /* the past runs that needed more */
 };
 
 /*

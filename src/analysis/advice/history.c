@@ -1,7 +1,7 @@
 /* From jobs to subjects: by key and by user, with each submission in one piece. */
 #include "analysis/advice/history.h"
 
-#include "analysis/advice/early_ends.h"
+#include "analysis/advice/crashes.h"
 #include "analysis/advice/submissions.h"
 #include "base/array.h"
 
@@ -116,7 +116,7 @@ static int add_subjects(struct advice_history *history, const struct named_runs 
         };
         if (history->scale_tag)
             qsort(runs, count, sizeof *runs, run_compare_sizes);
-        mark_early_ends(runs, count);
+        mark_likely_crashes(runs, count);
         if (history->scale_tag || is_adopted)
             qsort(runs, count, sizeof *runs, run_compare_starts);
         submissions_gather(runs, count);

@@ -1,7 +1,7 @@
 sources += files(
   'advice.c',
   'basis.c',
-  'early_ends.c',
+  'crashes.c',
   'first_try.c',
   'gpus.c',
   'history.c',

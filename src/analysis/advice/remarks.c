@@ -137,10 +137,9 @@ static void remark_on_gaps(const struct advice *advice, char *text, size_t size)
     if (advice->runs_without_user)
         REMARK("This includes %zu run%s whose user is unknown.", advice->runs_without_user,
                plural(advice->runs_without_user));
-    if (advice->runs_ended_early)
-        REMARK("%zu run%s ended early without an exit status and may have crashed, so cannot "
-               "lower the advice.",
-               advice->runs_ended_early, plural(advice->runs_ended_early));
+    if (advice->likely_crashes)
+        REMARK("%zu run%s without an exit status may have crashed, and cannot lower the advice.",
+               advice->likely_crashes, plural(advice->likely_crashes));
     if (advice->runs_showing_only_shell)
         REMARK("For %zu run%s the history may have seen only the shell's memory, which cannot "
                "lower the advice.",
@@ -175,14 +174,12 @@ void advice_remarks(const struct advice *advice, char *text, size_t size)
         REMARK("Few runs (%zu), so the margin is wider.", fewest);
     if (fewest && fewest < NEED_FEW_RUNS && !advice->has_status)
         REMARK("None has an exit status, so check that they succeeded.");
-    if (advice->submissions == 1 && advice->runs > 1 + advice->runs_ended_early)
-        REMARK("Its runs were all submitted together, so none is left to test the advice on.");
     if (advice->options->scale_tag)
         remark_on_sizes(advice, text, size);
     remark_on_need(&advice->memory, &advice->memory_scaling, "memory", format_bytes, text, size);
-    if (advice->first_try.retried_share > 0)
-        REMARK("The first try would have been too small for %.2g%% of its runs.",
-               100 * advice->first_try.retried_share);
+    if (advice->first_try.retried)
+        REMARK("The first try would have been too small for %zu of its runs.",
+               advice->first_try.retried);
     const struct scheduler *scheduler = advice->terms.scheduler;
     if (scheduler && scheduler->memory_warning && is_known(advice->memory.amount))
         REMARK("%s", scheduler->memory_warning);

@@ -1,5 +1,6 @@
 sources += files(
   'gather.c',
+  'notes.c',
   'output.c',
   'suggest.c',
 )

@@ -1,11 +1,11 @@
 /* suggest's rows, the order of its table, and the notes below that. */
 #include "cli/commands/suggest/output.h"
 
+#include "cli/commands/suggest/notes.h"
 #include "cli/reading.h"
 #include "render/grid.h"
 
 enum {
-    MOST_REMARKS = 20,
     MOST_SINGLE_RUNS = 20,
 };
 
@@ -39,17 +39,25 @@ struct printer {
     bool is_table;
     struct column_choice choice;
     struct row_writer *writer;
+    struct notes notes;
 };
 
-static int add_row(const struct printer *printer, const struct subject *subject,
-                   struct error *error)
+static int add_row(struct printer *printer, const struct subject *subject, struct error *error)
 {
     struct advice advice;
     char remarks[ADVICE_REMARKS_SIZE];
     if (advise(subject, printer->options, &advice) < 0)
         return error_no_memory(error);
     advice_remarks(&advice, remarks, sizeof remarks);
+    /* This explains an empty `fitted`, which lines to paste do not have. */
+    if (advice.submissions == 1 && advice.runs > 1 + advice.likely_crashes)
+        text_append(
+            remarks, sizeof remarks,
+            "%sIts runs were all submitted together, so none is left to test the advice on.",
+            remarks[0] ? " " : "");
     bool is_table = printer->is_table;
+    if (is_table && notes_add(&printer->notes, subject, remarks) < 0)
+        return error_no_memory(error);
     const union cell cells[ARRAY_LENGTH(columns)] = {
         {.text = subject->name},
         {.integer = (int64_t)advice.runs},
@@ -204,31 +212,6 @@ static void choose_table_columns(struct printer *printer, bool has_gpus)
         column_choice_drop_gpus(choice, &grid);
 }
 
-static int print_remarks(const struct printer *printer, const struct ranking *ranking)
-{
-    size_t printed = 0;
-    for (size_t i = 0; i < ranking->count; i++) {
-        const struct subject *subject = ranking->entries[i].subject;
-        struct advice advice;
-        char remarks[ADVICE_REMARKS_SIZE];
-        if (advise(subject, printer->options, &advice) < 0)
-            return -ENOMEM;
-        advice_remarks(&advice, remarks, sizeof remarks);
-        if (!remarks[0])
-            continue;
-        if (printed++ == MOST_REMARKS) {
-            reading_print_note("More names have notes: see --format csv.");
-            break;
-        }
-        if (subject->shares_name)
-            reading_print_note("%s (%s): %s", subject->name,
-                               subject->user[0] ? subject->user : "user unknown", remarks);
-        else
-            reading_print_note("%s: %s", subject->name, remarks);
-    }
-    return 0;
-}
-
 static void print_footer(const struct printer *printer, const struct ranking *ranking)
 {
     const double *totals = ranking->totals;
@@ -274,13 +257,13 @@ static int print_table(struct printer *printer, const struct row_format *format,
     for (size_t i = 0; i < ranking.count && result >= 0; i++)
         result = add_row(printer, entries[i].subject, error);
     result = rows_end(printer->writer, result, error);
-    if (result < 0)
-        return result;
-    putchar('\n');
-    if (print_remarks(printer, &ranking) < 0)
-        return error_no_memory(error);
-    print_footer(printer, &ranking);
-    return 0;
+    if (result >= 0) {
+        putchar('\n');
+        notes_print(&printer->notes);
+        print_footer(printer, &ranking);
+    }
+    notes_free(&printer->notes);
+    return result;
 }
 
 int advice_print(const struct advice_history *history, const struct advice_options *options,

@@ -7,7 +7,7 @@
 int run_compare_sizes(const void *left, const void *right);
 
 /*
- * Turns into lower bounds the figures of runs without a status that ended well before their like.
+ * Turns into lower bounds the figures of runs without a status that did less than their like.
  * The runs are in the order of their sizes, and each is held against those that are no larger.
  */
-void mark_early_ends(struct run *runs, size_t count);
+void mark_likely_crashes(struct run *runs, size_t count);
