@@ -104,7 +104,8 @@ as _(other)_.
 	As given to *start*.
 
 *--print-cylc-message*
-	Print the figures so far, as an operand for *cylc message*.
+	Print the job's figures so far on stdout, as an operand for *cylc message*.
+	If the monitor has already ended, its last sample serves.
 
 *--strict*
 	As for *start*.
@@ -132,8 +133,8 @@ Each attempt of a job prints it once.
 	As given to *start*.
 
 *--cylc-message*
-	Send the figures to Cylc, as its own profiler does. This may take 17 seconds
-	more. Use it in *post-script*; by *exit-script* Cylc drops the message.
+	Send the figures to Cylc with *cylc message*, as its own profiler does. If
+	that takes over 2 seconds, it is left to finish while the job goes on.
 
 *--strict*
 	As for *start*.
@@ -308,8 +309,12 @@ keeps enough CPUs to feed them.
 	note says how far it lies outside those seen.
 
 *--for* slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake
-	Print lines to paste into that system's files. They keep to the terms that the
-	job used: its tasks, and memory for each node or for each CPU.
+	Print lines to paste into that system's files, in place of the job's own
+	request. They keep the job's nodes, its tasks, and whether it asked for
+	memory by node or by CPU. *cylc* gives the directives of the batch system
+	that the task ran under, and *pbs* gives Torque's for a job that ran under
+	Torque. With *--retries* or *--scale-with*, HTCondor, Nextflow and Snakemake
+	get expressions, and the others the constants.
 
 *--format* table|csv|json
 	See *OUTPUT*.
@@ -1353,9 +1358,14 @@ it cannot be executed.
 *TZ*
 	The zone of local times.
 
-*NXF_WORKFLOW_NAME*, *SNAKEMAKE_WORKFLOW*, *SNAKEMAKE_RULE*
-	Set these to give jobmon the workflow and the rule, which those engines do
-	not pass on.
+*NXF_WORKFLOW_NAME*, *NXF_WORKFLOW_RUN*, *NXF_TASK_ATTEMPT*, *NXF_TASK_PID*, *NXF_TASK_FOLDER*
+	Nextflow does not set these. The recipe in jobmon's manual does, to give the
+	workflow, its run, and the task's attempt, wrapper process and folder.
+
+*SNAKEMAKE_WORKFLOW*, *SNAKEMAKE_RULE*
+	A Snakemake workflow's name, and the rule's. The file _jobmon.smk_ sets them
+	for each job, with other variables of the same prefix for its attempt,
+	request and wildcards. Set the first yourself to name the workflow.
 
 The scheduler's own variables give a job its id, its name and what it was
 granted.

@@ -7,7 +7,6 @@
 
 /* A stream, or without `read` the bytes in `memory`. */
 struct byte_source {
-    int fd;
     struct span memory;
     ssize_t (*read)(void *stream, char *buffer, size_t size); /* 0 at the end; a negative errno */
     void *stream;

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 
 import history
+import imports
 import monitors
 from measure import header
 
@@ -18,6 +19,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "start": monitors.start_and_stop,
     "crowd": monitors.crowd,
     "million": history.million,
+    "nextflow": imports.nextflow,
     "folders": history.folders,
     "finished": history.finished_folders,
     "files": monitors.file_operations,
