@@ -43,6 +43,8 @@ static ssize_t read_gzip(void *file, char *buffer, size_t size)
     if (count > 0)
         return count;
     gzerror(file, &code);
+    if (code == Z_MEM_ERROR)
+        return -ENOMEM;
     return code == Z_OK ? 0 : code == Z_ERRNO ? error_result(errno) : -EBADMSG;
 }
 

@@ -32,7 +32,7 @@ bool input_is_json(const struct input *input)
                        : span_skip_prefix(&text, "{") ? "\"}"
                                                       : "";
     text = span_trim(text);
-    return text.length && memchr(next, text.start[0], strlen(next));
+    return text.length && text.start[0] && strchr(next, text.start[0]);
 }
 
 static int keep(struct scan *scan, const char *from, const char *to)

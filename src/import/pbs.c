@@ -302,9 +302,10 @@ int pbs_read(struct input *input, struct error *error)
     struct span line;
     int result;
     entry_reader_init(&reader, &format, input, &attempts);
-    while ((result = input_next_line(input, &line, error)) > 0 &&
-           (result = take_line(&reader, line, error)) == 0 &&
-           (reader.entries || input->lines.line_number < MOST_TITLE_LINES)) {
+    while ((result = input_next_line(input, &line, error)) > 0) {
+        result = take_line(&reader, line, error);
+        if (result < 0 || (!reader.entries && input->lines.line_number >= MOST_TITLE_LINES))
+            break;
     }
     attempts_free(&attempts);
     return result < 0 ? result : entry_finish(&reader, error);

@@ -83,7 +83,7 @@ static bool take_item(struct span *rest, struct span *item)
     if (!rest->length)
         return false;
     bool is_quoted = *rest->start == '\'' || *rest->start == '"';
-    char last = is_quoted ? *rest->start : ',';
+    char last = *(is_quoted ? rest->start : ",");
     *rest = (struct span){rest->start + is_quoted, rest->length - is_quoted};
     span_split(rest, last, item);
     if (!is_quoted)

@@ -15,7 +15,7 @@ static struct span cell_named(const struct table_row *line, const char *name)
 
 static bool starts_with(const char *text, struct span start)
 {
-    return strlen(text) >= start.length && memcmp(text, start.start, start.length) == 0;
+    return strlen(text) >= start.length && spans_equal((struct span){text, start.length}, start);
 }
 
 /* From what is left of it in the id, else from JobName. NULL for any other step. */
@@ -51,7 +51,8 @@ bool sacct_read_cut_id(struct sacct_reading *reading, const struct table_row *li
     span_split(&step, '.', &id);
     if (memchr(id.start, '[', id.length))
         return false; /* tasks that are waiting */
-    if (!step.start && !is_step(line)) {
+    bool has_dot = id.length + 1 < text.length;
+    if (!has_dot && !is_step(line)) {
         reading->job_id[0] = '\0';
         problems_add(reading->problems, line->line,
                      "JobID '%.*s' is cut off; the job is left out, with its steps",
