@@ -80,7 +80,7 @@ TEST(each_syntax)
                                                    "    withName: 'model' {\n"
                                                    "        memory = '1200 MB'\n"
                                                    "        cpus = 4\n"
-                                                   "        time = '1561m'\n"
+                                                   "        time = '1562m'\n"
                                                    "    }\n"
                                                    "}\n");
     assert_string_equal(lines("snakemake", &model), "set-resources:\n"
@@ -202,9 +202,9 @@ TEST(formulas_are_rounded_up)
     request.memory_formula = (struct formula){99.5 * MIB, 2.00001 * MIB, 1};
     request.wall_formula = (struct formula){0, 30 * SECOND_MS, 1.25};
     assert_has("nextflow", &request, "memory = { 1.MB * (101 + 2.001 * (reads as double)) }\n");
-    assert_has("nextflow", &request, "{ 1.min * (1 + 0.5 * Math.pow((reads as double), 1.25)) }\n");
+    assert_has("nextflow", &request, "{ 1.min * (3 + 0.5 * Math.pow((reads as double), 1.25)) }\n");
     assert_has("snakemake", &request, "mem_mb=int(106 + 2.098 * float(wildcards['reads']))\n");
-    assert_has("htcondor", &request, "duration = 60 * int(1 + 0.5 * pow($(reads), 1.25))\n");
+    assert_has("htcondor", &request, "advised_minutes = int(1 + 0.5 * pow($(reads), 1.25))\n");
     assert_has("slurm", &request, "add --at.\n#SBATCH --mem=1200M\n");
     request.scale_tag = "input_size_mb";
     assert_has("snakemake", &request, "runtime=int(1 + 0.5 * pow(input.size_mb, 1.25))\n");

@@ -14,9 +14,9 @@ struct section {
     const char *between, *closing;
 };
 
-static const char note_for_snakemake_7[] =
-    "# These expressions need Snakemake 8. With 7, put each in its rule's resources instead:\n"
-    "# mem_mb=lambda wildcards, attempt: EXPRESSION\n";
+static const char note_for_older_snakemake[] =
+    "# A profile can hold expressions from Snakemake 8 on, and wildcards in them from 9.22.\n"
+    "# Before that, put each in its rule: mem_mb=lambda wildcards, input, attempt: EXPRESSION\n";
 
 static const struct syntax {
     const char *name; /* also that of its row in the table of schedulers */
@@ -33,7 +33,7 @@ static const struct syntax {
     {"cylc", .sections = {{sets_cylc_task, "[runtime]\n", print_cylc, "\n", ""}}},
     {"nextflow", .sections = {{sets_nextflow_process, "process {\n", print_nextflow, "\n", "}\n"}}},
     {"snakemake",
-     .sections = {{sets_rule_expressions, note_for_snakemake_7},
+     .sections = {{sets_rule_expressions, note_for_older_snakemake},
                   {sets_rule_resources, "set-resources:\n", print_snakemake_resources, "", ""},
                   {sets_rule_threads, "set-threads:\n", print_snakemake_threads, "", ""},
                   {sets_rule_retries, "retries: 2\n"}}},

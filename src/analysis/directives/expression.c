@@ -32,7 +32,8 @@ void print_note_on_size(const struct language *language, const char *lead,
                         const struct resource_request *request, FILE *out)
 {
     if (uses_formula(request) && !knows_size(language, request))
-        fprintf(out, "%sThe size, %s, must be %s.\n", lead, request->scale_tag, language->source);
+        fprintf(out, "%sThe formula's `%s` must be %s.\n", lead, request->scale_tag,
+                language->source);
     else if (has_formula(request) && !uses_formula(request))
         fprintf(out, "%sNo variable can have the tag's name, so this is for every size seen.\n",
                 lead);

@@ -35,8 +35,10 @@ void print_htcondor(const struct resource_request *request, FILE *out)
         print_memory(request, out);
     if (asks_for_gpus(request))
         fprintf(out, "request_gpus = %" PRId64 "\n", request->gpus / layout.nodes);
+    /* $INT() leaves a number in the job's ad, so that its monitor knows the limit. */
     if (uses_formula(request) && request->wall_formula.factor > 0)
-        fprintf(out, "allowed_execute_duration = 60 * %s\n",
+        fprintf(out,
+                "advised_minutes = %s\nallowed_execute_duration = 60 * $INT(advised_minutes)\n",
                 wall_expression(&classads, request, MINUTE_MS).text);
     else if (is_known(request->wall_ms))
         fprintf(out, "allowed_execute_duration = %" PRId64 "\n", 60 * minutes_of(request));

@@ -26,9 +26,15 @@ static void print_memory(const struct resource_request *request, FILE *out)
     }
 }
 
-static void print_time(const struct resource_request *request, FILE *out)
+/* Nextflow has Slurm stop a task 30 s before its limit, and Slurm may do so a minute sooner. */
+#define EARLY_SIGNAL_MS (90 * SECOND_MS)
+
+static void print_time(const struct resource_request *request, int64_t extra_ms, FILE *out)
 {
-    struct expression minutes = wall_expression(&groovy, request, MINUTE_MS);
+    struct resource_request longer = *request;
+    longer.wall_ms = add_known(longer.wall_ms, extra_ms);
+    longer.wall_formula.base += (double)extra_ms;
+    struct expression minutes = wall_expression(&groovy, &longer, MINUTE_MS);
     if (uses_formula(request) && request->wall_formula.factor > 0)
         fprintf(out, "        time = { 1.min * %s }\n", minutes.text);
     else
@@ -57,7 +63,7 @@ void print_nextflow(const struct resource_request *request, FILE *out)
         fprintf(out, "        cpus = %" PRId64 "\n",
                 is_slurm ? layout.cpus_per_task : in_units(layout.cpus, layout.nodes));
     if (is_known(request->wall_ms))
-        print_time(request, out);
+        print_time(request, is_slurm ? EARLY_SIGNAL_MS : 0, out);
     if (asks_for_gpus(request))
         fprintf(out, "        accelerator = %" PRId64 "\n", request->gpus / layout.nodes);
     /* Its executor for Slurm ignores `accelerator`. */
