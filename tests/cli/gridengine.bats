@@ -63,7 +63,9 @@ without_cgroup() {
         assert_equal "$(job_column scheduler,scope,memory_source --name $name)" $name,job,proc
         assert_between "$(jobmon suggest --name $name --format json | jq '.[0].memory_bytes')" \
             30*MiB 200*MiB
+        assert_contains "$(jobmon suggest --name $name --format csv)" 'no cgroup'
     done
+    assert_contains "$(jobmon show 41)" 'no cgroup'
 }
 
 @test "without a cgroup, a job on several nodes is not whole" {

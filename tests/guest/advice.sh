@@ -1,5 +1,6 @@
-# Under real Slurm: a step runs out of memory, and the advice that follows gets the job through.
+# Under real Slurm, jobs succeed with the lines that `suggest` prints.
 layouts v1 v2
+only_on v2 test_an_mpi_job_succeeds_with_lines_in_its_own_terms
 time_limit 300
 needs_slurm
 
@@ -39,4 +40,31 @@ test_a_killed_job_succeeds_with_the_advised_lines() {
     assert_between "$(job_column memory_limit_bytes --job-id "$JOB")" "$peak" "$peak+18*MiB"
     assert_matches "$(scontrol show job "$JOB")" 'TimeLimit=00:06:00'
     assert_contains "$(jobmon show "$JOB")" 'No findings.'
+}
+
+# mpi_job LINES: two idle ranks of unequal size, which end once the monitor has seen their memory.
+mpi_job() {
+    local folder=$SCRATCH/$((++MPI_JOBS))
+    JOB=$(slurm_submit "$1
+        jobmon start --dir $folder --interval 500ms
+        export UCX_TLS=self,sm HWLOC_COMPONENTS=-linuxio
+        mpiexec -n \$SLURM_NTASKS mpi-ranks work $folder.end 1:20 1:80
+        jobmon stop --dir $folder --exit-status \$?" --job-name ranks)
+    WAIT_STEP_SECONDS=0.5 wait_for -t 200 file_at_least "$folder/max_rss" $((100 * MiB))
+    : >"$folder.end"
+    slurm_wait "$JOB"
+    jobmon load "$folder"
+    assert_equal "$(job_column state,ntasks,cpus --job-id "$JOB")" succeeded,2,2
+}
+
+test_an_mpi_job_succeeds_with_lines_in_its_own_terms() {
+    MPI_JOBS=0
+    mpi_job '#SBATCH --ntasks=2 --mem-per-cpu=300M'
+    # A longer run, so that the advised time is enough on a busy machine too.
+    fill-store "$JOBMON_DATABASE" <<<"job_id=old name=ranks user=root state=cancelled wall_ms=10m"
+    local lines
+    lines=$(jobmon suggest --name ranks --for slurm)
+    assert_matches "$lines" '--ntasks=2.*--mem-per-cpu=[0-9]+M.*--cpus-per-task=1'
+    mpi_job "$lines"
+    assert_between "$(job_column memory_limit_bytes --job-id "$JOB")" 100*MiB 400*MiB
 }

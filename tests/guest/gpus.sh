@@ -102,6 +102,15 @@ test_a_job_has_the_gpus_that_slurm_gave_it() {
     refute grep -v 'is still waiting' "$JOBS"/slurm/slurm-*.out
 }
 
+test_slurm_gives_a_job_the_gpus_of_the_advised_lines() {
+    jobmon load "$JOBS/slurm/job"
+    local gpus
+    gpus=$(jobmon suggest --format json | jq '.[0].gpus')
+    assert_between "$gpus" 1 2
+    slurm_run "$(jobmon suggest --for slurm)"$'\n''echo "$SLURM_GPUS_ON_NODE" >granted'
+    assert_equal "$(<granted)" "$gpus"
+}
+
 test_the_helpers_use_is_not_the_jobs() {
     cd "$JOBS/slurm" || return
     local all_us name bytes

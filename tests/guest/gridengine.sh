@@ -16,6 +16,26 @@ qsub_model() {
     submit "$GRIDENGINE_BIN/qsub" -N "$1" $2 "$JOBS/job.sh"
 }
 
+# qsub_as_advised NAME LINE: the job NAME-advised, with the advice in place of the recipe's limits.
+qsub_as_advised() {
+    enter_job "$1-advised" "$2"
+    advised_lines "$1" gridengine >lines
+    sed -e '/^#\$ -l /{r lines' -e 'd}' "$JOBS/job.sh" >job.sh
+    submit "$GRIDENGINE_BIN/qsub" -N "$1-advised" job.sh
+}
+
+# Two idle ranks, which together are larger than any other job here.
+RANKS="UCX_TLS=self,sm HWLOC_COMPONENTS=-linuxio \
+    mpiexec -n \$NSLOTS mpi-ranks work $JOBS/seen-ranks 1:40 1:120"
+
+has_all_ranks() {
+    local file
+    for file in "$JOBS"/.local/state/jobmon/spool/*/max_rss; do
+        ! file_at_least "$file" $((160 * MiB)) || return 0
+    done
+    return 1
+}
+
 run_gridengine_jobs() {
     prepare_jobs
     gridengine_up
@@ -26,11 +46,17 @@ run_gridengine_jobs() {
     qsub_model too-large '-l h_vmem=100M' 'workload hold 200M'
     qsub_model array '-t 4-5' "exit \$((SGE_TASK_ID - 4))"
     release_when_seen 100
+    qsub_model ranks '-pe mpi 2' "$RANKS"
+    wait_for -t 400 has_all_ranks
+    : >"$JOBS/seen-ranks"
     # These wait for a quiet machine, so that their monitors are up in time.
     WAIT_STEP_SECONDS=1 wait_for -t 400 gridengine_is_idle
     qsub_model hard '-l h_rt=15' "$UNTIL_KILLED"
     "$GRIDENGINE_BIN/qconf" -mattr queue s_rt 0:0:16 all.q
     qsub_model soft '' "$UNTIL_KILLED"
+    WAIT_STEP_SECONDS=1 wait_for -t 400 gridengine_is_idle
+    "$GRIDENGINE_BIN/qconf" -mattr queue s_rt INFINITY all.q
+    qsub_as_advised ranks "$RANKS"
     WAIT_STEP_SECONDS=1 wait_for -t 400 gridengine_is_idle
     load_ended_jobs
 }
@@ -66,10 +92,26 @@ test_each_rerun_is_an_attempt() {
 
 test_a_job_killed_at_its_hard_limit_ran_out_of_time() {
     assert_equal "$(rows hard state,time_limit_ms)" timeout,15000
-    assert_contains "$(about_jobs show 6)" "ran out of time"
+    assert_contains "$(about_jobs show 7)" "ran out of time"
     assert_between "$(advice hard wall_ms)" 20000 600000
 }
 
 test_a_job_killed_at_the_soft_limit_of_its_queue_ran_out_of_time() {
     assert_equal "$(rows soft state,time_limit_ms)" timeout,16000
+}
+
+test_an_mpi_job_succeeds_with_the_advised_lines() {
+    assert_contains "$(<"$JOBS/ranks-advised/lines")" '#$ -pe mpi 2'
+    assert_equal "$(rows ranks-advised state,cpus)" succeeded,2
+    assert_between "$(rows ranks-advised memory_limit_bytes)" "$(rows ranks max_rss_bytes)" 500*MiB
+    assert_between "$(rows ranks-advised time_limit_ms)" 600000 3600000
+}
+
+test_the_accounting_joins_the_monitors_rows() {
+    wait_for grep -q :ranks-advised: "$SGE_ROOT/$SGE_CELL/common/accounting"
+    "$GRIDENGINE_BIN/qacct" -j '*' >qacct.txt
+    join_history gridengine qacct.txt
+    assert_matches "$(rows sized queue_wait_ms,state)" '^[0-9]+,succeeded$'
+    assert_between "$(rows sized max_rss_bytes)" 100*MiB 110*MiB
+    assert_equal "$(rows hard state)" timeout
 }

@@ -28,6 +28,23 @@ submit_with() {
     submit condor_submit "${options[@]}" job.sub
 }
 
+# submit_lines LINES: they replace the recipe's requests.
+submit_lines() {
+    local lines
+    mapfile -t lines <<<"$1"
+    submit_with "${lines[@]}"
+}
+
+# made_up_advice OPTION...: lines from runs that grow with their tag `size`, most of them small.
+made_up_advice() {
+    local id=0 size
+    for size in 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 20 40 80 160 160; do
+        echo "job_id=$((++id)) name=made-up state=succeeded wall_ms=$((size * 30))s cpu_time_ms=1m" \
+            "max_rss_bytes=$((size * 2))M started=$((id * 7 % 26 + 1))h tag:size=$size"
+    done | fill-store "$PWD/history.db"
+    jobmon suggest --database history.db --for htcondor "$@"
+}
+
 run_htcondor_jobs() {
     prepare_jobs
     htcondor_up
@@ -47,12 +64,19 @@ run_htcondor_jobs() {
     release_when_seen 100
     release_when_seen 60
     release_when_seen 40 '/var/lib/condor/execute/*/usage.*'
+    enter_recipe HTCondor raised 'workload hold 200M'
+    submit_lines "$(made_up_advice --retries)"
+    enter_recipe HTCondor scaled true
+    submit_lines "size = 640"$'\n'"$(made_up_advice --scale-with tag:size)"
     # These wait for a quiet machine, so that their monitors are up in time.
     WAIT_STEP_SECONDS=2 wait_for -t 500 htcondor_is_idle
     enter_recipe HTCondor held "$UNTIL_KILLED"
     submit_with 'allowed_execute_duration = 20'
     enter_recipe HTCondor removed "$UNTIL_KILLED"
     submit_with 'periodic_remove = JobStatus == 2 && time() - EnteredCurrentStatus > 40'
+    WAIT_STEP_SECONDS=2 wait_for -t 500 htcondor_is_idle
+    enter_recipe HTCondor sized-advised 'workload hold 100M'
+    submit_lines "$(advised_lines sized htcondor)"
     WAIT_STEP_SECONDS=2 wait_for -t 500 htcondor_is_idle
     load_ended_jobs "$JOBS"/sent/usage.*
 }
@@ -91,4 +115,28 @@ test_a_job_held_for_its_duration_ran_out_of_time() {
 
 test_a_job_removed_by_its_own_rule_ran_out_of_time() {
     assert_equal "$(rows removed state,time_limit_ms)" timeout,40000
+}
+
+test_a_job_succeeds_with_the_advised_lines() {
+    assert_equal "$(rows sized-advised state,cpus)" succeeded,1
+    assert_between "$(rows sized-advised memory_limit_bytes)" 100*MiB 384*MiB
+    assert_between "$(rows sized-advised time_limit_ms)" 600000 3600000
+}
+
+test_a_job_that_outgrows_its_first_try_gets_more() {
+    assert_matches "$(rows raised attempt,state)" '^(1,[a-z]+ )?2,succeeded$'
+}
+
+test_a_formula_gives_a_job_the_memory_and_time_for_its_size() {
+    assert_equal "$(rows scaled state)" succeeded
+    assert_between "$(rows scaled memory_limit_bytes)" 1280*MiB 2*GiB
+    assert_between "$(rows scaled time_limit_ms)" 640*30000 640*60000
+}
+
+test_the_history_joins_the_monitors_rows() {
+    condor_history -long >history.txt
+    join_history htcondor history.txt
+    assert_equal "$(rows sized state)" succeeded
+    assert_between "$(rows sized max_rss_bytes)" 100*MiB 110*MiB
+    assert_equal "$(rows removed state)" timeout
 }

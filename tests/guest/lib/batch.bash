@@ -74,6 +74,28 @@ advice() {
     about_jobs suggest --name "$1" --format json | jq ".[0].$2"
 }
 
+# advised_lines NAME SYNTAX: from that name's runs so far. A long one that was cancelled is added,
+# so that the advised time is enough on a busy machine too.
+advised_lines() {
+    local JOBMON_DATABASE=$JOBS/advice.db
+    export JOBMON_DATABASE
+    jobmon load --quiet "$JOBS/.local/state/jobmon/spool"
+    fill-store "$JOBMON_DATABASE" <<<"job_id=old-$1 name=$1 user=$TEST_USER state=cancelled wall_ms=10m"
+    jobmon suggest --name "$1" --for "$2"
+}
+
+# join_history FORMAT FILE: loads it into a copy of the rows, which the test then reads. No row may be
+# new but that of DAGMan's own job.
+join_history() {
+    local columns=job_id,attempt,name before
+    cp "$JOBS"/rows.db* "$SCRATCH"
+    JOBS=$SCRATCH
+    before=$(about_jobs report --sort job_id,attempt --format csv --columns $columns)
+    about_jobs load --from "$1" "$2"
+    assert_equal "$(about_jobs report --sort job_id,attempt --format csv --columns $columns |
+        grep -v dag)" "$before"
+}
+
 # about_jobs COMMAND...: a command of jobmon's, on those rows.
 about_jobs() {
     jobmon "$@" --database "$JOBS/rows.db"

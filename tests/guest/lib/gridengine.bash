@@ -1,4 +1,5 @@
-# A Grid Engine cluster of one host, on loopback. It has the queue all.q and the environment smp.
+# A Grid Engine cluster of one host, on loopback. It has the queue all.q and the
+# environments smp and mpi.
 
 export SGE_ROOT=/var/lib/gridengine SGE_CELL=default SGE_QMASTER_PORT=6444 SGE_EXECD_PORT=6445
 # The programs in /usr/bin are wrappers around these, which take seconds under emulation.
@@ -30,8 +31,10 @@ gridengine_up() {
         'start_proc_args NONE' 'stop_proc_args NONE' 'allocation_rule $pe_slots' 'urgency_slots min' \
         'control_slaves TRUE' 'job_is_first_task TRUE' 'accounting_summary FALSE' >environment
     qconf -Ap environment
+    sed -i 's/^pe_name.*/pe_name mpi/' environment
+    qconf -Ap environment
     qconf -sq | sed 's/^qname.*/qname all.q/; s/^hostlist.*/hostlist localhost/; s/^slots.*/slots 32/
-        s/^pe_list.*/pe_list smp/; s/^load_thresholds.*/load_thresholds NONE/
+        s/^pe_list.*/pe_list smp mpi/; s/^load_thresholds.*/load_thresholds NONE/
         s#^shell  *.*#shell /bin/bash#' >queue
     qconf -Aq queue
 }

@@ -47,8 +47,8 @@ END
     wait_for -t 300 test -s /var/spool/condor/.schedd_address
 }
 
-# Every job has ended, or is held.
+# Every job has ended, or is held for good.
 htcondor_is_idle() {
     local jobs
-    jobs=$(condor_q -allusers -constraint 'JobStatus != 5' -af ClusterId) && [[ ! $jobs ]]
+    jobs=$(condor_q -allusers -constraint 'JobStatus != 5 || PeriodicRelease =?= true' -af ClusterId) && [[ ! $jobs ]]
 }
