@@ -55,7 +55,7 @@ static const struct scheduler schedulers[] = {
      pbs_read_path, pbs_read_environment,
      VARIABLES({"PBS_QUEUE", COLUMN_partition}, {"PBS_ACCOUNT", COLUMN_account}),
      .gpu_lists = {"CUDA_VISIBLE_DEVICES"},
-     .quota_per_cpu = 1.03, .cylc_runners = {"pbs", "pbs_multi_cluster"}, .uses_select = true,
+     .quota_per_cpu = 1.03, .cylc_runners = {"pbs", "pbs_multi_cluster"},
      .daemon = "pbs_mom",
      .misstates_cpus = true,
      .remedy = "ask the administrator to run: qmgr -c 'set hook pbs_cgroups enabled = true'"},

@@ -58,7 +58,6 @@ struct scheduler {
     const char *memory_warning;  /* goes with any advice to ask for less memory */
     const char *on_all_nodes;    /* how to put a monitor on each node, where there is a short way */
     const char *cylc_runners[2]; /* Cylc's names for it */
-    bool uses_select;            /* resources are asked for in chunks, as with PBS's -l select */
     bool runs_steps;      /* its daemons start much of a job's work, even on the script's node */
     bool misstates_cpus;  /* its variables describe one chunk, so its cgroup comes first */
     bool counts_restarts; /* so a pause between two monitors is no new attempt */
