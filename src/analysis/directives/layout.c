@@ -5,7 +5,7 @@
 
 struct layout layout_of(const struct resource_request *request)
 {
-    int64_t nodes = request->nodes;
+    int64_t nodes = MAX(request->nodes, 1);
     int64_t tasks = request->terms.tasks >= MAX(nodes, 2) ? request->terms.tasks : 0;
     int64_t cpus = request->cpus;
     if (!is_known(cpus) && request->asked_cpus > 0)
