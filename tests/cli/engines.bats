@@ -125,6 +125,35 @@ END
     assert_equal "$(job_column name | wc -l)" 6
 }
 
+@test "Snakemake: with the advice on retries, only the large sample is tried twice" {
+    # The rule stands in for a scheduler, and ends a try that has asked for too little.
+    new_workflow <<'END'
+rule all:
+    input: expand("{sample}.bam", sample=range(12))
+rule align:
+    output: "{sample}.bam"
+    params: mib=lambda wildcards: 200 if wildcards.sample == "0" else 20
+    resources: mem_mb=8000
+    shell: "(({resources.mem_mb} > {params.mib})) || exit 9; touch {output}"
+END
+    # A retry pays only where jobs take long, so the history is of such jobs.
+    local sample
+    mkdir -p benchmarks/align
+    for sample in {0..11}; do
+        printf 's\th:m:s\tmax_rss\n36000\t10:00:00\t%s\n' $((sample ? 20 : 200)) >"benchmarks/align/$sample.tsv"
+    done
+    touch -d yesterday benchmarks/align/*
+    jobmon load --from snakemake benchmarks
+    local advice expression
+    advice=$(jobmon suggest --for snakemake --retries)
+    expression=$(grep -oP 'align:mem_mb=\K.*' <<<"$advice")
+    # Snakemake 7 takes an expression only in the rule, as the advice says.
+    sed -i "s|mem_mb=8000|mem_mb=lambda wildcards, attempt: $expression|" Snakefile
+    snakemake --cores 4 --retries "$(grep -oP '^retries: \K.*' <<<"$advice")"
+    assert_equal "$(job_column job_id,attempt --state failed)" align.0,1
+    assert_equal "$(job_column job_id,attempt,state | grep ,2,)" align.0,2,succeeded
+}
+
 @test "Snakemake: a rule's own batch job is one row, with Snakemake's process in it" {
     new_workflow <<'END'
 rule flaky:
@@ -140,6 +169,22 @@ END
         'gridengine,,flaky,2,1,failed gridengine,,flaky,2,2,succeeded'
     assert_between "$(job_column max_rss_bytes --state succeeded)" 10*MiB 1000*MiB
     assert_equal "$(runs)" 1
+}
+
+@test "Snakemake: two runs at once are kept apart, though their tasks have one name" {
+    local run
+    for run in 1 2; do
+        SNAKEMAKE_WORKFLOW=rnaseq SNAKEMAKE_RUN=$run SNAKEMAKE_RULE=qc SNAKEMAKE_TASK=qc \
+            jobmon run --quiet --name qc -- workload touch "$run" wait-for $((3 - run)) 3>&- &
+    done
+    wait
+    assert_equal "$(rows qc job_id,state)" 'qc,succeeded qc,succeeded'
+}
+
+@test "Snakemake: inside one batch job, each rule is a step with its own request" {
+    SLURM_JOB_ID=7 SLURM_MEM_PER_NODE=64000 SNAKEMAKE_RULE=qc SNAKEMAKE_TASK=qc SNAKEMAKE_MEM_MB=300 \
+        jobmon run --quiet --name qc -- true
+    assert_matches "$(rows qc job_id,step,family,memory_limit_bytes)" '^7,[a-z0-9]+,qc,300000000$'
 }
 
 @test "Nextflow: a task has its process, its sample and its status" {

@@ -213,3 +213,11 @@ DEBUG:_cylc_profiler: {\"max_rss\": 7340032, \"cpu_time\": 250, \"memory_allocat
     jobmon run --quiet -- true
     assert_equal "$(job_column job_id,family)" "$CYCLE/prep,true"
 }
+
+@test "advice on time covers a background job from its submission" {
+    change "DELETE FROM task_jobs WHERE name != 'prep';
+            UPDATE task_jobs SET time_submit_exit = '2026-12-25T06:00:04Z'"
+    jobmon load --from cylc "$RUN"
+    assert_equal "$(job_column wall_ms)" 3000
+    assert_between "$(jobmon suggest --format json | jq '.[0].wall_ms')" 600000 1800000
+}
