@@ -99,8 +99,9 @@ test_a_retry_and_a_timeout_are_recorded_and_the_advice_runs() {
     assert_equal "$(cat cylc-run/demo/run1/log/job/1/*/0?/job.err | grep jobmon: || true)" ''
 
     local advised_ms
-    advised_ms=$(jobmon suggest --workflow demo --name flaky --format json | jq '.[0].wall_ms')
-    assert_between "$advised_ms" "$reported_ms" 3599000
+    advised_ms=$(jobmon suggest --workflow demo --name flaky --format json |
+        jq '.[0].wall_ms / 60000 | ceil * 60000')
+    assert_between "$advised_ms" "$reported_ms" 3540000
     play run2 flaky "$(jobmon suggest --workflow demo --for cylc)"
     assert_equal "$(rows run2 flaky state,time_limit_ms)" "succeeded,$advised_ms"
 }
