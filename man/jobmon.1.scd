@@ -456,8 +456,11 @@ exactly. A job must pass every filter, but repeats of one are alternatives.
 *--name* _NAME_, *--family* _NAME_, *--job-id* _ID_, *--host* _HOST_
 	Only jobs with this value.
 
-*--user* _USER_, *--account* _NAME_, *--partition* _NAME_, *--qos* _NAME_, *--cluster* _NAME_, *--array-id* _ID_
-	Only jobs with this value, or with one of a list separated by commas.
+*--user* _USER_[,_USER_...], *--account* _NAME_[,_NAME_...], *--partition* _NAME_[,_NAME_...]
+	Only jobs with one of these values.
+
+*--qos* _NAME_[,_NAME_...], *--cluster* _NAME_[,_NAME_...], *--array-id* _ID_[,_ID_...]
+	The same.
 
 *--workflow* _NAME_
 	Only jobs of this workflow, or of its runs such as _NAME_/run1.
@@ -465,8 +468,8 @@ exactly. A job must pass every filter, but repeats of one are alternatives.
 *--state* running|succeeded|failed|oom|timeout|cancelled|ended|lost
 	Only jobs in this state, or in one of a list. See *STATES*.
 
-*--finding* _KIND_
-	Only jobs with this finding, or with one of a list. See *FINDINGS*.
+*--finding* _KIND_[,_KIND_...]
+	Only jobs with one of these findings. See *FINDINGS*.
 
 *--tag* _KEY_[=_VALUE_]
 	Only jobs with this tag, or with this value of it. Repeats are alternatives
@@ -1120,9 +1123,9 @@ _partial_ do not count towards efficiencies and unused hours.
 *max_gpu_memory_bytes*, *gpu_energy_j*
 	The highest peak on one GPU, and the GPUs' joules if every run's are known.
 
-*unmeasured_cpu_runs*
-	Runs whose CPUs a scheduler's history gives, but whose use of them is unknown.
-	They count only in *core_hours*.
+*unmeasured_cpu_runs*, *unmeasured_memory_runs*
+	Runs whose request is known, but whose use of it is unknown or partial. They
+	count only in *core_hours* and *gib_hours*.
 
 ## Top columns
 
