@@ -97,6 +97,8 @@ static int add_value(struct group_values *values, int64_t value)
     if (ARRAY_RESERVE(values->items, values->capacity, values->count + 1) < 0)
         return -ENOMEM;
     values->items[values->count++] = value;
+    /* Hundreds of these lists grow at once, more than the processor follows by itself. */
+    __builtin_prefetch(values->items + MIN(values->count + 8, values->capacity), 1);
     return 0;
 }
 

@@ -8,11 +8,21 @@ static void swap(int64_t *a, int64_t *b)
     *b = held;
 }
 
+static int64_t extreme(const int64_t *values, size_t count, bool is_highest)
+{
+    int64_t found = values[0];
+    for (size_t i = 1; i < count; i++)
+        found = is_highest ? MAX(found, values[i]) : MIN(found, values[i]);
+    return found;
+}
+
 int64_t percentile(int64_t *values, size_t count, unsigned percent)
 {
     if (!count)
         return UNKNOWN;
     size_t wanted = MAX((count * percent + 99) / 100, 1) - 1;
+    if (wanted == 0 || wanted == count - 1)
+        return extreme(values, count, wanted > 0);
     size_t low = 0;
     size_t end = count;
     for (uint64_t seed = HASH_START; low < end;) {

@@ -69,17 +69,3 @@ struct usage usage_of_gpus(const struct job *job)
         return (struct usage){.reserved = job->step[0] ? 0 : hours};
     return usage_of(job, (double)job->totals[METRIC_GPU_BUSY] / HOUR_MS, hours, true);
 }
-
-struct usage usage_scaled(struct usage usage, double share)
-{
-    return (struct usage){usage.used * share, usage.granted * share, usage.reserved * share,
-                          usage.unused * share};
-}
-
-void usage_add(struct usage *total, struct usage usage)
-{
-    total->used += usage.used;
-    total->granted += usage.granted;
-    total->reserved += usage.reserved;
-    total->unused += usage.unused;
-}

@@ -18,6 +18,16 @@ struct usage usage_of_memory(const struct job *job);
 struct usage usage_of_gpus(const struct job *job);
 
 /* For the part of a job that lies in a period. Its use is taken to be even over its run. */
-struct usage usage_scaled(struct usage usage, double share);
+static inline struct usage usage_scaled(struct usage usage, double share)
+{
+    return (struct usage){usage.used * share, usage.granted * share, usage.reserved * share,
+                          usage.unused * share};
+}
 
-void usage_add(struct usage *total, struct usage usage);
+static inline void usage_add(struct usage *total, struct usage usage)
+{
+    total->used += usage.used;
+    total->granted += usage.granted;
+    total->reserved += usage.reserved;
+    total->unused += usage.unused;
+}

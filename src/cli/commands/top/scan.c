@@ -18,20 +18,6 @@ static const enum column_id shown_columns[] = {
     COLUMN_oom_kills,   COLUMN_stalled_ms,    COLUMN_scope,
 };
 
-/* No column may move, so these come after FINDINGS, and the request's after all. */
-static const enum column_id request_columns[] = {COLUMN_account, COLUMN_partition, COLUMN_qos,
-                                                 COLUMN_array_id};
-static const enum column_id gpu_columns[] = {
-    COLUMN_gpus,
-    COLUMN_gpu_model,
-    COLUMN_gpu_efficiency,
-    COLUMN_max_gpu_memory_bytes,
-    COLUMN_gpu_memory_limit_bytes,
-    COLUMN_gpu_energy_j,
-    COLUMN_node_energy_j,
-    COLUMN_gpu_busy_ms,
-};
-
 /* These follow the job's columns. */
 enum {
     RSS,
@@ -39,12 +25,28 @@ enum {
     CPU_RATE,
     FINDINGS,
     OF_GPUS,
-    GPU_RATE = OF_GPUS + ARRAY_LENGTH(gpu_columns),
+    GPU_RATE = OF_GPUS + 8,
     GPU_MEMORY,
     GPU_POWER,
     OF_REQUEST,
-    PLACE_IN_QUEUE = OF_REQUEST + ARRAY_LENGTH(request_columns),
+    PLACE_IN_QUEUE = OF_REQUEST + 4,
     OWN_COLUMN_COUNT,
+};
+
+/* No column may move, so the job's later ones lie among top's own. */
+static const enum column_id later_columns[OWN_COLUMN_COUNT] = {
+    [OF_GPUS] = COLUMN_gpus,
+    COLUMN_gpu_model,
+    COLUMN_gpu_efficiency,
+    COLUMN_max_gpu_memory_bytes,
+    COLUMN_gpu_memory_limit_bytes,
+    COLUMN_gpu_energy_j,
+    COLUMN_node_energy_j,
+    COLUMN_gpu_busy_ms,
+    [OF_REQUEST] = COLUMN_account,
+    COLUMN_partition,
+    COLUMN_qos,
+    COLUMN_array_id,
 };
 
 static const struct column own_columns[OWN_COLUMN_COUNT] = {
@@ -58,12 +60,6 @@ static const struct column own_columns[OWN_COLUMN_COUNT] = {
     [PLACE_IN_QUEUE] = {"", "", CELL_COUNT},
 };
 
-/* For one of those that own_columns leaves out. */
-static enum column_id job_column_at(size_t own)
-{
-    return own < OF_REQUEST ? gpu_columns[own - OF_GPUS] : request_columns[own - OF_REQUEST];
-}
-
 void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
 {
     struct grid *grid = &scan->grid;
@@ -72,7 +68,7 @@ void top_scan_init(struct top_scan *scan, const struct invocation *invocation)
         grid->columns[grid->column_count++] = job_column(shown_columns[i]);
     for (size_t i = 0; i < OWN_COLUMN_COUNT; i++)
         grid->columns[grid->column_count++] =
-            own_columns[i].name ? &own_columns[i] : job_column(job_column_at(i));
+            own_columns[i].name ? &own_columns[i] : job_column(later_columns[i]);
     scan->public_count = grid->column_count - 1;
 }
 
@@ -132,7 +128,7 @@ static int add_job(struct top_scan *scan, const struct job_detail *detail, struc
     union cell *own = cells + first_own;
     for (size_t i = 0; i < OWN_COLUMN_COUNT; i++) {
         if (!own_columns[i].name)
-            own[i] = job_get(job, job_column_at(i));
+            own[i] = job_get(job, later_columns[i]);
     }
     own[RSS].integer = detail->rss_bytes;
     own[MEMORY_SHARE].real = is_known(detail->rss_bytes) && job->memory_limit_bytes > 0
