@@ -119,16 +119,6 @@ const char *job_key_text(const struct job_key *key, const struct job *job, struc
     return scratch->text;
 }
 
-const char *job_key_value(const struct job_key *key, const struct job *job, struct label *scratch)
-{
-    struct key_text whole;
-    const char *text = job_key_text(key, job, &whole);
-    if (text != whole.text)
-        return text;
-    TEXT_COPY(scratch->text, text);
-    return scratch->text;
-}
-
 union cell job_key_cell(const struct job_key *key, const struct job *job, struct key_text *scratch)
 {
     const char *text = job_key_text(key, job, scratch);

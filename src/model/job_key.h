@@ -33,8 +33,6 @@ struct column job_key_column(const struct job_key *key, const char *name);
 /* The job's value as text, or NULL if it has none. It points into `job` or `scratch`. */
 const char *job_key_text(const struct job_key *key, const struct job *job,
                          struct key_text *scratch);
-/* The same, cut to fit a label. */
-const char *job_key_value(const struct job_key *key, const struct job *job, struct label *scratch);
 
 /* The value in the type of job_key_column(), as exact as its text. */
 union cell job_key_cell(const struct job_key *key, const struct job *job, struct key_text *scratch);
