@@ -20,7 +20,9 @@ bool job_was_measured_as_tree(const struct job *job)
 
 bool job_asked_for_cpus(const struct job *job)
 {
-    return job->cpus > 0 && (job->cpu_quota >= job->cpus || job_is_in_batch_system(job));
+    /* An engine's history has no CPUs but those that the task asked for. */
+    return job->cpus > 0 && (job->cpu_quota >= job->cpus || job_is_in_batch_system(job) ||
+                             sources[job->cpu_source].kind == SOURCE_KIND_ENGINE);
 }
 
 int64_t job_kill_limit_bytes(const struct job *job)

@@ -8,7 +8,7 @@ struct column_set usage_columns(void)
     return COLUMN_SET(COLUMN_step, COLUMN_scheduler, COLUMN_state, COLUMN_wall_ms, COLUMN_cpus,
                       COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_rss_bytes,
                       COLUMN_memory_limit_bytes, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
-                      COLUMN_gpus, COLUMN_gpu_busy_ms, COLUMN_partition);
+                      COLUMN_gpus, COLUMN_gpu_busy_ms, COLUMN_partition, COLUMN_cpu_source);
 }
 
 static bool counts(const struct job *job)

@@ -229,15 +229,6 @@ static void read_tags(sqlite3_stmt *statement, int index, struct tags *tags)
     }
 }
 
-/* From row to row, most texts stay absent and most choices the same. */
-static inline bool holds_text(const struct field *field, const struct job *job, const char *text)
-{
-    if (!field->choices)
-        return !text && !((const char *)job)[field->offset];
-    const char *held = field_get(field, job).text;
-    return held && text ? strcmp(held, text) == 0 : held == text;
-}
-
 int column_sql_read_job(sqlite3_stmt *statement, int index, const struct column_set *columns,
                         bool with_tags, struct job *job)
 {
@@ -250,7 +241,7 @@ int column_sql_read_job(sqlite3_stmt *statement, int index, const struct column_
         /* A report sets millions of numbers, and they need no check. */
         if (field->column.type != CELL_TEXT)
             memcpy((char *)job + field->offset, &cell, sizeof cell);
-        else if (!holds_text(field, job, cell.text))
+        else
             has_unknown |= !job_set(job, column, cell) && field->choices;
     }
     if (with_tags)
