@@ -11,7 +11,12 @@ old_database() {
     sqlite3 "$DATABASE" <"$SITE/database.sql"
 }
 
+figures() {
+    grep -oE '[0-9]+(\.[0-9]+)?( [KMGT]iB|[a-z%]*)' || true
+}
+
 # same_answer FILE: stdin says what FILE does. It may have more keys, or more columns at the end.
+# Text for people may be reworded, but keeps its figures.
 same_answer() {
     case $1 in
     *.json)
@@ -26,7 +31,7 @@ same_answer() {
             index($0 ",", old[++seen]) != 1 { print "now: " $0 "\nwas: " old[seen]; differs = 1 }
             END { exit differs || seen != count }' "$1" -
         ;;
-    *) diff "$1" - ;;
+    *) figures | diff <(figures <"$1") - ;;
     esac
 }
 
