@@ -12,12 +12,13 @@ int job_array_add(struct job_array *array, const struct job *job, size_t place)
     if (ARRAY_RESERVE(array->tasks, array->capacity, array->count + 1) < 0)
         return -ENOMEM;
     bool has_ended = job->state != STATE_RUNNING;
-    bool is_whole = has_ended && job->scope != SCOPE_SHARED;
+    bool is_whole = has_ended && job->scope != SCOPE_SHARED && job->scope != SCOPE_PARTIAL;
     uint64_t hash = hash_bytes(HASH_START, job->user, strlen(job->user) + 1);
     array->tasks[array->count++] = (struct array_task){
         .figures = {[FIGURE_MEMORY] = is_whole ? job->max_rss_bytes : UNKNOWN,
                     [FIGURE_CPU] = is_whole ? job->totals[METRIC_CPU] : UNKNOWN,
-                    [FIGURE_WALL] = has_ended ? job->wall_ms : UNKNOWN},
+                    [FIGURE_WALL] =
+                        has_ended && job->scope != SCOPE_PARTIAL ? job->wall_ms : UNKNOWN},
         .index = job->array_index,
         .attempt = job->attempt,
         .started_ms = job->started_ms,

@@ -43,11 +43,12 @@ summary() {
     assert_contains "$(jobmon show 2000_10)" "Job 2000_10"
 }
 
-@test "like tasks have no outlier, and a running one is not in the spread" {
+@test "like tasks have no outlier, and a running or partial one is not in the spread" {
     for index in {1..5}; do task "$index" started=1h; done | fill-store "$SPOOL/"
     fill-store "$SPOOL/" <<<"job_id=2000_6 array_index=6 user=ann state=running started=1s wall_ms=1s"
+    folder "$(task 7 started=1h scope=partial wall_ms=1s max_rss_bytes=1M)"
     run -0 jobmon show 2000
-    assert_contains "$output" "6: 1 running, 5 succeeded"
+    assert_contains "$output" "7: 1 running, 6 succeeded"
     assert_contains "$output" "No task stands out."
     assert_equal "$(jobmon show 2000 --format json | jq .wall_ms.min)" 601000
     assert_equal "$(jobmon top --array-id 2000 --format csv --columns job_id,array_id | tail -1)" 2000_6,2000

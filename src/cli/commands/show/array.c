@@ -110,9 +110,10 @@ static void print_facts(const struct terminal *terminal, const struct job_array 
         text_append(line, sizeof line, "; %zu ran more than once", array->retried);
     show_print_field(terminal, "Tasks", line);
     if (is_known(array->first_started_ms))
-        TEXT_FORMAT(line, "%s, the last %s later",
-                    format_local_instant(array->first_started_ms, "%Y-%m-%d %H:%M:%S %Z").text,
-                    format_duration(array->last_started_ms - array->first_started_ms).text);
+        TEXT_COPY(line, format_local_instant(array->first_started_ms, "%Y-%m-%d %H:%M:%S %Z").text);
+    if (array->last_started_ms > array->first_started_ms)
+        show_append_part(line, "the last after ",
+                         format_duration(array->last_started_ms - array->first_started_ms).text);
     show_append_part(line, "by ", latest->user);
     show_print_field(terminal, is_known(array->first_started_ms) ? "Started" : "Run", line);
     show_append_part(line, "cluster ", latest->cluster);
@@ -184,7 +185,8 @@ static void print_notes(const struct shown_array *shown)
                            "of those in a shared cgroup (%zu).",
                            array->states[STATE_RUNNING], shared);
     if (partial)
-        reading_print_note("Partial tasks (%zu) may have used more.", partial);
+        reading_print_note("The spread leaves out partial tasks (%zu), which may have used more.",
+                           partial);
     if (with_cache)
         reading_print_note("Memory from a scheduler (%zu of %zu) may include page cache.",
                            with_cache, array->count);
