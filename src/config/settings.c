@@ -370,6 +370,12 @@ const char *settings_database_to_read(const struct settings *settings, char room
     return fits && (is_the_sites || access(room, F_OK) == 0) ? room : database;
 }
 
+bool settings_default_database(char path[PATH_MAX])
+{
+    return config_path_resolve(path, table[setting_at(AT(database))].fallback,
+                               &(struct path_rules){.expands_variables = true}, NULL) == 0;
+}
+
 /* In the largest unit that keeps it exact. */
 static const char *spell_time(int64_t time_ms, struct label *room)
 {

@@ -73,6 +73,9 @@ int settings_restore(struct settings *settings, size_t setting, const char *valu
  */
 const char *settings_database_to_read(const struct settings *settings, char room[PATH_MAX]);
 
+/* Where the database is without any setting. False if no home folder is known. */
+bool settings_default_database(char path[PATH_MAX]);
+
 /* Prints a config file that gives these settings. */
 void settings_print(const struct settings *settings, bool with_origins, FILE *out);
 

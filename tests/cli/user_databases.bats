@@ -117,6 +117,20 @@ assert_is_copy() {
     assert_equal "$(seen_by daemon)" 2
     as daemon jobmon load
     assert_equal "$(seen_by daemon)" 1
+    sed -i '1i database = db/jobmon.db' site.conf
+    run -0 as daemon jobmon load
+    assert_contains "$output" "--database $SITE/home/.local/state/jobmon/jobmon.db"
+}
+
+@test "a user can prune their own folders once the site has loaded them, but no rows" {
+    folder_of daemon job_id=1 user=daemon
+    jobmon load
+    folder_of daemon job_id=2 user=daemon
+    run -0 as daemon jobmon prune --older-than 1d
+    assert_contains "$output" 'removed 1 job folder'
+    assert_contains "$output" 'kept 1 old job folder'
+    run -1 as daemon jobmon prune --older-than 1d --rows
+    assert_equal "$(seen_by daemon)" 1
 }
 
 @test "root's load into another database leaves the users' alone" {

@@ -173,8 +173,11 @@ static int run_prune(const struct invocation *invocation)
                               .is_dry_run = option_given(invocation, "dry-run")};
     progress_start(&pruning.progress, "job folders checked", !is_quiet);
     struct error error;
-    int result = open_store(&pruning, invocation->settings.database,
-                            with_rows && !pruning.is_dry_run, &error);
+    /* What a user's own database holds, the site's holds too. Rows are the site's to remove. */
+    char room[PATH_MAX];
+    const char *database = with_rows ? invocation->settings.database
+                                     : settings_database_to_read(&invocation->settings, room);
+    int result = open_store(&pruning, database, with_rows && !pruning.is_dry_run, &error);
     /* Folders go first: once its row is gone, a folder no longer counts as loaded. */
     if (result == 0)
         result = prune_folders(&pruning, invocation, &error);

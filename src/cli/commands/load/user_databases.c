@@ -146,5 +146,9 @@ bool user_databases_take_over_load(const struct invocation *invocation, int *sta
         say("only the site can load into %s; give --database a file of your own", own);
     else if (!option_given(invocation, "quiet"))
         say("nothing to do: the site loads your jobs into %s", own);
+    char earlier[PATH_MAX];
+    if (!option_given(invocation, "quiet") && settings_default_database(earlier) &&
+        access(earlier, F_OK) == 0)
+        say("for the jobs that you loaded yourself, give --database %s", earlier);
     return true;
 }
