@@ -136,3 +136,49 @@ def test_one_users_report_has_none_of_a_sites_controls(page: Browser):
         page.open(database.page("--until", until))
         expect(page.shown("#filters :is(select, button, [type=date])"), controls)
         expect(len(page.texts("#views button")), 4)
+
+
+def test_an_engines_slurm_jobs_are_ranked_and_drawn_by_family(page: Browser):
+    """Each of the engines' jobs wastes less than the plain one, and each family more."""
+    run = "0f8fad5b-d9cb-469f-a165-70867728950e"
+    jobs = [(f"nf-ALIGN_(sample{n})", "", "COMPLETED") for n in range(4)]
+    jobs += [(f"nf-ALIGN_(large{n})", "", "OUT_OF_MEMORY") for n in range(2)]
+    jobs += [(run, f"rule_sort_wildcards_{n}", "COMPLETED") for n in range(3)]
+    jobs += [(run, "rule_index", "COMPLETED"), ("plain", "", "COMPLETED")]
+    export = ["JobID|JobName|Comment|State|Start|Elapsed|AllocCPUS|TotalCPU|ReqMem|MaxRSS"]
+    for n, (name, comment, state) in enumerate(jobs, 1):
+        rest = f"{state}|2026-01-{n:02}T10:00:00|01:00:00|1|01:00:00"
+        limit = "12G" if name == "plain" else "8G"
+        export += [f"{n}|{name}|{comment}|{rest}|{limit}|", f"{n}.batch|batch||{rest}||2G"]
+    database = loaded(page.folder / "engines", sacct=export)
+    groups = database.rows("--by", "family", "--sort", "-unused_gib_hours")
+    families = [group["family"] for group in groups]
+    expect(families, ["ALIGN", "sort", "plain", "index"])
+    page.open(database.page())
+    expect(page.texts("#unused_memory .name"), families)
+    expect(page.texts("#failures .name"), ["ALIGN"])
+    expect_in("33% of 6 runs", page.text("#failures .ranked"))
+    page.find("#unused_memory .ranked").click()
+    expect((page.shown("select.active"), len(page.shown_ids())), (["family"], groups[0]["runs"]))
+    page.go("view=time")
+    expect(sorted(page.texts(".legend .name")), sorted(families))
+    page.go("view=boxes&boxSort=-runs")
+    expect(sorted(page.texts("#boxes .name")), sorted(families))
+    page.find("#boxes .name").click()
+    expect(page.texts(".legend .name"), ["ALIGN"])
+    page.go("job=7")
+    page.press_button("All runs of this family →")
+    expect(page.texts(".legend .name"), ["sort"])
+
+
+def test_a_workflow_includes_its_runs(page: Browser):
+    flows = ["two/run1", "two/run1", "two/run2", "twofold", "one", ""]
+    lines = [f"{SUCCEEDS} job_id={n} workflow={flow}" for n, flow in enumerate(flows, 1)]
+    database = loaded(page.folder / "runs", lines)
+    page.open(database.page(), "view=table")
+    for workflow, count in ("two", 3), ("two/run1", 2), ("twofold", 1):
+        ids = {row["job_id"] for row in database.rows("--workflow", workflow)}
+        page.choose("workflow", workflow)
+        expect((set(page.shown_ids()), len(ids)), (ids, count))
+    page.open(database.page("--workflow", "two/run1"))
+    expect(page.shown("select[name=workflow]"), [])

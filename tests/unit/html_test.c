@@ -140,11 +140,11 @@ TEST(a_flood_of_failures_leaves_room_for_other_series)
     static struct series_candidate all[1000];
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
         all[i] = (struct series_candidate){.index = i, .has_failed = i < 900};
-    all[950].name_hash = 1;
+    all[950].family_hash = 1;
     all[960].unused_core_hours = 5;
     all[970].unused_gib_hours = 5;
     all[980].max_rss_bytes = GIB;
-    all[990] = (struct series_candidate){.index = 990, .name_hash = 2, .has_failed = true};
+    all[990] = (struct series_candidate){.index = 990, .family_hash = 2, .has_failed = true};
     assert_int_equal(html_rank_candidates(all, ARRAY_LENGTH(all)), 0);
     const size_t expected[] = {0, 960, 970, 980, 990, 950, 1, 2};
     for (size_t i = 0; i < ARRAY_LENGTH(expected); i++)

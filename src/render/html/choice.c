@@ -35,7 +35,7 @@ static double by_recency(const struct series_candidate *candidate)
 
 static const struct ranking {
     score_function *score;
-    bool is_one_per_name;
+    bool is_one_per_family;
 } rankings[] = {
     {by_failure, true},    {by_idle_cpus, true},    {by_idle_memory, true},
     {by_recency, true},    {by_peak, true},         {by_failure, false},
@@ -57,11 +57,11 @@ static int compare_scores(const void *left, const void *right)
     return order ? order : COMPARE(a->candidate->index, b->candidate->index);
 }
 
-static int compare_names_then_scores(const void *left, const void *right)
+static int compare_families_then_scores(const void *left, const void *right)
 {
     const struct entry *a = left;
     const struct entry *b = right;
-    int order = COMPARE(a->candidate->name_hash, b->candidate->name_hash);
+    int order = COMPARE(a->candidate->family_hash, b->candidate->family_hash);
     return order ? order : compare_scores(left, right);
 }
 
@@ -72,12 +72,12 @@ static int compare_ranks(const void *left, const void *right)
     return COMPARE(a->rank, b->rank);
 }
 
-static size_t keep_best_of_each_name(struct entry *entries, size_t count)
+static size_t keep_best_of_each_family(struct entry *entries, size_t count)
 {
-    qsort(entries, count, sizeof *entries, compare_names_then_scores);
+    qsort(entries, count, sizeof *entries, compare_families_then_scores);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!kept || entries[kept - 1].candidate->name_hash != entries[i].candidate->name_hash)
+        if (!kept || entries[kept - 1].candidate->family_hash != entries[i].candidate->family_hash)
             entries[kept++] = entries[i];
     }
     return kept;
@@ -91,8 +91,8 @@ static void apply_ranking(size_t which, struct series_candidate *candidates, siz
         entries[ranked] = (struct entry){&candidates[i], rankings[which].score(&candidates[i])};
         ranked += !isnan(entries[ranked].score);
     }
-    if (rankings[which].is_one_per_name)
-        ranked = keep_best_of_each_name(entries, ranked);
+    if (rankings[which].is_one_per_family)
+        ranked = keep_best_of_each_family(entries, ranked);
     qsort(entries, ranked, sizeof *entries, compare_scores);
     for (size_t place = 0; place < ranked; place++) {
         struct series_candidate *candidate = entries[place].candidate;

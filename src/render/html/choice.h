@@ -6,7 +6,7 @@
 struct series_candidate {
     int64_t row_id;
     size_t index; /* among the page's jobs, the latest of which is 0 */
-    uint64_t name_hash;
+    uint64_t family_hash;
     bool has_failed;
     double unused_core_hours, unused_gib_hours;
     int64_t max_rss_bytes;
@@ -15,6 +15,6 @@ struct series_candidate {
 
 /*
  * Sorts the most useful first. It interleaves several rankings, most of them with one job of each
- * name, so that no name and no kind of problem takes all the room. Returns 0 or -ENOMEM.
+ * family, so that no family and no kind of problem takes all the room. Returns 0 or -ENOMEM.
  */
 int html_rank_candidates(struct series_candidate *candidates, size_t count);

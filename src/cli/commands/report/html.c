@@ -103,7 +103,7 @@ static int take_job(void *context, const struct job *job, struct error *error)
     all->candidates[all->candidate_count++] = (struct series_candidate){
         .row_id = job->row_id,
         .index = index,
-        .name_hash = hash_bytes(HASH_START, job->name, strlen(job->name)),
+        .family_hash = hash_bytes(HASH_START, job->family, strlen(job->family)),
         .has_failed = job_has_failed(job) || job->stalled_ms > 0,
         .unused_core_hours = cpu.unused,
         .unused_gib_hours = memory.unused,

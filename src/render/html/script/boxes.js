@@ -1,10 +1,10 @@
-// A box plot for each name. They are rows of a table, so they sort, take the focus and wrap.
+// A box plot for each family. They are rows of a table, so they sort, take the focus and wrap.
 
 import { scaleFor, tickLabel } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
 import { button, captions, cssShare, el, fill, killsBadge, walkable } from "./dom.js";
 import { counted, formatCount } from "./format.js";
-import { hasFailed } from "./jobs.js";
+import { FAMILY, hasFailed, hasFamilies } from "./jobs.js";
 import { CAVEATS, mixesKinds, wasKilledFor } from "./measures.js";
 import { jobNameLabel } from "./names.js";
 import { cellsOf, sortableHeaders, sortedRows, sortMenu, sortOrder } from "./sorting.js";
@@ -29,13 +29,18 @@ function boxColumns({ format }) {
     el(
       "div.tagged",
       {},
-      jobNameLabel(box.name),
+      jobNameLabel(box.family),
       box.caveat && el("span.tag", {}, box.caveat),
       killsBadge(box.kills),
     );
   const runs = (box) => box.jobs.length;
   return {
-    name: { label: "Name", isText: true, value: (box) => box.name, cell: nameCell },
+    name: {
+      label: hasFamilies ? "Family" : "Name",
+      isText: true,
+      value: (box) => box.family,
+      cell: nameCell,
+    },
     runs: figure("Runs", runs, { isMinor: true, cell: (box) => formatCount(runs(box)) }),
     median: figure("Median", (box) => box.median),
     p95: figure("95th", (box) => box.p95, { help: "95th percentile", isMinor: true }),
@@ -45,7 +50,7 @@ function boxColumns({ format }) {
 
 // Whiskers reach the last run within one and a half box widths of the box. A run that was killed
 // reached its limit, whatever the last poll saw.
-function boxOf(jobs, measure, isMixed, killsOfName) {
+function boxOf(jobs, measure, isMixed, killsOfFamily) {
   const sorted = knownSorted(jobs, measure.used);
   const [min, q1, median, q3, p95, max] = [0, 25, 50, 75, 95, 100].map((p) =>
     percentile(sorted, p),
@@ -54,12 +59,12 @@ function boxOf(jobs, measure, isMixed, killsOfName) {
   const reach = 1.5 * (q3 - q1);
   return {
     jobs,
-    name: jobs[0].name,
+    family: jobs[0].family,
     caveat: measure.caveat(jobs[0]),
     isApart: isMixed && measure.caveat(jobs[0]) !== null,
     limit,
     kills: jobs.filter((job) => wasKilledFor(job, measure)).length,
-    reached: killsOfName.reduce((most, job) => Math.max(most, measure.limit(job) ?? limit), max),
+    reached: killsOfFamily.reduce((most, job) => Math.max(most, measure.limit(job) ?? limit), max),
     low: sorted.find((value) => value >= q1 - reach),
     high: sorted.findLast((value) => value <= q3 + reach),
     ...{ min, q1, median, q3, p95, max },
@@ -119,9 +124,9 @@ function boxRow(box, measure, scale, order) {
   const { format } = measure;
   const [name, ...figures] = cellsOf(box, order);
   const drawing = el("td.drawing", {}, boxDrawing(box, measure, scale));
-  const onclick = () => update({ view: "time", name: box.name });
+  const onclick = () => update({ view: "time", [FAMILY]: box.family });
   return withTooltip(el("tr", { onclick }, name, drawing, figures), () => [
-    box.name,
+    box.family,
     [
       ["Runs", formatCount(box.jobs.length)],
       box.kills > 0 && ["Killed", formatCount(box.kills)],
@@ -189,18 +194,18 @@ function boxLegend(boxes, measure) {
 
 export function showBoxes(container, jobs) {
   const measure = chosenMeasure();
-  const title = `${measure.title} by name`;
+  const title = `${measure.title} by ${FAMILY}`;
   const known = jobs.filter((job) => measure.used(job) !== null);
   const unknown = unknownCaption(jobs.length - known.length, measure.noun);
   if (!known.length) {
     fill(container, el("section.card", {}, chartToolbar(title, null), el("p.empty", {}, unknown)));
     return;
   }
-  const groups = groupBy(known, (job) => `${measure.caveat(job)} ${job.name}`);
+  const groups = groupBy(known, (job) => `${measure.caveat(job)} ${job.family}`);
   const isMixed = mixesKinds(known, measure);
-  const kills = groupBy(jobs, (job) => (wasKilledFor(job, measure) ? job.name : null));
+  const kills = groupBy(jobs, (job) => (wasKilledFor(job, measure) ? job.family : null));
   const all = [...groups.values()].map((group) =>
-    boxOf(group, measure, isMixed, kills.get(group[0].name) ?? []),
+    boxOf(group, measure, isMixed, kills.get(group[0].family) ?? []),
   );
   const order = sortOrder(boxColumns(measure), "boxSort", "-median");
   const boxes = sortedRows(all, order).slice(0, state.boxes ? MAX_BOXES : BOXES_AT_FIRST);

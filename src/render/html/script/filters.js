@@ -2,7 +2,15 @@
 
 import { button, byId, el, fill, keepingFocus } from "./dom.js";
 import { compareText, counted, formatCount, formatDay, formatInstant } from "./format.js";
-import { allJobs, findingLabelsOf, findingTitle, hasFailed, hasFamilies, starts } from "./jobs.js";
+import {
+  allJobs,
+  FAMILY,
+  findingLabelsOf,
+  findingTitle,
+  hasFailed,
+  hasFamilies,
+  starts,
+} from "./jobs.js";
 import { ANY_FAILURE, activeFilters, NO_FILTERS } from "./selection.js";
 import { state, update } from "./state.js";
 import { groupBy, largestFirst } from "./stats.js";
@@ -10,9 +18,15 @@ import { groupBy, largestFirst } from "./stats.js";
 const MAX_MENU_ITEMS = 300;
 const TYPING_PAUSE_MS = 120;
 
+// For two/run1, that and two.
+function workflowsOf({ workflow }) {
+  const slash = workflow?.lastIndexOf("/");
+  return slash > 0 ? [workflow.slice(0, slash), workflow] : workflow;
+}
+
 // A menu lists the values of the column of its name, unless it has `valuesOf`.
 const MENUS = {
-  name: { all: "All names" },
+  [FAMILY]: { all: hasFamilies ? "All families" : "All names" },
   state: {
     all: "All states",
     valuesOf: (job) => (hasFailed(job) ? [ANY_FAILURE, job.state] : job.state),
@@ -24,7 +38,7 @@ const MENUS = {
   },
   account: { all: "All accounts", fewestItems: 2 },
   user: { all: "All users" },
-  workflow: { all: "All workflows" },
+  workflow: { all: "All workflows", valuesOf: workflowsOf },
 };
 
 // A value such as "long" or "120" does not say what it is.
@@ -37,7 +51,7 @@ const moreMenu = (all, noun, fewestItems) => ({
 
 // These wait behind a button, unless they are in use.
 const MORE_MENUS = {
-  ...(hasFamilies && { family: moreMenu("All families", "family", 1) }),
+  ...(hasFamilies && { name: { all: "All names" } }),
   cluster: moreMenu("All clusters", "cluster", 2),
   partition: moreMenu("All partitions", "partition", 2),
   qos: moreMenu("Any QOS", "QOS", 2),
@@ -63,7 +77,7 @@ function filterMenu([key, menu]) {
   const { valuesOf, textOf = String, fewestItems = 1, noun = key } = menu;
   const values = valuesOf ? allJobs.flatMap(valuesOf) : allJobs.map((job) => job[key]);
   const groups = largestFirst(groupBy(values, (value) => value));
-  const tellsNothingApart = groups.length === 1 && groups[0][1].length === allJobs.length;
+  const tellsNothingApart = groups.every(([, group]) => group.length === allJobs.length);
   if (groups.length < fewestItems || tellsNothingApart) return null;
   const listed = groups.slice(0, MAX_MENU_ITEMS).map(([value]) => [value, textOf(value)]);
   const unlisted = groups.length - listed.length;

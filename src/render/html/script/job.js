@@ -13,7 +13,7 @@ import {
 import { showJobCharts } from "./job_charts.js";
 import { linkedJob, NO_JOB, showCommand } from "./job_link.js";
 import { partTables } from "./job_parts.js";
-import { findingsOf, hasSeries, jobLabel, partsOf, report } from "./jobs.js";
+import { FAMILY, findingsOf, hasSeries, jobLabel, partsOf, report } from "./jobs.js";
 import { CAVEATS, cpusUsed, GPU_MEASURES, hasGpus, MEASURES, wasKilledFor } from "./measures.js";
 import { ONLY_CONTEXT } from "./selection.js";
 import { state, update } from "./state.js";
@@ -180,7 +180,7 @@ export function showJobPanel() {
   }
   const { onlyProgram, kinds } = partsOf(job);
   const charts = el("div", { id: "job-charts" });
-  const showRuns = () => update({ ...ONLY_CONTEXT, ...NO_JOB, view: "time", name: job.name });
+  const showRuns = () => update({ ...ONLY_CONTEXT, ...NO_JOB, view: "time", [FAMILY]: job.family });
   const content = el(
     "article",
     {},
@@ -196,7 +196,7 @@ export function showJobPanel() {
       "footer",
       {},
       job.job_id !== null && el("code", {}, showCommand(job)),
-      button("link", "runs", showRuns, "All runs of this name →"),
+      button("link", "runs", showRuns, `All runs of this ${FAMILY} →`),
     ),
   );
   fill(panel, content);

@@ -1,6 +1,7 @@
 // Unpacks the data that jobmon wrote into the page. render/html/html.c lays it out.
 
 import { byId } from "./dom.js";
+import { formatCount } from "./format.js";
 
 export const report = JSON.parse(byId("data").textContent);
 
@@ -84,6 +85,12 @@ export const allJobs = unpackJobs();
 export const starts = allJobs.map((job) => job.started).filter((ms) => ms !== null);
 
 export const hasFamilies = allJobs.some((job) => job.family !== job.name);
+
+// The views group jobs by family. Where each family is just a name, that is the reader's word.
+export const FAMILY = hasFamilies ? "family" : "name";
+
+export const otherFamilies = (count) =>
+  `${formatCount(count)} other ${count === 1 ? FAMILY : { family: "families", name: "names" }[FAMILY]}`;
 
 const detailsByIndex = new Map(report.details.map((detail) => [detail.index, detail]));
 

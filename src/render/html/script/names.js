@@ -12,7 +12,7 @@ let longNames;
 
 // In sorted names, those that begin as this one does lie in a range that narrows with each letter.
 function forksOf(name) {
-  longNames ??= [...new Set(allJobs.map((job) => job.name))]
+  longNames ??= [...new Set(allJobs.flatMap((job) => [job.name, job.family]))]
     .filter((other) => other.length > WHOLE_LETTERS)
     .sort();
   const forks = [];
@@ -26,7 +26,7 @@ function forksOf(name) {
   return forks;
 }
 
-// `name` is that of a job in the report.
+// `name` is that of a job or a family in the report.
 export function shortName(name) {
   if (name.length <= WHOLE_LETTERS) return name;
   const forks = forksOf(name);

@@ -9,7 +9,15 @@ import {
   formatDay,
   formatPercent,
 } from "./format.js";
-import { findingLabelsOf, findingsOf, findingTitle, hasFailed, report } from "./jobs.js";
+import {
+  FAMILY,
+  findingLabelsOf,
+  findingsOf,
+  findingTitle,
+  hasFailed,
+  otherFamilies,
+  report,
+} from "./jobs.js";
 import {
   CAVEATS,
   cpusUsed,
@@ -44,9 +52,9 @@ const medianUse = (used, granted, noun) => (jobs) =>
   `the median run uses ${formatAmount(medianOf(jobs, used))} of ${counted(medianOf(jobs, granted), noun)}`;
 
 // A limit has to hold the largest run, even one that does not count as waste.
-function memoryHabit(jobs, runsOfName) {
+function memoryHabit(jobs, runsOfFamily) {
   const { memory } = MEASURES;
-  const own = runsOfName.filter((job) => !isShared(job));
+  const own = runsOfFamily.filter((job) => !isShared(job));
   const largest = knownSorted(own, memory.used).at(-1);
   const limits = knownSorted(jobs, memory.limit);
   const range = new Set([0, 100].map((percent) => formatBytes(percentile(limits, percent))));
@@ -88,7 +96,7 @@ const GPU_WASTE = {
   habit: medianUse(gpusUsed, (job) => job.gpus, "GPU"),
 };
 
-const byName = (jobs) => groupBy(jobs, (job) => job.name);
+const byFamily = (jobs) => groupBy(jobs, (job) => job.family);
 
 function headline(title, figure, unit, context) {
   return el(
@@ -129,7 +137,7 @@ function failureRow(failed, runs, most) {
   const row = rankedRow({
     key: `failure:${latest.index}`,
     open: () => chooseJob(latest),
-    label: jobNameLabel(latest.name),
+    label: jobNameLabel(latest.family),
     badge: stateBadge(latest.state),
     figure: formatCount(failed.length),
     bar: stackedBar([["bad", failed.length / most]]),
@@ -137,7 +145,7 @@ function failureRow(failed, runs, most) {
   });
   const [finding] = findingsOf(latest);
   return withTooltip(row, () => [
-    latest.name,
+    latest.family,
     [finding && ["Latest", finding.evidence], ["Click", "opens the latest of these runs"]],
   ]);
 }
@@ -145,12 +153,12 @@ function failureRow(failed, runs, most) {
 function failuresCard(jobs) {
   const failed = jobs.filter(hasFailed);
   const runs = failed.length ? jobsOfAnyOutcome(state).filter((job) => !job.is_covered) : jobs;
-  const runsByName = byName(runs);
-  const groups = largestFirst(groupBy(failed, (job) => `${job.state} ${job.name}`));
+  const runsByFamily = byFamily(runs);
+  const groups = largestFirst(groupBy(failed, (job) => `${job.state} ${job.family}`));
   const rows = groups
     .slice(0, RANKED_ROWS)
     .map(([, group]) =>
-      failureRow(group, runsByName.get(group[0].name).length, groups[0][1].length),
+      failureRow(group, runsByFamily.get(group[0].family).length, groups[0][1].length),
     );
   const unsure = jobs.filter((job) => [null, "ended", "lost"].includes(job.state)).length;
   const countIn = (name) => formatCount(failed.filter((job) => job.state === name).length);
@@ -175,15 +183,15 @@ function failuresCard(jobs) {
 }
 
 function wasteRow(waste, { jobs, unused, reserved }, most, everyJob) {
-  const { name } = jobs[0];
-  const runsOfName = everyJob.filter((job) => job.name === name);
+  const { family } = jobs[0];
+  const runsOfFamily = everyJob.filter((job) => job.family === family);
   const row = rankedRow({
     key: `${waste.key}:${jobs[0].index}`,
-    open: () => update({ view: "table", name, sort: `-${waste.key}` }),
-    label: jobNameLabel(name),
+    open: () => update({ view: "table", [FAMILY]: family, sort: `-${waste.key}` }),
+    label: jobNameLabel(family),
     badge: [
       el("span.muted", {}, counted(jobs.length, "run")),
-      killsBadge(sumOf(runsOfName, (job) => wasKilledFor(job, waste.measure))),
+      killsBadge(sumOf(runsOfFamily, (job) => wasKilledFor(job, waste.measure))),
       caveatTags(jobs, waste.measure),
     ],
     figure: formatAmount(unused),
@@ -191,10 +199,10 @@ function wasteRow(waste, { jobs, unused, reserved }, most, everyJob) {
       ["waste", unused / most],
       ["used", (reserved - unused) / most],
     ]),
-    detail: waste.habit(jobs, runsOfName),
+    detail: waste.habit(jobs, runsOfFamily),
   });
   return withTooltip(row, () => [
-    name,
+    family,
     [
       ["Asked for", `${formatAmount(reserved)} ${waste.unit}`],
       ["Unused", `${formatAmount(unused)} ${waste.unit} (${formatPercent(unused / reserved)})`],
@@ -229,12 +237,12 @@ function largestUseCard(waste, jobs) {
   const { measure, use } = waste;
   const known = jobs.filter((job) => measure.used(job) !== null);
   const own = known.filter((job) => !isShared(job));
-  const largest = sortedBy([...byName(own).values()], use.of, true).slice(0, RANKED_ROWS);
+  const largest = sortedBy([...byFamily(own).values()], use.of, true).slice(0, RANKED_ROWS);
   const rows = largest.map((group) =>
     rankedRow({
       key: `${waste.key}:${group[0].index}`,
-      open: () => update({ view: "time", name: group[0].name, measure: use.measure }),
-      label: jobNameLabel(group[0].name),
+      open: () => update({ view: "time", [FAMILY]: group[0].family, measure: use.measure }),
+      label: jobNameLabel(group[0].family),
       badge: caveatTags(group, measure),
       figure: measure.format(use.of(group)),
       bar: stackedBar([["used", use.of(group) / (use.of(largest[0]) || 1)]]),
@@ -259,7 +267,7 @@ function wasteCard(waste, jobs) {
   const totalled = jobs.filter((job) => waste.unused(job) !== null);
   if (!totalled.length) return largestUseCard(waste, jobs);
   const total = wasteTotals(waste, totalled);
-  const totals = [...byName(totalled).values()].map((group) => wasteTotals(waste, group));
+  const totals = [...byFamily(totalled).values()].map((group) => wasteTotals(waste, group));
   const worst = sortedBy(totals, (group) => group.unused, true)
     .slice(0, RANKED_ROWS)
     .filter((group) => group.unused > 0);
@@ -286,14 +294,14 @@ function wasteCard(waste, jobs) {
 function findingsCard(jobs) {
   const found = jobs.flatMap((job) => findingLabelsOf(job).map(({ kind }) => ({ kind, job })));
   const tiles = largestFirst(groupBy(found, ({ kind }) => kind)).map(([kind, cases]) => {
-    const names = largestFirst(groupBy(cases, ({ job }) => job.name));
-    const others = names.length > 1 ? ` and ${counted(names.length - 1, "other name")}` : "";
+    const families = largestFirst(groupBy(cases, ({ job }) => job.family));
+    const others = families.length > 1 ? ` and ${otherFamilies(families.length - 1)}` : "";
     return rankedRow({
       key: `finding:${kind}`,
       open: () => update({ view: "table", finding: kind }),
       label: nameLabel(findingTitle(kind)),
       figure: counted(cases.length, "job"),
-      detail: shortName(names[0][0]) + others,
+      detail: shortName(families[0][0]) + others,
     });
   });
   if (!tiles.length) return null;

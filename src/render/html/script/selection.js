@@ -38,10 +38,14 @@ const inState = (name) => (name === ANY_FAILURE ? hasFailed : (job) => job.state
 const withFinding = (kind) => (job) =>
   findingLabelsOf(job).some((label) => label.kind === kind || label.title === kind);
 
+// A workflow includes its runs, such as NAME/run1.
+const inWorkflow = (name) => (job) =>
+  job.workflow !== null && `${job.workflow}/`.startsWith(`${name}/`);
+
 // `test` takes the chosen value and gives a test for jobs. Without one, the job's column of that
 // name must equal the value. Filters with `isContext` say whose jobs they are and where they ran.
 const FILTERS = {
-  workflow: { isContext: true },
+  workflow: { isContext: true, test: inWorkflow },
   user: { isContext: true },
   account: { isContext: true },
   partition: { isContext: true },

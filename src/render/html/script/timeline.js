@@ -3,16 +3,8 @@
 import { scaleFor } from "./axis.js";
 import { chartToolbar, chosenMeasure, unknownCaption, zeroCaption } from "./chart_controls.js";
 import { button, captions, el, fill, segmented } from "./dom.js";
-import {
-  compareText,
-  counted,
-  DAY_MS,
-  formatClock,
-  formatDay,
-  MINUTE_MS,
-  SECOND_MS,
-} from "./format.js";
-import { hasFailed } from "./jobs.js";
+import { compareText, DAY_MS, formatClock, formatDay, MINUTE_MS, SECOND_MS } from "./format.js";
+import { FAMILY, hasFailed, otherFamilies } from "./jobs.js";
 import { CAVEATS, mixesKinds } from "./measures.js";
 import { jobNameLabel } from "./names.js";
 import { plotAxis } from "./plot.js";
@@ -20,7 +12,7 @@ import { mountScatter } from "./scatter.js";
 import { state, update } from "./state.js";
 import { groupBy, knownSorted, largestFirst, medianOf } from "./stats.js";
 
-const COLOURED_NAMES = 8;
+const COLOURED_FAMILIES = 8;
 const MANY_RUNS = 2000;
 const TREND_STEPS = 80;
 
@@ -73,7 +65,7 @@ const endOfTrend = (end, next, afterNext) => ({
   y: medianOf([end.y, next.y, 3 * next.y - 2 * afterNext.y], Number),
 });
 
-// A running median. Only figures of one kind share one, so it follows the name's commonest kind.
+// A running median. Only figures of one kind share one, so it follows the family's commonest kind.
 function trendLine(points) {
   const [[, alike]] = largestFirst(groupBy(points, (point) => String(point.caveat)));
   const last = alike.length - 1;
@@ -114,12 +106,12 @@ function pointsOf(jobs, measure, across) {
 function chartOf(jobs, measure, across) {
   const points = pointsOf(jobs, measure, across);
   if (!points.length) return null;
-  const names = largestFirst(groupBy(points, ({ job }) => job.name));
-  const lines = names.slice(0, COLOURED_NAMES).map(([, runs], at) => {
+  const families = largestFirst(groupBy(points, ({ job }) => job.family));
+  const lines = families.slice(0, COLOURED_FAMILIES).map(([, runs], at) => {
     for (const point of runs) point.colour = `series-${at}`;
     return trendLine(runs);
   });
-  const limits = limitLine(names.length === 1 ? points : [], measure);
+  const limits = limitLine(families.length === 1 ? points : [], measure);
   const sorted = knownSorted(points, ({ y }) => y);
   const highest = limits.points.reduce((most, { y }) => Math.max(most, y), sorted.at(-1));
   const scale = scaleFor(measure.axis, sorted, highest, state.scale, 8);
@@ -128,7 +120,7 @@ function chartOf(jobs, measure, across) {
     points,
     lines: [...lines, limits],
     hasLimits,
-    names,
+    families,
     sorted,
     scale,
     measure,
@@ -136,19 +128,19 @@ function chartOf(jobs, measure, across) {
   };
 }
 
-function timeLegend({ names, points, hasLimits }) {
-  const entries = names.slice(0, COLOURED_NAMES).map(([name], at) => {
-    const toggle = () => update({ name: state.name === name ? null : name });
+function timeLegend({ families, points, hasLimits }) {
+  const entries = families.slice(0, COLOURED_FAMILIES).map(([family], at) => {
+    const toggle = () => update({ [FAMILY]: state[FAMILY] === family ? null : family });
     const swatch = el("span.swatch", { style: { background: `var(--series-${at})` } });
-    return button("sample", `name:${name}`, toggle, swatch, jobNameLabel(name));
+    return button("sample", `family:${family}`, toggle, swatch, jobNameLabel(family));
   });
-  const others = names.length - entries.length;
+  const others = families.length - entries.length;
   const sample = (kind, text) => el("span.sample", {}, el(`span.${kind}`), text);
   return el(
     "div.legend",
     {},
     entries,
-    others > 0 && sample("swatch", counted(others, "other name")),
+    others > 0 && sample("swatch", otherFamilies(others)),
     points.some(({ job }) => hasFailed(job)) && sample("cross", "failed"),
     hasLimits && sample("dashes", "limit"),
   );
@@ -157,7 +149,7 @@ function timeLegend({ names, points, hasLimits }) {
 function timeCaptions({ points, scale, sorted }, unknown) {
   const caveats = [...groupBy(points, (point) => point.caveat).keys()];
   return captions(
-    "A dot is a run, and a line follows the median of a name's neighbouring runs.",
+    `A dot is a run, and a line follows the median of a ${FAMILY}'s neighbouring runs.`,
     points.length > MANY_RUNS && "Runs that fall on one spot share a dot.",
     "Click a dot to open it, or drag to keep only that span.",
     unknown,
