@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/calendar.h"
 
 enum {
-    KEY_TEXT_ROOM = GROUP_MAX_KEYS * (TAGS_MAX_BYTES + 2)
+    KEY_TEXT_ROOM = GROUP_MAX_KEYS * (TAGS_MAX_BYTES + 2),
+    /* Only a damaged job lasts so many days. Its last piece takes the rest. */
+    MOST_PIECES = 1000,
 };
 
 struct column_set groups_columns(const struct groups *groups)
@@ -128,14 +131,16 @@ bool groups_last_holds(const struct groups *groups, const struct job *job)
     return groups->count && has_keys(groups->items[groups->count - 1], key_text);
 }
 
-int groups_add(struct groups *groups, const struct job *job)
+/* `piece` is the job, or a copy with a later start, and gives the keys. */
+static int add_share(struct groups *groups, const struct job *job, const struct job *piece,
+                     double share)
 {
     char text[KEY_TEXT_ROOM];
-    struct span key_text = {text, put_key_text(groups, job, text)};
+    struct span key_text = {text, put_key_text(groups, piece, text)};
     struct group **recent =
         &groups->recent[hash_bytes(HASH_START, text, key_text.length) % GROUP_RECENT_SLOTS];
     if (!has_keys(*recent, key_text))
-        *recent = find_or_make(groups, job, key_text);
+        *recent = find_or_make(groups, piece, key_text);
     struct group *group = *recent;
     if (!group)
         return -ENOMEM;
@@ -144,11 +149,59 @@ int groups_add(struct groups *groups, const struct job *job)
         add_value(&group->values[FIGURE_WALL], job->wall_ms) < 0)
         return -ENOMEM;
     add_counts(group, job);
-    double share = job_filter_share_inside(groups->filter, job);
     add_usage(&group->cpu, &group->cpu_runs, usage_of_cpu(job), share);
     add_usage(&group->memory, &group->memory_runs, usage_of_memory(job), share);
     add_gpus(group, job, share);
     return 0;
+}
+
+static bool is_of_calendar(const struct job_key *key)
+{
+    return key->kind == KEY_DAY || key->kind == KEY_WEEK || key->kind == KEY_MONTH;
+}
+
+bool groups_split_jobs(const struct groups *groups)
+{
+    bool has_calendar = false;
+    for (size_t i = 0; i < groups->key_count; i++)
+        has_calendar |= is_of_calendar(&groups->keys[i]);
+    return has_calendar && groups->filter && groups->filter->during_to_ms;
+}
+
+/* When a key next changes. Jobs come mostly in order, so the last answer often holds. */
+static int64_t end_of_piece_ms(struct groups *groups, int64_t from_ms)
+{
+    static const enum calendar_unit units[] = {
+        [KEY_DAY] = CALENDAR_DAY, [KEY_WEEK] = CALENDAR_WEEK, [KEY_MONTH] = CALENDAR_MONTH};
+    if (from_ms >= groups->piece_from_ms && from_ms < groups->piece_to_ms)
+        return groups->piece_to_ms;
+    groups->piece_from_ms = from_ms;
+    groups->piece_to_ms = INT64_MAX;
+    for (size_t i = 0; i < groups->key_count; i++) {
+        if (!is_of_calendar(&groups->keys[i]))
+            continue;
+        int64_t next_ms = calendar_next_ms(units[groups->keys[i].kind], from_ms);
+        groups->piece_to_ms = MIN(groups->piece_to_ms, next_ms);
+    }
+    return groups->piece_to_ms;
+}
+
+int groups_add(struct groups *groups, const struct job *job)
+{
+    const struct job_filter *filter = groups->filter;
+    if (!groups_split_jobs(groups) || !is_known(job->started_ms) || job->wall_ms <= 0)
+        return add_share(groups, job, job, job_filter_share_inside(filter, job));
+    struct job piece = *job;
+    piece.started_ms = MAX(job->started_ms, filter->during_from_ms);
+    int64_t end_ms = MIN(add_known(job->started_ms, job->wall_ms), filter->during_to_ms);
+    int result = 0;
+    for (int count = 1; result == 0 && piece.started_ms < end_ms; count++) {
+        int64_t next_ms = count < MOST_PIECES ? end_of_piece_ms(groups, piece.started_ms) : end_ms;
+        int64_t inside_ms = MIN(next_ms, end_ms) - piece.started_ms;
+        result = add_share(groups, job, &piece, (double)inside_ms / (double)job->wall_ms);
+        piece.started_ms = next_ms;
+    }
+    return result;
 }
 
 const char *group_memory_basis(const struct group *group)

@@ -53,11 +53,15 @@ struct groups {
     struct group **items;            /* in no order */
     size_t count, capacity;
     struct name_index index;
+    int64_t piece_from_ms, piece_to_ms;       /* the last span found to lie in one group */
     struct group *recent[GROUP_RECENT_SLOTS]; /* by a hash of the keys: faster than the index */
 };
 
 /* The columns that groups_add() reads. */
 struct column_set groups_columns(const struct groups *groups);
+
+/* Under a period, a job counts in each day, week or month in which it ran, with its hours there. */
+bool groups_split_jobs(const struct groups *groups);
 
 /* Returns 0, or -ENOMEM, after which the groups are only good for freeing. */
 int groups_add(struct groups *groups, const struct job *job);

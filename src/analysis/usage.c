@@ -44,14 +44,13 @@ struct usage usage_of_cpu(const struct job *job)
 
 struct usage usage_of_memory(const struct job *job)
 {
-    /* A running job's peak may be yet to come. */
-    if (!has_own_grant(job) || job->wall_ms <= 0 || job->memory_limit_bytes <= 0 ||
-        job->state == STATE_RUNNING)
+    if (!has_own_grant(job) || job->wall_ms <= 0 || job->memory_limit_bytes <= 0)
         return (struct usage){0};
     int64_t nodes = job->nodes_seen > 0 ? job->nodes_seen : MAX(job->nodes, 1);
     double gib_hours_per_byte = (double)nodes * (double)job->wall_ms / (double)(HOUR_MS * GIB);
     double hours = (double)job->memory_limit_bytes * gib_hours_per_byte;
-    if (!counts(job) || !is_known(job->max_rss_bytes))
+    /* A running job's peak may be yet to come. */
+    if (!counts(job) || !is_known(job->max_rss_bytes) || job->state == STATE_RUNNING)
         return (struct usage){.reserved = job->step[0] ? 0 : hours};
     /* Polls miss the last moment of a job that was killed for memory: it had none to spare. */
     int64_t used_bytes = job->state == STATE_OOM ? MAX(job->max_rss_bytes, job->memory_limit_bytes)

@@ -1,4 +1,5 @@
 sources += files(
+  'calendar.c',
   'clock.c',
   'detach.c',
   'directory.c',

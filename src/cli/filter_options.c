@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/findings/findings.h"
-#include "base/clock.h"
+#include "base/calendar.h"
 #include "cli/message.h"
 
 const struct option_spec filter_options[] = {
@@ -29,7 +29,8 @@ const struct option_spec filter_options[] = {
      "only jobs started at or after a local date, an RFC 3339 time or an age (7d)"},
     {"until", "WHEN", "only jobs started before that; a date includes its whole day"},
     {"during", "PERIOD",
-     "only jobs that ran in a month (2026-11), a day or FROM..TO, and only their hours in it"},
+     "only jobs that ran in a month (2026-11), a week (2026-W48), a day or FROM..TO, and only "
+     "their hours in it"},
     {0},
 };
 
@@ -126,38 +127,11 @@ static int add_terms(const struct invocation *invocation, struct job_filter *fil
     return status;
 }
 
-/* Each is known by its length. Going `beyond_ms` from its start lands in the next, in any zone. */
-static const struct calendar_unit {
-    const char *example, *rest_of_first_day, *first_day_format;
-    int64_t beyond_ms;
-} calendar_units[] = {
-    {"2026", "-01-01", "%Y-01-01", 400 * DAY_MS},
-    {"2026-11", "-01", "%Y-%m-01", 45 * DAY_MS},
-    {"2026-11-30", "", "%Y-%m-%d", 36 * HOUR_MS},
-};
-
-/* A local year, month or day. */
-static bool parse_calendar_period(struct span text, int64_t *from_ms, int64_t *to_ms)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(calendar_units); i++) {
-        const struct calendar_unit *unit = &calendar_units[i];
-        struct label day;
-        if (text.length != strlen(unit->example))
-            continue;
-        TEXT_FORMAT(day.text, "%.*s%s", (int)text.length, text.start, unit->rest_of_first_day);
-        if (parse_instant_ms(span_of(day.text), from_ms) < 0)
-            return false;
-        day = format_local_instant(*from_ms + unit->beyond_ms, unit->first_day_format);
-        return parse_instant_ms(span_of(day.text), to_ms) == 0;
-    }
-    return false;
-}
-
 /* People who say "until the 31st" mean the end of that day. An empty bound stays as it is. */
 static bool parse_bound(struct span text, bool is_end, int64_t *bound_ms)
 {
     int64_t period_ms[2];
-    if (!parse_calendar_period(text, &period_ms[0], &period_ms[1]))
+    if (!calendar_parse_period(text, &period_ms[0], &period_ms[1]))
         return !text.length || parse_instant_or_age_ms(text, bound_ms) == 0;
     *bound_ms = period_ms[is_end];
     return true;
@@ -173,10 +147,10 @@ static int read_period(const struct invocation *invocation, struct job_filter *f
     int64_t to_ms = LAST_INSTANT_MS;
     if (dots ? !parse_bound((struct span){text, (size_t)(dots - text)}, false, &from_ms) ||
                    !parse_bound(span_of(dots + 2), true, &to_ms)
-             : !parse_calendar_period(span_of(text), &from_ms, &to_ms))
+             : !calendar_parse_period(span_of(text), &from_ms, &to_ms))
         return say_usage(invocation,
-                         "--during: '%.80s' is not a month such as 2026-11, a year, a date, or "
-                         "FROM..TO such as 2026-11-01..2026-11-15",
+                         "--during: '%.80s' is not a month such as 2026-11, a week such as "
+                         "2026-W48, a year, a date, or FROM..TO such as 2026-11-01..2026-11-15",
                          text);
     if (to_ms <= MAX(from_ms, 0))
         return say_usage(invocation, "--during: '%.80s' ends before it begins, or before 1970",

@@ -32,14 +32,19 @@ void reading_say_no_rows(const struct invocation *invocation, struct store *stor
     int64_t count = 0;
     char room[PATH_MAX];
     const char *path = settings_database_to_read(&invocation->settings, room);
+    bool is_sites_copy = path == room;
     if (store && store_count_jobs(store, NULL, &count, NULL) < 0) {
         say("no job matches");
     } else if (count > 0) {
         say("no job matches, of %" PRId64 " in the database", count);
-        say("filters match exactly; 'jobmon load' adds new jobs, and 'jobmon report' lists them");
+        say("filters match exactly; %s adds new jobs, and 'jobmon report' lists them",
+            is_sites_copy ? "the site" : "'jobmon load'");
     } else {
         say(store ? "no jobs yet in %s" : "no database yet at %s", path);
-        say("put 'jobmon start' in a job script, run it, then run 'jobmon load'");
+        say("%s", is_sites_copy
+                      ? "the site loads your jobs from time to time; 'jobmon top' and 'jobmon show "
+                        "ID' have them at once"
+                      : "put 'jobmon start' in a job script, run it, then run 'jobmon load'");
     }
 }
 

@@ -61,9 +61,32 @@ ids() {
     jobmon show 1 --during 2025-11
     run -1 jobmon show 3 --during 2025-11
     local bad
-    for bad in 2025-13 november 2025-12..2025-10 ''; do
+    for bad in 2025-13 2025-W53 2025-W00 2025-Wxx november 2025-12..2025-10 ''; do
         run -2 jobmon report --during "$bad"
     done
+}
+
+@test "under --during, each day, week or month has what a report of it alone has" {
+    export TZ=CET-1CEST,M3.5.0,M10.5.0/3
+    local use='account=a cpu_time_ms=10h memory_limit_bytes=2G max_rss_bytes=1G'
+    folder "$JOB $use job_id=1 started=2025-10-24T12:00 wall_ms=240h"
+    folder "$JOB $use job_id=2 started=2025-09-30T23:00 wall_ms=4h"
+    folder "$JOB $use job_id=3 started=2025-12-28T22:00 wall_ms=3h"
+    jobmon load
+    local figures=runs,core_hours,unused_core_hours,gib_hours key period row rows
+    for key in day=15 week=6 month=4; do
+        rows=$(jobmon report --during 2025-09..2026-01 --by "${key%=*}" --format csv \
+            --columns "${key%=*},$figures" | tail -n +2)
+        assert_equal "$(wc -l <<<"$rows")" "${key#*=}"
+        while IFS=, read -r period row; do
+            assert_equal "$row" "$(csv --by account --during "$period" --columns "$figures")"
+        done <<<"$rows"
+    done
+    # The clocks went back on that day, and 2026 has the last days of 2025 in its first week.
+    assert_equal "$(csv --by day --during 2025-10-26 --columns core_hours)" $((25 * 4))
+    assert_equal "$(ids --during 2026-W01)" 3
+    assert_equal "$(csv --by month --during 2025-11 --columns month,core_hours)" 2025-11,$((59 * 4))
+    assert_equal "$(csv --by month --columns month,runs --job-id 1)" 2025-10,1
 }
 
 @test "core-hours include jobs whose use is unknown or partial" {

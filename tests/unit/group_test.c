@@ -76,7 +76,7 @@ TEST(doubtful_figures_are_no_waste)
     expect_usage(usage_of_cpu(&job), 1, 4, 0, 0);
     job = wasteful_job("running");
     job.state = STATE_RUNNING;
-    expect_usage(usage_of_memory(&job), 0, 0, 0, 0);
+    expect_usage(usage_of_memory(&job), 0, 0, 8, 0);
     job = wasteful_job("unmeasured");
     job.max_rss_bytes = job.totals[METRIC_CPU] = UNKNOWN;
     expect_usage(usage_of_cpu(&job), 0, 0, 4, 0);

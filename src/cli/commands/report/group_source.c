@@ -65,7 +65,9 @@ static int take_in_any_order(void *context, const struct job *job, struct error 
 {
     struct reading *reading = context;
     reading->source->jobs++;
-    reading->has_too_many = reading->source->groups->count > MOST_GROUPS_HELD;
+    const struct groups *groups = reading->source->groups;
+    /* Sorting needs each job to be in one group. */
+    reading->has_too_many = groups->count > MOST_GROUPS_HELD && !groups_split_jobs(groups);
     return reading->has_too_many ? -EFBIG : add_job(reading->source, job, error);
 }
 
