@@ -306,7 +306,8 @@ keeps enough CPUs to feed them.
 
 *--at* _VALUE_
 	With *--scale-with*: *memory_bytes* and *wall_ms* are for this number. The
-	note says how far it lies outside those seen.
+	note says how far it lies outside those seen. Above them, a figure that rises
+	with the number but has no formula is empty.
 
 *--for* slurm|pbs|torque|gridengine|lsf|htcondor|cylc|nextflow|snakemake
 	Print lines to paste into that system's files, in place of the job's own

@@ -151,6 +151,9 @@ struct run run_of_job(const struct job *job)
 {
     bool is_step = job->step[0];
     bool misses_nodes = !is_step && job_misses_nodes(job) && job->nodes_seen > 0;
+    /* An engine's history states a task's CPUs even where nothing held it to them. */
+    bool asked_for_cpus = job_asked_for_cpus(job) || job->cpu_source == SOURCE_NEXTFLOW ||
+                          job->cpu_source == SOURCE_SNAKEMAKE;
     double to_all_nodes = misses_nodes ? (double)job->nodes / (double)job->nodes_seen : 1;
     struct run run = {
         .started_ms = job->started_ms,
@@ -159,7 +162,7 @@ struct run run_of_job(const struct job *job)
                               ? job->possible_rss_bytes - job->max_rss_bytes
                               : 0,
         .memory_limit_bytes = is_step ? UNKNOWN : job->memory_limit_bytes,
-        .cpus = !is_step && job_asked_for_cpus(job) ? (float)(job->cpus * to_all_nodes) : NAN,
+        .cpus = !is_step && asked_for_cpus ? (float)(job->cpus * to_all_nodes) : NAN,
         .sequence = (uint32_t)job->row_id,
         .size = NAN,
         .nodes = is_step ? 1 : (uint32_t)MIN(MAX(job->nodes, 1), INT32_MAX),

@@ -33,6 +33,16 @@ static enum job_scope scope_of_import(const struct job *import, const struct job
     return import->scope == SCOPE_PARTIAL || misses_nodes ? SCOPE_PARTIAL : SCOPE_JOB;
 }
 
+/* Histories poll, and each misses peaks that another catches. */
+static void take_higher_peak(struct choosing *choosing, const struct job *import)
+{
+    struct job *row = choosing->row;
+    bool is_from_history = column_set_has(&choosing->led, COLUMN_max_rss_bytes) ||
+                           sources[row->memory_source].basis != BASIS_JOBMON;
+    if (is_from_history && import->max_rss_bytes > row->max_rss_bytes)
+        copy_with_followers(row, import, COLUMN_max_rss_bytes);
+}
+
 /* Returns whether the import now answers for the figure, even if the higher value is the row's. */
 static bool take_figure(struct choosing *choosing, const struct job *import, enum column_id column)
 {
@@ -90,6 +100,7 @@ static void take_import(struct choosing *choosing, const struct job *import)
         choosing->has_all_nodes |=
             column == COLUMN_cpu_time_ms && sources[import->imported_from].sees_all_nodes;
     }
+    take_higher_peak(choosing, import);
 }
 
 static void take_nodes_seen(const struct choosing *choosing, const struct job *import)

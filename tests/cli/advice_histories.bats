@@ -69,6 +69,18 @@ table() {
     assert_between "$(advice '.[0].memory_bytes')" 6000*MiB+1 7*GiB
 }
 
+@test "small jobs beside larger ones, or in a burst between them, are no fall" {
+    for id in {1..40}; do
+        job "$id" loop ann "$id" 01:00:00 $((id <= 28 ? 6000 : 500))M
+        job "10$id" series ann $((id * 60)) 01:00:00 $((id <= 28 ? 6000 : 500))M
+        job "20$id" trials ann $((id <= 28 ? id * 1440 : 29 * 1440 + id)) 00:00:50 \
+            $((id <= 28 ? 6000 : 500))M
+    done | load_sacct
+    assert_between "$(advice '.[0].memory_bytes' --name trials)" 6000*MiB+1 7*GiB
+    assert_between "$(advice '.[0].memory_bytes' --name loop)" 6000*MiB+1 7*GiB
+    assert_between "$(advice '.[0].memory_bytes' --name series)" 500*MiB+1 GiB
+}
+
 @test "a short run's MaxRSS, if it is the shell's, gives no advice on memory" {
     for id in {1..12}; do
         job "$id" quick ann "$id" 00:00:20 1200K
@@ -145,6 +157,44 @@ task() {
     assert_between "$(advice '.[0].wall_ms')" 4000000 5000000
     assert_equal "$(advice '.[0] | "\(.name) \(.memory_source) \(.fitted)"')" 'ALIGN nextflow null'
     assert_contains "$(table)" 'Nextflow adds up'
+}
+
+# load_trace: reads lines of ID PROCESS TAG MINUTE MIB, for tasks that used one CPU of 8 for an hour.
+load_trace() {
+    awk -v OFS='\t' 'BEGIN { print "native_id\tname\tstatus\tstart\trealtime\t%cpu\tpeak_rss\tcpus" }
+        { print $1, $2 " (" $3 ")", "COMPLETED", 1750000000 + $4 * 60 "000", 3600000, 100, $5 " MB", 8 }' |
+        jobmon load --from nextflow -
+}
+
+@test "sacct's lower figure for a task does not replace the trace's" {
+    for id in {1..12}; do echo "$id ALIGN s$id $id 3000"; done | load_trace
+    for id in {1..12}; do job "$id" "nf-ALIGN_(s$id)" ann "$id" 01:00:00 300M; done | load_sacct
+    assert_equal "$(advice '.[] | "\(.runs) \(.memory_source)"')" '12 nextflow'
+    assert_between "$(advice '.[0].memory_bytes')" 3000*MiB+1 4*GiB
+}
+
+@test "a process's Slurm jobs count beside a trace of smaller tasks, whatever its colons" {
+    for id in {1..12}; do job "$id" "nf-RNA_ALIGN_(s$id)" ann "$id" 01:00:00 30G; done | load_sacct
+    job 50 RNA_ALIGN ann 1 01:00:00 1G | load_sacct
+    for id in {101..112}; do echo "$id RNA:ALIGN t$id $((id + 9000)) 1000"; done | load_trace
+    assert_equal "$(advice '.[] | "\(.name) \(.runs)"')" $'RNA:ALIGN 24\nRNA_ALIGN 1'
+    assert_between "$(advice '.[0].memory_bytes')" 30*GiB+1 35*GiB
+}
+
+@test "a trace's CPUs are a request, and savings that are unknown are not 0" {
+    for id in {1..12}; do echo "$id ALIGN s$id $id 3000"; done | load_trace
+    assert_equal "$(advice '.[0] | "\(.asked_cpus) \(.saved_core_hours)"')" '8 84'
+    assert_contains "$(table)" 'would have saved 84.0 core-hours.'
+}
+
+@test "a need that rises with the size, and has no formula, gets no advice beyond the sizes seen" {
+    printf '%s\n' '1 BENT 20 1 40' '2 BENT 80 2 640' '3 BENT 160 3 2560' \
+        '4 TWO 20 4 200' '5 TWO 160 5 1600' | load_trace
+    set -- --scale-with tag:tag --at
+    assert_equal "$(advice '[.[].memory_bytes] | @json' "$@" 640 --retries)" '[null,null]'
+    assert_contains "$(table "$@" 640)" 'Its memory rises with tag'
+    assert_between "$(advice '.[0].wall_ms' "$@" 640)" 3600000 2*3600000
+    assert_between "$(advice '.[0].memory_bytes' "$@" 160)" 2560*MiB+1 4*GiB
 }
 
 @test "tools/score-advice holds advice from half of a trace against the rest" {

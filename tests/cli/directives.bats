@@ -36,6 +36,15 @@ options() {
     assert_equal "$(jobmon suggest --format json | jq '.[0].cpus')" 16
 }
 
+@test "a line that holds the whole request keeps what no run tells" {
+    sacct_of '7|no-memory|ada|COMPLETED|01:00:00|04:00:00|4|1||200G||' \
+        '8|no-cpus|ada|COMPLETED|01:00:00||8|1||2Gc||' \
+        '8.batch|batch||COMPLETED|01:00:00||8|1|1|2Gc|4800M|'
+    assert_equal "$(options pbs --name no-memory)" '#PBS -l select=1:ncpus=4:mem=200gb'
+    assert_contains "$(options pbs --name no-cpus)" 'select=1:ncpus=8:mem='
+    assert_matches "$(options slurm --name no-cpus)" '--mem-per-cpu=.* --cpus-per-task=8$'
+}
+
 @test "where sacct shows no tasks, the lines say that they are for one" {
     sacct_of '7|ocean|ada|COMPLETED|01:00:00|15:00:00|16|1||32G||' \
         '7.batch|batch||COMPLETED|01:00:00|15:00:00|16|1|1||4800M|mem=4800M'

@@ -179,6 +179,8 @@ static void count_savings(const struct run *runs, size_t count, const struct use
 static void move_to_size(struct need *need, const struct scaling *scaling, double size,
                          const struct need_margin *margin)
 {
+    if (is_out_of_reach(scaling, size))
+        *need = (struct need){UNKNOWN, need->runs, .killed_at = UNKNOWN};
     if (scaling->formula.factor == 0)
         return;
     int64_t amount = amount_at(&scaling->formula, isnan(size) ? scaling->largest : size, UNKNOWN);
@@ -256,6 +258,8 @@ struct resource_request advice_request(const struct subject *subject, const stru
         .nodes = advice->nodes,
         .wall_ms = advice->wall.amount,
         .terms = advice->terms,
+        .asked_cpus = advice->asked_cpus,
+        .asked_memory_bytes = advice->asked_memory_bytes,
         .user = subject->shares_name ? subject->user : NULL,
         .first_memory_bytes = advice->first_memory_bytes,
     };

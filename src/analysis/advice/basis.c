@@ -72,8 +72,8 @@ enum figure_quality basis_quality(const struct basis_choice *choice, const struc
     enum figure_quality quality = run->quality[RESOURCE_MEMORY];
     if (run->memory_basis == choice->chosen || quality == FIGURE_KILLED || quality == FIGURE_NONE)
         return quality;
-    /* A figure without page cache is a lower bound under any basis. And the tasks of an array that
-     * the chosen source missed may be its largest. */
-    return !basis_counts_cache(run->memory_basis) || is_beside_basis ? FIGURE_AT_LEAST
-                                                                     : FIGURE_NONE;
+    /* Only jobmon's own figures are sure enough to put a higher one down to page cache. And the
+     * tasks of an array that it missed may be the largest. */
+    bool may_be_cache = basis_counts_cache(run->memory_basis) && choice->chosen == BASIS_JOBMON;
+    return may_be_cache && !is_beside_basis ? FIGURE_NONE : FIGURE_AT_LEAST;
 }

@@ -127,12 +127,41 @@ static int add_subjects(struct advice_history *history, const struct named_runs 
     return 0;
 }
 
+/* Slurm knows Nextflow's process A:B as A_B. Apart, one's advice would override the other's. */
+static int take_runs_without_colons(struct advice_history *history, size_t number)
+{
+    struct runs_by_name *all = &history->runs;
+    char name[GROUP_MAX_KEYS * JOB_NAME_SIZE];
+    TEXT_COPY(name, all->groups[number].name);
+    if (!strchr(name, ':'))
+        return 0;
+    for (char *colon; (colon = strchr(name, ':'));)
+        *colon = '_';
+    ssize_t twin_number = name_index_number(&all->index, span_of(name));
+    if (twin_number < 0 || (size_t)twin_number >= all->count)
+        return (int)MIN(twin_number, 0);
+    struct named_runs *twin = &all->groups[twin_number];
+    size_t kept = 0;
+    for (const struct run *run = twin->runs; run < twin->runs + twin->count; run++) {
+        if (!history->terms[run->terms].name_hides_colons)
+            twin->runs[kept++] = *run;
+        else if (runs_by_name_add(all, all->groups[number].name, run) < 0)
+            return -ENOMEM;
+    }
+    twin->count = kept;
+    return 0;
+}
+
 int advice_history_finish(struct advice_history *history, struct error *error)
 {
+    for (size_t i = 0; i < history->runs.count; i++) {
+        if (take_runs_without_colons(history, i) < 0)
+            return error_no_memory(error);
+    }
     runs_by_name_finish(&history->runs);
     history->has_several_users = history->user_numbers.count > 1;
     for (size_t i = 0; i < history->runs.count; i++) {
-        if (add_subjects(history, &history->runs.groups[i]) < 0)
+        if (history->runs.groups[i].count && add_subjects(history, &history->runs.groups[i]) < 0)
             return error_no_memory(error);
     }
     return 0;

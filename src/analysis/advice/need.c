@@ -23,6 +23,16 @@ void need_begin(struct need_history *history, const struct need_margin *margin)
     history->count = history->run_count = 0;
     history->latest = (struct need_bounds){0};
     history->last_submission = 0;
+    history->started_ms = history->busy_until_ms = 0;
+}
+
+void need_set_period(struct need_history *history, const struct run *run)
+{
+    if (!is_known(run->started_ms) || run->quality[RESOURCE_WALL] != FIGURE_MEASURED)
+        return;
+    history->started_ms = run->started_ms;
+    history->busy_until_ms =
+        MAX(history->busy_until_ms, add_known(run->started_ms, run->figures[RESOURCE_WALL]));
 }
 
 static void begin_entry(struct need_history *history, uint32_t submission)
@@ -55,6 +65,8 @@ void need_add(struct need_history *history, int64_t value, enum figure_quality q
     entry->value = MAX(entry->value, value);
     entry->log_value = MAX(entry->log_value, log_value);
     entry->runs++;
+    entry->started_ms = history->started_ms;
+    entry->busy_until_ms = history->busy_until_ms;
     if (history->run_count == ARRAY_LENGTH(history->run_logs)) {
         memcpy(history->run_logs, history->run_logs + NEED_WINDOW, sizeof history->run_logs / 2);
         history->run_count = NEED_WINDOW;
@@ -104,6 +116,19 @@ static double chance_all_older(const struct need_entry *entries, size_t count, s
 }
 
 /*
+ * Jobs that run side by side, as from a loop around sbatch, may be sorted by size. And an afternoon
+ * of small trials says nothing about a job that runs once a day.
+ */
+static bool has_lasted(const struct need_entry *entries, size_t count, size_t older)
+{
+    const struct need_entry *last_large = &entries[older - 1];
+    int64_t gaps = (int64_t)MIN(older - 1, SHORTEST_DROP);
+    int64_t gap_ms = gaps ? (last_large->started_ms - last_large[-gaps].started_ms) / gaps : 0;
+    return entries[count - SHORTEST_DROP].started_ms >= last_large->busy_until_ms &&
+           entries[count - 1].started_ms - entries[older].started_ms >= gap_ms;
+}
+
+/*
  * How many submissions came before a lasting drop, or 0. A job with two sizes also has streaks of
  * small runs, so a streak counts only if chance cannot explain it.
  */
@@ -117,6 +142,8 @@ static size_t entries_before_drop(const struct need_entry *entries, size_t count
         recent_log = fmax(recent_log, entries[older].log_value);
         double next_log = entries[older - 1].log_value;
         if (count - older < SHORTEST_DROP || next_log <= recent_log || next_log < tried_log + 0.1)
+            continue;
+        if (!has_lasted(entries, count, older))
             continue;
         tried_log = next_log;
         double chance = chance_all_older(entries, count, older, recent_log + 0.1);

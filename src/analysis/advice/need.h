@@ -41,6 +41,8 @@ struct need_entry {
     double log_value;
     struct need_bounds before; /* since the entry before this one */
     size_t runs;               /* that were measured */
+    int64_t started_ms;
+    int64_t busy_until_ms; /* the latest end of its runs and all before them */
 };
 
 /* Its lists are oldest first. The older half is dropped when one is full. */
@@ -50,8 +52,9 @@ struct need_history {
     size_t count;
     double run_logs[2 * NEED_WINDOW]; /* of single runs' figures */
     size_t run_count;
-    struct need_bounds latest; /* since the last entry */
-    uint32_t last_submission;  /* that of the last entry */
+    struct need_bounds latest;         /* since the last entry */
+    uint32_t last_submission;          /* that of the last entry */
+    int64_t started_ms, busy_until_ms; /* for the next run */
 };
 
 struct need {
@@ -64,6 +67,8 @@ struct need {
 };
 
 void need_begin(struct need_history *history, const struct need_margin *margin);
+/* Before need_add(), where it is known when the run ran. */
+void need_set_period(struct need_history *history, const struct run *run);
 /* The runs of one submission must follow each other. */
 void need_add(struct need_history *history, int64_t value, enum figure_quality quality,
               uint32_t submission);

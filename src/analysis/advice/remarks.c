@@ -37,7 +37,11 @@ static void remark_on_scaling(const struct scaling *scaling, const char *resourc
                               struct label (*format)(int64_t), char *text, size_t size)
 {
     const struct formula *formula = &scaling->formula;
-    if (formula->factor > 0) {
+    if (scaling->rises && formula->factor == 0) {
+        REMARK("Its %s rises with %.80s, but a formula needs runs of more sizes, so there is no "
+               "advice on it above %g.",
+               resource, tag, scaling->largest);
+    } else if (formula->factor > 0) {
         REMARK("Its %s follows %.80s, ", resource, tag);
         if (formula->exponent == 1)
             text_append(text, size, "in a straight line");
@@ -64,9 +68,9 @@ static void remark_on_sizes(const struct advice *advice, char *text, size_t size
         REMARK("No finished run has a number in the tag %.80s, so this is a constant.", tag);
         return;
     }
-    if (is_known(advice->memory.amount))
+    if (is_known(advice->memory.amount) || advice->memory.runs)
         remark_on_scaling(&advice->memory_scaling, "memory", tag, format_bytes, text, size);
-    if (is_known(advice->wall.amount))
+    if (is_known(advice->wall.amount) || advice->wall.runs)
         remark_on_scaling(&advice->wall_scaling, "time", tag, format_duration, text, size);
     /* Runs hold their sizes as floats. */
     if ((float)at > seen->largest && seen->largest > 0)
@@ -105,13 +109,15 @@ static void remark_on_gpus(const struct gpu_advice *gpus, char *text, size_t siz
 
 static void remark_on_sources(const struct advice *advice, char *text, size_t size)
 {
-    if (!is_known(advice->memory.amount))
+    if (!is_known(advice->memory.amount) && !advice->memory.runs)
         REMARK("No finished run has a whole memory figure.");
     else if (basis_counts_cache(advice->basis.chosen))
         REMARK("Memory is from %s, which may count page cache.",
                memory_basis_names[advice->basis.chosen]);
+    else if (advice->basis.chosen == BASIS_GRIDENGINE)
+        REMARK("Memory is from gridengine, which may give only the largest process's.");
     else if (advice->basis.runs_of_others)
-        REMARK("Memory is from %s alone.", memory_basis_names[advice->basis.chosen]);
+        REMARK("Memory is from %s.", memory_basis_names[advice->basis.chosen]);
     if (advice->basis.runs_of_others)
         REMARK("The memory of %zu run%s from another source cannot lower it.",
                advice->basis.runs_of_others, plural(advice->basis.runs_of_others));

@@ -69,9 +69,11 @@ void replay_submissions(const struct subject *subject, const struct use *memory,
             outcomes[MAX(memory_fit, wall_fit)]++;
         }
         for (size_t i = first; i < end; i++) {
-            need_add(&replays[0].history, memory[i].amount, memory[i].quality,
-                     memory[i].submission);
-            need_add(&replays[1].history, wall[i].amount, wall[i].quality, wall[i].submission);
+            for (struct replay *replay = replays; replay < replays + 2; replay++) {
+                const struct use *use = &replay->uses[i];
+                need_set_period(&replay->history, &subject->runs[i]);
+                need_add(&replay->history, use->amount, use->quality, use->submission);
+            }
         }
     }
     advice->memory = need_estimate(&replays[0].history);

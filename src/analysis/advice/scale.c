@@ -30,6 +30,12 @@ static double value_at(const struct formula *formula, double size)
     return formula->base + formula->factor * pow(size, formula->exponent);
 }
 
+bool is_out_of_reach(const struct scaling *scaling, double size)
+{
+    /* Runs hold their sizes as floats. */
+    return scaling->rises && scaling->formula.factor == 0 && (float)size > scaling->largest;
+}
+
 int64_t amount_at(const struct formula *formula, double size, int64_t constant)
 {
     if (formula->factor == 0 || isnan(size))
@@ -245,6 +251,20 @@ static int compare_sizes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* The largest size needed the most, and half as much again as any run of the smallest. */
+static bool rises_plainly(const struct use *sorted, size_t count, const struct need_margin *margin)
+{
+    const struct use *neediest = sorted;
+    double of_smallest = 0;
+    for (const struct use *use = sorted; use < sorted + count; use++) {
+        neediest = use->amount > neediest->amount ? use : neediest;
+        if (use->size == sorted->size)
+            of_smallest = fmax(of_smallest, (double)use->amount);
+    }
+    return count && neediest->size == sorted[count - 1].size &&
+           (double)neediest->amount > 1.5 * of_smallest + (double)margin->least;
+}
+
 int scale_choose(const struct use *uses, size_t count, const struct need_margin *margin,
                  struct scaling *scaling)
 {
@@ -264,6 +284,7 @@ int scale_choose(const struct use *uses, size_t count, const struct need_margin 
         scaling->largest = sorted[i].size;
         sorted[i].submission = (uint32_t)scaling->sizes;
     }
+    scaling->rises = rises_plainly(sorted, points, margin);
     if (scaling->sizes < SCALE_FEWEST_SIZES)
         return 0;
     double chance;

@@ -20,7 +20,8 @@ struct resource_request {
     int64_t wall_ms;
     struct request_terms terms;
     double asked_cpus; /* stand in for unknown `cpus` where other lines depend on them; or NAN */
-    const char *user;  /* NULL, unless other users have requests of the same name */
+    int64_t asked_memory_bytes; /* likewise; or not above 0 */
+    const char *user;           /* NULL, unless other users have requests of the same name */
 
     /* Above 0, the tries ask for this, then for memory_bytes, and then for twice that. */
     int64_t first_memory_bytes;

@@ -96,8 +96,11 @@ static void describe_pbs_chunk(struct chunk chunk, const struct resource_request
         text_append(text, size, ":ncpus=%" PRId64, chunk.cpus);
     if (chunk.tasks > 1)
         text_append(text, size, ":mpiprocs=%" PRId64, chunk.tasks);
-    if (is_known(request->memory_bytes))
-        text_append(text, size, ":mem=%s", size_text(request->memory_bytes, "mb", "gb").text);
+    /* One line holds the whole request, and without mem the job would get the site's default. */
+    int64_t bytes =
+        is_known(request->memory_bytes) ? request->memory_bytes : request->asked_memory_bytes;
+    if (bytes > 0)
+        text_append(text, size, ":mem=%s", size_text(bytes, "mb", "gb").text);
     if (asks_for_gpus(request))
         text_append(text, size, ":ngpus=%" PRId64, request->gpus / request->nodes);
     if (chunk.tasks > 1)

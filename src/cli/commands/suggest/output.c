@@ -224,10 +224,14 @@ static void print_footer(const struct printer *printer, const struct ranking *ra
             "Not shown: %zu name%s with one run. --format csv has all, and --by stem "
             "joins names that differ only in numbers.",
             ranking->folded, ranking->folded == 1 ? "" : "s");
-    if (totals[GAIN_GIB_HOURS] >= 0.05 || totals[GAIN_CORE_HOURS] >= 0.05)
-        reading_print_note("Where the advice is lower, it would have saved %.1f GiB-hours and %.1f "
-                           "core-hours.",
-                           totals[GAIN_GIB_HOURS], totals[GAIN_CORE_HOURS]);
+    char saved[128] = "";
+    if (totals[GAIN_GIB_HOURS] >= 0.05)
+        TEXT_FORMAT(saved, "%.1f GiB-hours", totals[GAIN_GIB_HOURS]);
+    if (totals[GAIN_CORE_HOURS] >= 0.05)
+        text_append(saved, sizeof saved, "%s%.1f core-hours", saved[0] ? " and " : "",
+                    totals[GAIN_CORE_HOURS]);
+    if (saved[0])
+        reading_print_note("Where the advice is lower, it would have saved %s.", saved);
     if (totals[GAIN_GPU_HOURS] >= 0.05)
         reading_print_note("Fewer GPUs would have saved %.1f GPU-hours.", totals[GAIN_GPU_HOURS]);
     reading_print_note(

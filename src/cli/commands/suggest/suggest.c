@@ -143,7 +143,7 @@ const struct command suggest_command = {
         "FITTED is the share of past runs that would have fitted the advice made from the "
         "submissions before theirs.",
     .example = "jobmon suggest --since 30d\n"
-               "jobmon suggest --name model --for slurm\n"
+               "jobmon suggest --family model --for slurm\n"
                "jobmon suggest --retries --for nextflow\n"
                "jobmon suggest --scale-with tag:input_mb --at 640",
     .options = {options, format_options, filter_options},
