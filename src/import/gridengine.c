@@ -236,8 +236,9 @@ static void fill_use(const struct entry *entry, struct job *job)
     job->max_rss_bytes = MAX(numbers[PROCESS_RSS], numbers[JOB_RSS]);
     /* One process is the whole job only if all of them together mapped little more. */
     bool may_have_several = numbers[SLOTS] > 1 || numbers[FAILURE] > 0;
-    if (numbers[JOB_RSS] <= 0 && may_have_several &&
-        numbers[ADDRESS_SPACE] / 2 > MAX(numbers[PROCESS_RSS], 32 * MIB))
+    bool mapped_more = numbers[ADDRESS_SPACE] / 2 > MAX(numbers[PROCESS_RSS], 32 * MIB);
+    bool has_ranks = numbers[SLOTS] > 1 && gridengine_slots_are_ranks(job);
+    if (numbers[JOB_RSS] <= 0 && (has_ranks || (may_have_several && mapped_more)))
         job->scope = SCOPE_PARTIAL;
 }
 

@@ -157,7 +157,9 @@ static void fill_grant(const struct entry *entry, struct job *job)
     SPAN_COPY(job->host, text_before(hosts, '/'));
     job->nodes = hosts.length ? count_hosts(hosts) : sum_over_nodes(request, NULL, 1);
     int64_t cpus = numbers[CPUS] > 0 ? numbers[CPUS] : UNKNOWN;
-    job->ntasks = numbers[RANKS] > 0 ? numbers[RANKS] : UNKNOWN;
+    /* Each chunk has one rank unless it says otherwise. A single one may stand for threads. */
+    int64_t ranks = sum_over_nodes(entry->texts[SELECT], "mpiprocs=", 1);
+    job->ntasks = numbers[RANKS] > 0 ? numbers[RANKS] : ranks > 1 ? ranks : UNKNOWN;
     if (is_torque(entry)) {
         job->ntasks = hosts.length ? count_listed_cpus(hosts) : sum_over_nodes(request, "ppn=", 1);
         cpus = MAX(cpus, job->ntasks);

@@ -49,7 +49,7 @@ static bool is_benchmark_folder(struct span name)
            span_equals_ignoring_case(name, "benchmark") || span_equals_ignoring_case(name, "bench");
 }
 
-/* Both benchmarks/align/s1.tsv and align.s1.tsv are the task align.s1. */
+/* benchmarks/align/s1.tsv, align.s1.tsv and s1.align.benchmark.txt are all the task align.s1. */
 static void read_path(const char *given, struct benchmark *benchmark)
 {
     static const char *const suffixes[] = {".gz",    ".tsv",       ".txt",   ".csv",
@@ -66,9 +66,16 @@ static void read_path(const char *given, struct benchmark *benchmark)
             root = above;
     }
     struct span task = span_of(strchr(path + root.length - (root.length == 1), '/') + 1);
+    /* Snakemake's tutorial teaches {sample}.RULE.benchmark.txt. */
+    bool ends_with_rule = span_contains(task, ".benchmark.") && !span_contains(task, "/");
     for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++)
         text_drop_suffix(&task, suffixes[i]);
-    SPAN_COPY(benchmark->task, task);
+    const char *dot = ends_with_rule ? memrchr(task.start, '.', task.length) : NULL;
+    if (dot)
+        TEXT_FORMAT(benchmark->task, "%.*s.%.*s", (int)(task.start + task.length - dot - 1),
+                    dot + 1, (int)(dot - task.start), task.start);
+    else
+        SPAN_COPY(benchmark->task, task);
     for (char *slash; (slash = strchr(benchmark->task, '/'));)
         *slash = '.';
     TEXT_FORMAT(benchmark->run.text, "%012" PRIx64,

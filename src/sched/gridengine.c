@@ -105,3 +105,9 @@ bool gridengine_read_environment(struct job *job)
     read_limits(job);
     return true;
 }
+
+bool gridengine_slots_are_ranks(const struct job *job)
+{
+    const char *environment = job->parallel_environment;
+    return strcasestr(environment, "mpi") || strcasestr(environment, "orte");
+}

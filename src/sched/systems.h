@@ -17,6 +17,8 @@ bool lsf_read_environment(struct job *job);
 void gridengine_read_path(struct span path, struct job *job);
 bool gridengine_read_environment(struct job *job);
 int64_t gridengine_attempt_start_ms(void);
+/* Grid Engine counts only slots. An environment such as openmpi or orte has a rank in each. */
+bool gridengine_slots_are_ranks(const struct job *job);
 
 void flux_read_path(struct span path, struct job *job);
 bool flux_read_environment(struct job *job);

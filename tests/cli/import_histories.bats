@@ -52,6 +52,7 @@ sql() { sqlite3 "$DATABASE" "$1"; }
     cp -r "$HISTORIES/benchmarks" .
     mkdir benchmarks/sort
     cp benchmarks/pipe.tsv benchmarks/sort/s1.benchmark.txt
+    cp benchmarks/pipe.tsv benchmarks/s2.sort.benchmark.txt
     echo 'no benchmark' >benchmarks/notes.txt
     touch -d 2026-03-01T08:00:20Z benchmarks/pipe.tsv
     import snakemake benchmarks
@@ -59,7 +60,8 @@ sql() { sqlite3 "$DATABASE" "$1"; }
     assert_equal "$(rows job_id,family,state,wall_ms,cpu_time_ms,max_rss_bytes)" \
         "align.s1,align,succeeded,14896,1150,$(((20888 * MiB + 50) / 100))
 pipe,pipe,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))
-sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
+sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))
+sort.s2,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
     assert_equal "$(job_column started --name pipe)" 2026-03-01T08:00:01Z
     assert_equal "$(sql 'SELECT count(DISTINCT workflow_run) FROM job_rows')" 1
 }
@@ -111,6 +113,18 @@ sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
 6,2026-03-01T08:00:00Z,succeeded,120500,102400,4,partial"
 }
 
+@test "gridengine: one rank's memory is not that of two" {
+    local environment id=0
+    for environment in mpi smp; do
+        printf '%s\n' ======== "jobnumber    $((++id))" "jobname $environment" 'ru_wallclock 600' \
+            'qsub_time 03/01/2026 08:00:00' 'exit_status 0' "granted_pe $environment" 'slots 2' \
+            'ru_maxrss 3000000' 'maxvmem 5G'
+    done | import gridengine -
+    assert_equal "$(rows name,scope)" $'mpi,partial\nsmp,job'
+    refute_contains "$(jobmon suggest --name mpi --for gridengine)" h_rss
+    assert_matches "$(jobmon suggest --name smp --for gridengine)" 'largest process.*h_rss'
+}
+
 @test "htcondor: both forms give the same rows, and a short job's memory lowers no advice" {
     local form
     for form in txt json; do
@@ -140,6 +154,14 @@ sort.s1,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
         "16,2,16,,$((2048 * MiB)),$((8192 * MiB)),job
 1,1,,12,$MiB,,job
 6,2,6,13,$MiB,$((3072 * MiB)),partial"
+}
+
+@test "pbs: the chunks of a request are ranks" {
+    local select id=0
+    for select in 4:ncpus=1 2:ncpus=8:mpiprocs=2+1:ncpus=1 1:ncpus=8; do
+        echo "03/01/2026 08:00:00;E;$((++id)).head;start=1772352000 Resource_List.select=$select"
+    done | import pbs -
+    assert_equal "$(rows job_id,ntasks)" $'1.head,4\n2.head,5\n3.head,'
 }
 
 @test "every history may be compressed, have CRLF and a BOM, and be loaded again" {

@@ -68,7 +68,7 @@ assert_loads_as_expected() {
 
 @test "endless or unreadable input is refused at once" {
     run -1 timeout 60 jobmon load --from sacct /dev/zero
-    assert_contains "$output" 'no header line names JobID'
+    assert_contains "$output" "no header line has the column 'JobID'"
     run -1 jobmon load --from sacct .
     assert_contains "$output" 'Is a directory'
     run -1 jobmon load --from sacct missing
@@ -150,7 +150,7 @@ assert_loads_as_expected() {
     jobmon load --from sacct --header "$(head -n 1 "$EXPORTS/parsable2.txt" | tr '|' ,)%30" bare.txt
     assert_equal "$(job_column "$FIGURES" --sort job_id,attempt)" "$EXPECTED"
     run -1 jobmon load --from sacct --header State,Elapsed bare.txt
-    assert_contains "$output" '--header must name JobID'
+    assert_contains "$output" '--header must name each column'
     run -2 jobmon load --from pbs --header a,b bare.txt
 }
 

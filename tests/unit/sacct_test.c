@@ -360,7 +360,7 @@ TEST(what_is_no_export_is_refused_with_the_command)
 {
     static const char *const inputs[][2] = {
         {"", "in: it is empty"},
-        {"1|a|FAILED\n", "in: no header line names JobID"},
+        {"1|a|FAILED\n", "in: no header line has the column 'JobID'"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(inputs); i++) {
         check_said(inputs[i][0], "job_id", "", inputs[i][1]);

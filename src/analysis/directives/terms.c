@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "sched/systems.h"
+
 _Static_assert(sizeof(struct request_terms) == 2 * sizeof(void *) + 72,
                "padding would hold any bytes");
 
@@ -13,12 +15,9 @@ struct column_set terms_columns(void)
                       COLUMN_cycle, COLUMN_workflow_task, COLUMN_workflow_run);
 }
 
-/* Grid Engine counts only slots. An environment such as openmpi or orte has a rank in each. */
 static int64_t tasks_of(const struct job *job)
 {
-    const char *environment = job->parallel_environment;
-    bool is_for_mpi = strcasestr(environment, "mpi") || strcasestr(environment, "orte");
-    if (!is_known(job->ntasks) && is_for_mpi && job->cpus > 0)
+    if (!is_known(job->ntasks) && gridengine_slots_are_ranks(job) && job->cpus > 0)
         return (int64_t)fmin(job->cpus, INT32_MAX);
     return MIN(MAX(job->ntasks, 0), INT32_MAX);
 }

@@ -60,13 +60,15 @@ static int refuse(const struct table *table, bool is_empty, struct error *error)
         return error_set(error, EINVAL, "%s: no line has the usual columns; %s", path,
                          table->format->remedy);
     if (table->input->header)
-        return error_set(error, EINVAL,
-                         "%s: --header must name %s and each other column, and the lines need a "
-                         "delimiter such as |; or %s",
-                         path, key->name, table->format->remedy);
-    return error_set(error, EINVAL,
-                     "%s: no header line names %s; name the columns with --header, or %s", path,
-                     key->name, table->format->remedy);
+        return error_set(
+            error, EINVAL,
+            "%s: --header must name each column, '%s' among them, with commas between; "
+            "the file's lines need a delimiter such as |; or %s",
+            path, key->name, table->format->remedy);
+    return error_set(
+        error, EINVAL,
+        "%s: no header line has the column '%s'; name the columns with --header, or %s", path,
+        key->name, table->format->remedy);
 }
 
 /* Titles and blank lines may come before it. */
