@@ -484,9 +484,11 @@ exactly. A job must pass every filter, but repeats of one are alternatives.
 	whole day.
 
 *--during* _PERIOD_
-	Only jobs that ran at any time in a local year, month (2026-11) or date, or
-	in _FROM_.._TO_. Each end is one of those or a _WHEN_, and may be left out.
-	Sums of hours count only the share of each job that lies inside.
+	Only jobs that ran at any time in a local year, month (2026-11), ISO week
+	(2026-W48) or date, or in _FROM_.._TO_. Each end is one of those or a _WHEN_,
+	and may be left out. Sums of hours count only the share of each job that lies
+	inside. With *--by* day, week or month, a job counts in each one in which it
+	ran, with its hours there.
 
 ## List options
 
