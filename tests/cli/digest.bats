@@ -56,6 +56,12 @@ one_line() {
     assert_equal "$(jobmon digest --until 2026-11-15)" ''
 }
 
+@test "with --during, a long job is told of in the week in which it ends" {
+    load_jobs 'u1|model|TIMEOUT|0:0|01|9-00:00:00|1|9-00:00:00|8G|7G'
+    assert_contains "$(text_of u1 --during 2026-11-08.. | one_line)" 'ran out of time'
+    assert_equal "$(text_of u1 --during 2026-11-15..)" ''
+}
+
 @test "a finding that the site has turned off is not told" {
     load_jobs 'u1|model|COMPLETED|0:0|20|10:00:00|1|09:50:00|64G|2G'
     echo 'finding idle-memory { enabled = false }' >quiet.conf

@@ -120,7 +120,7 @@ const struct command digest_command = {
         "sends nothing, and prints nothing for a user with nothing worth saying.\n"
         "The filters choose the finished jobs that it tells of. Its advice rests on all of that "
         "user's runs. CSV and JSON have a row for each text.",
-    .example = "jobmon digest --since 7d\n"
+    .example = "jobmon digest --during 7d..\n"
                "jobmon digest --during 2026-11 --format json",
     .options = {format_options, filter_options},
     .settings = "database",
