@@ -62,6 +62,15 @@ one_line() {
     assert_equal "$(text_of u1 --during 2026-11-15..)" ''
 }
 
+@test "GPUs that waited for the CPUs count as waste" {
+    fill-store "$SPOOL/" <<<"job_id=1 user=u1 name=train scheduler=slurm scope=job exit_status=0 \
+        started=2026-01-01 wall_ms=5h cpus=1 cpu_time_ms=5h cpu_source=cgroup-v2 gpus=4 gpu_busy_ms=2h"
+    jobmon load
+    assert_equal "$(jobmon report --by finding --columns finding --format csv | tail -n +2)" gpu-starved
+    assert_matches "$(text_of u1 | one_line)" '1 run left 18 of 20 GPU-hours unused.* Try 2 CPUs'
+    refute_contains "$(text_of u1)" cpus-per-task=1
+}
+
 @test "a finding that the site has turned off is not told" {
     load_jobs 'u1|model|COMPLETED|0:0|20|10:00:00|1|09:50:00|64G|2G'
     echo 'finding idle-memory { enabled = false }' >quiet.conf

@@ -113,9 +113,10 @@ static int print_trouble(const struct trouble *trouble, const struct advice_hist
     for (size_t kind = 0; kind < WASTE_KINDS; kind++) {
         const struct waste *waste = &trouble->wastes[kind];
         if (trouble_has_notable_waste(trouble, kind))
-            print_paragraph(out, "- ", "%" PRId64 " run%s left %.0f of %.0f %s unused.",
+            print_paragraph(out, "- ", "%" PRId64 " run%s left %.0f of %.0f %s unused.%s%s",
                             waste->runs, plural(waste->runs), waste->usage.unused,
-                            waste->usage.reserved, waste_kinds[kind].unit);
+                            waste->usage.reserved, waste_kinds[kind].unit, waste->remedy ? " " : "",
+                            waste->remedy ? waste->remedy : "");
     }
     return trouble_is_in_request(trouble) ? print_advice(trouble, history, out) : 0;
 }

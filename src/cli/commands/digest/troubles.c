@@ -9,7 +9,7 @@
 #define LEAST_FAILED_WALL_MS (10 * MINUTE_MS)
 
 const struct waste_kind waste_kinds[WASTE_KINDS] = {
-    {{"idle-gpus", "low-gpu-use"}, usage_of_gpus, "GPU-hours", 1},
+    {{"idle-gpus", "low-gpu-use", "gpu-starved"}, usage_of_gpus, "GPU-hours", 1},
     {{"idle-cpus"}, usage_of_cpu, "core-hours", 10},
     {{"idle-memory"}, usage_of_memory, "GiB-hours of memory", 50},
 };
@@ -68,15 +68,16 @@ static int add_failure(struct trouble *trouble, const struct job *job,
     return trouble->last_failure ? 0 : -ENOMEM;
 }
 
-static bool shows_waste(const struct findings *findings, const struct waste_kind *waste)
+static const struct finding *finding_of_waste(const struct findings *findings,
+                                              const struct waste_kind *waste)
 {
     for (size_t i = 0; i < findings->count; i++) {
         for (size_t k = 0; k < ARRAY_LENGTH(waste->findings) && waste->findings[k]; k++) {
             if (strcmp(findings->items[i].kind, waste->findings[k]) == 0)
-                return true;
+                return &findings->items[i];
         }
     }
-    return false;
+    return NULL;
 }
 
 int troubles_add(struct troubles *troubles, const struct job *job, const struct findings *findings,
@@ -88,10 +89,16 @@ int troubles_add(struct troubles *troubles, const struct job *job, const struct 
     trouble->runs++;
     for (size_t kind = 0; kind < WASTE_KINDS; kind++) {
         struct usage usage = usage_scaled(waste_kinds[kind].usage_of(job), share);
-        if (usage.unused > 0 && shows_waste(findings, &waste_kinds[kind])) {
-            trouble->wastes[kind].runs++;
-            usage_add(&trouble->wastes[kind].usage, usage);
-        }
+        const struct finding *finding = finding_of_waste(findings, &waste_kinds[kind]);
+        if (!(usage.unused > 0) || !finding)
+            continue;
+        struct waste *waste = &trouble->wastes[kind];
+        waste->runs++;
+        usage_add(&waste->usage, usage);
+        if (strcmp(finding->kind, waste_kinds[kind].findings[0]) == 0)
+            waste->is_in_request = true;
+        else if (!waste->remedy && !(waste->remedy = strdup(finding->remedy)))
+            return -ENOMEM;
     }
     return job_has_failed(job) ? add_failure(trouble, job, findings) : 0;
 }
@@ -109,7 +116,7 @@ bool trouble_has_notable_waste(const struct trouble *trouble, size_t kind)
 bool trouble_is_in_request(const struct trouble *trouble)
 {
     for (size_t kind = 0; kind < WASTE_KINDS; kind++) {
-        if (trouble_has_notable_waste(trouble, kind))
+        if (trouble_has_notable_waste(trouble, kind) && trouble->wastes[kind].is_in_request)
             return true;
     }
     return trouble->kills;
@@ -117,7 +124,11 @@ bool trouble_is_in_request(const struct trouble *trouble)
 
 bool trouble_is_notable(const struct trouble *trouble)
 {
-    return trouble_has_notable_failures(trouble) || trouble_is_in_request(trouble);
+    for (size_t kind = 0; kind < WASTE_KINDS; kind++) {
+        if (trouble_has_notable_waste(trouble, kind))
+            return true;
+    }
+    return trouble_has_notable_failures(trouble);
 }
 
 /* Each kill counts like the least notable waste, and so does each hour that failed. */
@@ -150,6 +161,8 @@ void troubles_free(struct troubles *troubles)
         free(troubles->items[i].user);
         free(troubles->items[i].family);
         free(troubles->items[i].last_failure);
+        for (size_t kind = 0; kind < WASTE_KINDS; kind++)
+            free(troubles->items[i].wastes[kind].remedy);
     }
     free(troubles->items);
     name_index_free(&troubles->index);

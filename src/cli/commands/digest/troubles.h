@@ -11,7 +11,8 @@ enum {
 };
 
 struct waste_kind {
-    const char *findings[2]; /* a run's waste counts only if it has one of these */
+    /* A run's waste counts only if it has one of these. A smaller request mends only the first. */
+    const char *findings[3];
     struct usage (*usage_of)(const struct job *job);
     const char *unit;
     double least_hours; /* that are worth a letter */
@@ -35,6 +36,8 @@ struct trouble {
     struct waste {
         int64_t runs;
         struct usage usage;
+        bool is_in_request; /* for some of the runs */
+        char *remedy;       /* for the first of the others, or NULL */
     } wastes[WASTE_KINDS];
 };
 
