@@ -54,6 +54,14 @@ summary() {
     assert_equal "$(jobmon top --array-id 2000 --format csv --columns job_id,array_id | tail -1)" 2000_6,2000
 }
 
+@test "a limit that differs among the tasks is not given as the array's" {
+    ten_tasks
+    assert_equal "$(jobmon show 2000 --format json | jq .memory_limit_bytes)" $((8 * GiB))
+    folder "$(task 1 attempt=2 started=2026-01-01T15:00 memory_limit_bytes=16G)"
+    assert_matches "$(jobmon show 2000)" $'\nMemory [^\n]* 8.0 GiB to 16 GiB'
+    assert_equal "$(jobmon show 2000 --format json | jq .memory_limit_bytes)" null
+}
+
 @test "an id that came round again means its latest job or array" {
     ten_tasks
     folder "$(task 40 started=2024-01-01)"

@@ -122,8 +122,27 @@ static void print_facts(const struct terminal *terminal, const struct job_array 
     show_print_field(terminal, "Queue", line);
 }
 
-static int print_spreads(const struct terminal *terminal, const struct job_array *array,
-                         const struct job *latest, struct error *error)
+/* Of the tasks that have one. They differ where a task was retried with more. */
+struct limits {
+    int64_t lowest, highest;
+};
+
+static struct limits limits_of(const struct shown_array *shown, enum column_id column)
+{
+    struct limits limits = {UNKNOWN, UNKNOWN};
+    for (size_t i = 0; column != NO_COLUMN && i < shown->array.count; i++) {
+        struct job job;
+        job_queue_read(&shown->jobs, shown->array.tasks[i].place, &job);
+        int64_t limit = job_get(&job, column).integer;
+        if (is_known(limit) && (!is_known(limits.lowest) || limit < limits.lowest))
+            limits.lowest = limit;
+        limits.highest = MAX(limits.highest, limit);
+    }
+    return limits;
+}
+
+static int print_spreads(const struct terminal *terminal, const struct shown_array *shown,
+                         struct error *error)
 {
     static const struct column columns[] = {
         {"figure", "", CELL_TEXT},           {"lowest", "LOWEST", CELL_TEXT},
@@ -139,19 +158,23 @@ static int print_spreads(const struct terminal *terminal, const struct job_array
     }
     int result = 0;
     for (enum group_figure figure = 0; result == 0 && figure < FIGURE_COUNT; figure++) {
-        const struct spread *spread = &array->spreads[figure];
+        const struct spread *spread = &shown->array.spreads[figure];
         if (!spread->count)
             continue;
         enum cell_type type = job_column(figures[figure].column)->type;
-        enum column_id limit = figures[figure].limit;
+        struct limits limits = limits_of(shown, figures[figure].limit);
         const int64_t values[] = {spread->lowest, spread->p50, spread->p95, spread->highest,
-                                  limit == NO_COLUMN ? UNKNOWN : job_get(latest, limit).integer};
+                                  limits.lowest};
         struct label labels[ARRAY_LENGTH(values)];
         union cell cells[ARRAY_LENGTH(columns)] = {{figures[figure].label}};
         for (size_t i = 0; i < ARRAY_LENGTH(values); i++) {
             labels[i] = format_cell(type, (union cell){.integer = values[i]});
             cells[1 + i].text = is_known(values[i]) ? labels[i].text : NULL;
         }
+        struct label *limit = &labels[ARRAY_LENGTH(values) - 1];
+        if (limits.highest != limits.lowest)
+            text_append(limit->text, sizeof limit->text, " to %s",
+                        format_cell(type, (union cell){.integer = limits.highest}).text);
         struct plot plot = plot_box(
             terminal, &(struct plot_axis){type, 22, 0, (double)MAX(spread->highest, 1)},
             &(struct box){spread->lowest, spread->p25, spread->p50, spread->p75, spread->highest});
@@ -180,10 +203,13 @@ static void print_notes(const struct shown_array *shown)
         partial += job.scope == SCOPE_PARTIAL;
         with_cache += sources[job.memory_source].counts_cache;
     }
-    if (array->states[STATE_RUNNING] || shared)
-        reading_print_note("The spread leaves out running tasks (%zu), and the memory and CPU time "
-                           "of those in a shared cgroup (%zu).",
-                           array->states[STATE_RUNNING], shared);
+    if (array->states[STATE_RUNNING])
+        reading_print_note("The spread leaves out running tasks (%zu).",
+                           array->states[STATE_RUNNING]);
+    if (shared)
+        reading_print_note(
+            "The spread leaves out the memory and CPU time of tasks in a shared cgroup (%zu).",
+            shared);
     if (partial)
         reading_print_note("The spread leaves out partial tasks (%zu), which may have used more.",
                            partial);
@@ -233,22 +259,25 @@ static json_t *json_of_spread(const struct spread *spread)
     return object;
 }
 
-static int print_json(const struct job_array *array, const struct job *latest,
+static int print_json(const struct shown_array *shown, const struct job *latest,
                       const struct grid *outliers, struct error *error)
 {
-    static const enum column_id columns[] = {COLUMN_array_id,
-                                             COLUMN_name,
-                                             COLUMN_cluster,
-                                             COLUMN_user,
-                                             COLUMN_account,
-                                             COLUMN_partition,
-                                             COLUMN_memory_limit_bytes,
-                                             COLUMN_time_limit_ms};
+    static const enum column_id columns[] = {COLUMN_array_id, COLUMN_name,    COLUMN_cluster,
+                                             COLUMN_user,     COLUMN_account, COLUMN_partition};
+    const struct job_array *array = &shown->array;
     json_t *object = json_object();
     for (size_t i = 0; i < ARRAY_LENGTH(columns); i++) {
         const struct column *column = job_column(columns[i]);
         object = json_with_member(object, column->name,
                                   json_of_cell(column->type, job_get(latest, columns[i])));
+    }
+    for (enum group_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (figures[figure].limit == NO_COLUMN)
+            continue;
+        const struct column *column = job_column(figures[figure].limit);
+        struct limits limits = limits_of(shown, figures[figure].limit);
+        union cell cell = {.integer = limits.lowest == limits.highest ? limits.lowest : UNKNOWN};
+        object = json_with_member(object, column->name, json_of_cell(column->type, cell));
     }
     object = json_with_member(object, "tasks", json_integer((json_int_t)array->count));
     json_t *states = json_object();
@@ -276,7 +305,7 @@ static int print_text(const struct shown_array *shown, const struct job *latest,
 {
     struct terminal terminal = terminal_of(stdout);
     print_facts(&terminal, &shown->array, latest);
-    int result = print_spreads(&terminal, &shown->array, latest, error);
+    int result = print_spreads(&terminal, shown, error);
     if (result < 0)
         return result;
     print_notes(shown);
@@ -299,7 +328,7 @@ int show_print_array(const struct shown_array *shown, const struct row_format *f
     else if (result == 0 && row_format_is_for_people(format))
         result = print_text(shown, &latest, &tasks, error);
     else if (result == 0)
-        result = print_json(&shown->array, &latest, &tasks, error);
+        result = print_json(shown, &latest, &tasks, error);
     grid_clear(&tasks);
     return result;
 }
