@@ -100,6 +100,7 @@ assert_is_copy() {
     wait $!
     run -0 as daemon jobmon report
     assert_contains "$output" "no database yet at $SITE/users/daemon.db"
+    refute_contains "$output" "'jobmon load'"
 }
 
 @test "a user's own load has nothing to do, and a database of their own works as ever" {

@@ -257,6 +257,6 @@ JobID|User|State|Start|End|AllocCPUS|ReqMem|JobName
 END
     follow 'A weekly mail to each user'
     assert_contains "$(cat "/run/mail/$OTHER".*)" bigmodel
-    assert_equal "$(tail -n +2 "/run/mail/$OTHER".*)" "$(jobmon digest --since 7d --user "$OTHER")"
+    assert_equal "$(tail -n +2 "/run/mail/$OTHER".*)" "$(jobmon digest --during 7d.. --user "$OTHER")"
     refute grep -rq bigmodel /run/mail --exclude="$OTHER.*"
 }
