@@ -79,7 +79,13 @@ static int64_t measure(enum metric metric)
 
 static void assert_holds_the_heap(void)
 {
-    assert_in_range(measure(METRIC_RSS), (HEAP_MIB - 1) * MIB, (HEAP_MIB + SLACK_MIB) * MIB);
+    /* A process that the kernel holds in state D for a moment is not measured anew. */
+    const int64_t least = (HEAP_MIB - 1) * MIB, most = (HEAP_MIB + SLACK_MIB) * MIB;
+    int64_t bytes = measure(METRIC_RSS);
+    for (int64_t end_ms = clock_uptime_ms() + WAIT_MS;
+         (bytes < least || bytes > most) && clock_uptime_ms() < end_ms; usleep(5000))
+        bytes = measure(METRIC_RSS);
+    assert_in_range(bytes, least, most);
 }
 
 static void fill_heap(void)
