@@ -10,13 +10,13 @@
 struct column_set run_columns(void)
 {
     return COLUMN_SET(
-        COLUMN_name, COLUMN_step, COLUMN_scheduler, COLUMN_cycle, COLUMN_limited_span_ms,
-        COLUMN_cgroup, COLUMN_state, COLUMN_exit_status, COLUMN_started, COLUMN_wall_ms,
-        COLUMN_time_limit_ms, COLUMN_cpus, COLUMN_max_rss_bytes, COLUMN_memory_limit_bytes,
-        COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope, COLUMN_memory_source,
-        COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit, COLUMN_cpu_quota,
-        COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills, COLUMN_monitored_ms,
-        COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes, COLUMN_crowded_ms,
+        COLUMN_name, COLUMN_step, COLUMN_scheduler, COLUMN_partition, COLUMN_cycle,
+        COLUMN_limited_span_ms, COLUMN_cgroup, COLUMN_state, COLUMN_exit_status, COLUMN_started,
+        COLUMN_wall_ms, COLUMN_time_limit_ms, COLUMN_cpus, COLUMN_max_rss_bytes,
+        COLUMN_memory_limit_bytes, COLUMN_stalled_ms, COLUMN_nodes, COLUMN_nodes_seen, COLUMN_scope,
+        COLUMN_memory_source, COLUMN_cpu_source, COLUMN_end_reason, COLUMN_oom_limit,
+        COLUMN_cpu_quota, COLUMN_cpu_time_ms, COLUMN_max_swap_bytes, COLUMN_oom_kills,
+        COLUMN_monitored_ms, COLUMN_kill_limit_bytes, COLUMN_possible_rss_bytes, COLUMN_crowded_ms,
         COLUMN_crowded_threads, COLUMN_busiest_node_cpu_ms, COLUMN_gpus, COLUMN_gpus_used,
         COLUMN_gpu_busy_ms, COLUMN_max_gpu_memory_bytes, COLUMN_gpu_memory_limit_bytes);
 }

@@ -130,7 +130,7 @@ static void fill_request(const struct entry *entry, struct job *job)
          take_item(&rest, &key) && take_item(&rest, &value);) {
         int64_t count = bounded_count(value, 1);
         if (is_known(count) && span_equals(key, "mem_mb"))
-            job->memory_limit_bytes = count * MIB;
+            job->memory_limit_bytes = count * 1000 * 1000;
         else if (is_known(count) && span_equals(key, "runtime"))
             job->time_limit_ms = count * MINUTE_MS;
     }
