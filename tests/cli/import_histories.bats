@@ -78,8 +78,8 @@ sort.s2,sort,succeeded,18003,1420,$(((40437 * MiB + 50) / 100))"
     echo '{"s": 4.0, "max_rss": 10.5, "params": {"s": 1}, "rule_name": "map", "wildcards": {"sample": "B"}}' >b.jsonl
     import snakemake a.tsv b.jsonl
     assert_equal "$(rows attempt,family,tag:sample,tag:input_size_mb,wall_ms,cpus,max_rss_bytes,memory_limit_bytes,time_limit_ms)" \
-        "1,map,\"A, 1\",21.750,9500,2,,$((500 * MiB)),300000
-2,map,\"A, 1\",21.750,9700,2,,$((500 * MiB)),300000
+        "1,map,\"A, 1\",21.750,9500,2,,500000000,300000
+2,map,\"A, 1\",21.750,9700,2,,500000000,300000
 1,map,B,,4000,,$((21 * MiB / 2)),,"
 }
 
