@@ -22,7 +22,7 @@ union cell field_get(const struct field *field, const void *holder)
 static unsigned choice_named(const char *const names[], const char *name)
 {
     for (unsigned value = 1; name && names[value]; value++) {
-        if (strcmp(name, names[value]) == 0)
+        if (name[0] == names[value][0] && strcmp(name, names[value]) == 0)
             return value;
     }
     return 0;
