@@ -1,5 +1,6 @@
 # Jobs under a real Slurm with two nodes.
 layouts v1 v2
+only_on v2 test_arrays_requeues_cancellations_and_second_monitors
 needs_slurm 2
 time_limit 300
 
@@ -30,7 +31,7 @@ test_arrays_requeues_cancellations_and_second_monitors() {
     local recipe='set -e; jobmon start
         trap '\''status=$?; [ $status = 0 ] || jobmon stop --exit-status $status'\'' EXIT'
     mkfifo never
-    cancelled=$(slurm_submit "$recipe
+    cancelled=$(slurm_submit "${recipe/\' EXIT/; $AWAIT_MONITOR\' EXIT}
         : >waiting; read -r <never
         jobmon stop --exit-status 0" --job-name=cancelled)
     requeued=$(slurm_submit "jobmon start

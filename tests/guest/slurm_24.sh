@@ -35,7 +35,7 @@ run_jobs_under_slurm_24() {
     submit greedy 'workload hold 200M' --mem=64M
     submit all_killed 'workload hold 10M sleep 2s grow 20M 60s; echo survived' --mem=64M --oom-kill-step=1
     submit_task_with_child
-    submit cancelled 'workload touch waiting wait-for nothing'
+    submit cancelled "trap '$AWAIT_MONITOR' EXIT; workload touch waiting wait-for nothing"
     wait_for -t 300 test -e waiting
     scancel "$(<cancelled.id)"
     finish_jobs

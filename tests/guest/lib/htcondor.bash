@@ -24,6 +24,8 @@ ALLOW_NEGOTIATOR = condor@* root@*
 ALLOW_ADMINISTRATOR = condor@* root@*
 NUM_CPUS = 32
 MEMORY = 65536
+# Else a job may get the larger slot of one that has just ended, and with it that one's limit.
+CLAIM_WORKLIFE = 0
 
 # Each of these would probe the machine, which takes long under emulation.
 RUNBENCHMARKS = false

@@ -1,5 +1,10 @@
 # For the tests of a file that says needs_slurm.
 
+# For a job's EXIT trap. Slurm kills the monitor as soon as a cancelled script has ended, and an emulated
+# monitor may be too slow to record why.
+# shellcheck disable=SC2016,SC2034 # for the tests' jobs
+AWAIT_MONITOR='until grep -qs ^end_reason "$JOBMON_SPOOL_DIR/$SLURM_JOB_ID".*/jobmon.record; do sleep 0.2; done'
+
 # slurm_submit SCRIPT [SBATCH_OPTION...]: submit the text of a bash script and print the job's id.
 # Its output goes to slurm-ID.out.
 slurm_submit() {
