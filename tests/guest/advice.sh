@@ -1,6 +1,5 @@
 # Under real Slurm, jobs succeed with the lines that `suggest` prints.
-layouts v1 v2
-only_on v2 test_an_mpi_job_succeeds_with_lines_in_its_own_terms
+layouts v2
 time_limit 300
 needs_slurm
 

@@ -1,5 +1,5 @@
 # Phases, steps and programs in a job of a real Slurm. It shares the boot of slurm.sh.
-layouts v1 v2
+layouts v2
 needs_slurm 2
 time_limit 300
 

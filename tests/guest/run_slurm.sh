@@ -1,6 +1,6 @@
 # `jobmon run` in a job of a real Slurm. It shares the boot of slurm.sh.
 # shellcheck disable=SC2016 # the jobs expand them
-layouts v1 v2
+layouts v2
 needs_slurm 2
 time_limit 300
 
