@@ -34,7 +34,8 @@ static int close_memory_stream(FILE *stream, char *const *text)
 static int decode(struct span content, char **text, size_t *length, struct bad_lines *bad)
 {
     struct line_reader lines;
-    int result = line_reader_open(&lines, (struct byte_source){.memory = content}, LONGEST_LINE_BYTES);
+    int result =
+        line_reader_open(&lines, (struct byte_source){.memory = content}, LONGEST_LINE_BYTES);
     FILE *out = result == 0 ? open_memstream(text, length) : NULL;
     struct error too_long;
     error_format(&too_long, "the line is longer than %d bytes", LONGEST_LINE_BYTES);
