@@ -3,22 +3,6 @@
 
 #include <string.h>
 
-union cell field_get(const struct field *field, const void *holder)
-{
-    const char *member = (const char *)holder + field->offset;
-    union cell cell;
-    if (field->choices) {
-        unsigned value;
-        memcpy(&value, member, sizeof value);
-        cell.text = field->choices[value];
-    } else if (field->column.type == CELL_TEXT) {
-        cell.text = member[0] ? member : NULL;
-    } else {
-        memcpy(&cell, member, sizeof cell);
-    }
-    return cell;
-}
-
 static unsigned choice_named(const char *const names[], const char *name)
 {
     for (unsigned value = 1; name && names[value]; value++) {

@@ -162,8 +162,8 @@ void column_sql_bind_text(sqlite3_stmt *statement, int index, const char *text)
     sqlite3_bind_text(statement, index, text && text[0] ? text : NULL, -1, SQLITE_STATIC);
 }
 
-static void bind_field(sqlite3_stmt *statement, int index, const struct field *field,
-                       const void *holder)
+static inline void bind_field(sqlite3_stmt *statement, int index, const struct field *field,
+                              const void *holder)
 {
     enum cell_type type = field->column.type;
     union cell cell = field_get(field, holder);
