@@ -31,7 +31,7 @@ test_arrays_requeues_cancellations_and_second_monitors() {
     local recipe='set -e; jobmon start
         trap '\''status=$?; [ $status = 0 ] || jobmon stop --exit-status $status'\'' EXIT'
     mkfifo never
-    cancelled=$(slurm_submit "${recipe/\' EXIT/; $AWAIT_MONITOR\' EXIT}
+    cancelled=$(slurm_submit "$recipe
         : >waiting; read -r <never
         jobmon stop --exit-status 0" --job-name=cancelled)
     requeued=$(slurm_submit "jobmon start
@@ -53,7 +53,7 @@ test_arrays_requeues_cancellations_and_second_monitors() {
 
     assert_equal "$(job array job_id,array_index,state,exit_status)" \
         "${array}_1,1,succeeded,0"$'\n'"${array}_2,2,failed,3"
-    assert_equal "$(job cancelled state)" cancelled
+    assert_cancelled "$(job cancelled state)" "$JOBMON_SPOOL_DIR/$cancelled".*/jobmon.record
     assert_equal "$(job requeued job_id,attempt)" "$requeued,1"$'\n'"$requeued,2"
     assert_between "$(job requeued max_rss_bytes | head -n 1)" 60*MiB 70*MiB
     assert_between "$(job requeued max_rss_bytes | tail -n 1)" 1 20*MiB

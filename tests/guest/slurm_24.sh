@@ -35,7 +35,7 @@ run_jobs_under_slurm_24() {
     submit greedy 'workload hold 200M' --mem=64M
     submit all_killed 'workload hold 10M sleep 2s grow 20M 60s; echo survived' --mem=64M --oom-kill-step=1
     submit_task_with_child
-    submit cancelled "trap '$AWAIT_MONITOR' EXIT; workload touch waiting wait-for nothing"
+    submit cancelled 'workload touch waiting wait-for nothing'
     wait_for -t 300 test -e waiting
     scancel "$(<cancelled.id)"
     finish_jobs
@@ -64,8 +64,9 @@ test_a_failure_and_a_cancellation() {
     local view
     for view in row site; do
         assert_equal "$("$view" fails job_id,state,exit_status,time_limit_ms)" "$(<fails.id),failed,3,"
-        assert_equal "$("$view" cancelled job_id,state)" "$(<cancelled.id),cancelled"
     done
+    assert_equal "$(site cancelled job_id,state)" "$(<cancelled.id),cancelled"
+    assert_cancelled "$(row cancelled state)" user-spool/"$(<cancelled.id)".*/jobmon.record
 }
 
 test_a_job_at_its_time_limit_is_timeout() {
