@@ -30,8 +30,9 @@ void errands_begin_phase(struct recorder *recorder, const struct inbox_message *
     recorder->parts_are_dirty = true;
 }
 
-void errands_add_run(struct recorder *recorder, const struct inbox_message *run, bool is_below,
-                     int64_t now_ms)
+/* `is_below`: the `run` descends from the watched process. */
+static void add_run(struct recorder *recorder, const struct inbox_message *run, bool is_below,
+                    int64_t now_ms)
 {
     struct job *job = recorder->job;
     int64_t to_ms = offset_of(recorder, run->at_ms, now_ms);
@@ -45,4 +46,34 @@ void errands_add_run(struct recorder *recorder, const struct inbox_message *run,
         phase_watch_raise(&recorder->parts.phases, span.from_ms, run->max_rss_bytes);
     }
     recorder->parts_are_dirty = true;
+}
+
+/* Serves one caller. False if there was none. */
+static bool serve_inbox(struct monitor *monitor)
+{
+    struct inbox *inbox = &monitor->inbox;
+    struct inbox_message message;
+    int64_t now_ms = clock_uptime_ms();
+    int result = inbox_receive(inbox, now_ms, &message);
+    if (result < 0)
+        return result != -EAGAIN;
+    if (message.subject == INBOX_STEP) {
+        add_run(&monitor->recorder, &message, inbox->is_by_process, now_ms);
+    } else {
+        /* A `mark` that has given up has let the job go on, so a sample would come too late. */
+        result =
+            inbox_caller_has_left(inbox) ? -ETIMEDOUT : monitor_poll_for_part(monitor, POLL_MARK);
+        errands_begin_phase(&monitor->recorder, &message, result < 0);
+    }
+    monitor_write_changes(monitor);
+    inbox_answer(inbox, result);
+    return true;
+}
+
+/* No poll may come between late marks, or it would count for the wrong phase. */
+void errands_serve(struct monitor *monitor)
+{
+    for (int served = 0; served <= INBOX_FDS * INBOX_QUEUE_LENGTH && serve_inbox(monitor);
+         served++) {
+    }
 }

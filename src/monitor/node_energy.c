@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "monitor/coverage.h"
+
 enum {
     /* Above what any one processor, or its memory, draws. */
     HIGHEST_PACKAGE_W = 1000,
@@ -68,4 +70,23 @@ int64_t node_energy_poll(struct node_energy *energy, const struct meters *meters
     node_energy_add(energy, meters, values, now_ms);
     /* A virtual machine can have counters that never move. */
     return energy->total_uj > 0 ? energy->total_uj / 1000 : UNKNOWN;
+}
+
+bool node_energy_is_due(const struct node_energy *energy, const struct meters *meters,
+                        bool is_thorough, bool is_first)
+{
+    /* Firmware can be slow to tell power, and `start` is waiting for the first poll. */
+    if (is_first && meter_kinds[meters->kind].tells_power)
+        return false;
+    return is_thorough || !energy->read_ms;
+}
+
+bool node_energy_covers(const struct node_energy *energy, int64_t wall_ms, bool is_thorough,
+                        int64_t now_ms)
+{
+    int64_t pending_ms = now_ms - energy->read_ms;
+    /* A thorough poll has tried the meters, so nothing is pending after it. */
+    if (is_thorough || pending_ms > MINUTE_MS)
+        pending_ms = 0;
+    return readings_cover_job(energy->covered_ms, pending_ms, wall_ms);
 }

@@ -17,3 +17,10 @@ void node_energy_add(struct node_energy *energy, const struct meters *meters,
 
 /* Reads the meters, and adds. Returns the total in millijoules, or UNKNOWN. */
 int64_t node_energy_poll(struct node_energy *energy, const struct meters *meters, int64_t now_ms);
+
+bool node_energy_is_due(const struct node_energy *energy, const struct meters *meters,
+                        bool is_thorough, bool is_first);
+
+/* Whether the total stands for a job of that length, after a poll of that kind. */
+bool node_energy_covers(const struct node_energy *energy, int64_t wall_ms, bool is_thorough,
+                        int64_t now_ms);

@@ -1,10 +1,9 @@
-/* One poll, from the kernel's counters to the job's figures and the files. */
+/* One poll, from the kernel's counters to the job's figures. */
 #include "monitor/recorder.h"
 
 #include <string.h>
 
 #include "base/clock.h"
-#include "monitor/coverage.h"
 
 enum {
     /* Less CPU time than this cannot change cpu_time, and may be the monitor's own. */
@@ -228,71 +227,11 @@ static void start_at_first_sample(struct recorder *recorder, int64_t now_ms)
     recorder->origin_ms = now_ms;
 }
 
-/* Firmware can be slow to tell power, and `start` is waiting for the first poll. */
-static void read_meters(struct recorder *recorder, struct reading *reading, int64_t now_ms)
-{
-    const struct plan *plan = recorder->plan;
-    if (!recorder->energy || (reading->cause == POLL_CHEAP && recorder->energy->read_ms) ||
-        (!recorder->has_sampled && meter_kinds[plan->meters.kind].tells_power))
-        return;
-    sample_set(&reading->raw, METRIC_NODE_ENERGY,
-               node_energy_poll(recorder->energy, &plan->meters, now_ms));
-}
-
-static void apply_energy(const struct recorder *recorder, const struct reading *reading,
-                         int64_t now_ms)
-{
-    const struct node_energy *energy = recorder->energy;
-    struct job *job = recorder->job;
-    int64_t pending_ms = now_ms - energy->read_ms;
-    /* A thorough poll has tried the meters, so nothing is pending after it. */
-    if (reading->cause != POLL_CHEAP || pending_ms > MINUTE_MS)
-        pending_ms = 0;
-    if (!recorder->plan->target.has_whole_node ||
-        !readings_cover_job(energy->covered_ms, pending_ms, job->wall_ms))
-        job->totals[METRIC_NODE_ENERGY] = UNKNOWN;
-}
-
-static void settle_state(struct job *job)
-{
-    if (!(job->totals[METRIC_OOM_KILLS] > 0))
-        job->oom_limit = OOM_LIMIT_UNKNOWN;
-    job->state = job_state_from_evidence(job);
-}
-
-static int write_folder(struct recorder *recorder, enum write_depth depth, struct error *error)
-{
-    struct monitor_status *status = &recorder->plan->status;
-    status->updated_ms = clock_realtime_ms();
-    /* An update leaves the record's texts alone. */
-    if (recorder->gpus && recorder->job->gpu_model[0] && !recorder->gpus->has_written_model) {
-        writer_start_over(&recorder->writer, "", recorder->job, status);
-        recorder->gpus->has_written_model = true;
-    }
-    int result = writer_write(&recorder->writer, recorder->job, status, depth, error);
-    recorder->figures_are_dirty = result < 0;
-    recorder->series_is_dirty = result < 0 && depth >= WRITE_SERIES;
-    recorder->parts_are_dirty = result < 0 && depth >= WRITE_PARTS;
-    return result;
-}
-
-/* A scheduler kills the monitor right after the script, so the ending goes before the parts. */
-static void write_ending_early(struct recorder *recorder)
-{
-    enum end_reason reason = recorder->job->end_reason;
-    struct error unused;
-    if (!recorder->plan->is_batch_job || recorder->plan->is_run || reason == END_STOP ||
-        reason == END_UNKNOWN || recorder->writer.claim.dir_fd < 0)
-        return;
-    settle_state(recorder->job);
-    write_folder(recorder, WRITE_FIGURES, &unused);
-    recorder->has_written_end = true;
-}
-
 int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_ms,
                   int64_t *again_in_ms, struct error *error)
 {
     struct job *job = recorder->job;
+    const struct meters *meters = &recorder->plan->meters;
     struct reading reading = {cause, .before = recorder->accumulator.raw};
     enum probe_depth depth = cause == POLL_CHEAP ? PROBE_CHEAP : PROBE_THOROUGH;
     if (cause == POLL_LAST || cause == POLL_MARK || !recorder->has_sampled)
@@ -309,7 +248,10 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     int64_t age_ms = now_ms - recorder->opened_ms;
     reading.peaks = peak_watch_poll(&recorder->peaks, &recorder->probe, &reading.before,
                                     &reading.raw, oom_check_of(recorder, cause), age_ms);
-    read_meters(recorder, &reading, now_ms);
+    if (recorder->energy &&
+        node_energy_is_due(recorder->energy, meters, cause != POLL_CHEAP, !recorder->has_sampled))
+        sample_set(&reading.raw, METRIC_NODE_ENERGY,
+                   node_energy_poll(recorder->energy, meters, now_ms));
     if (recorder->gpus)
         reading.gpus_changed =
             gpu_watch_poll(recorder->gpus, now_ms, cause == POLL_LAST, &reading.raw);
@@ -321,8 +263,10 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     int64_t earlier_oom_kills = MAX(job->totals[METRIC_OOM_KILLS], 0);
     accumulator_apply(&recorder->accumulator, job);
     job->wall_ms = reading.point.offset_ms = MAX(now_ms - recorder->origin_ms, 0);
-    if (recorder->energy)
-        apply_energy(recorder, &reading, now_ms);
+    if (recorder->energy &&
+        !(recorder->plan->target.has_whole_node &&
+          node_energy_covers(recorder->energy, job->wall_ms, cause != POLL_CHEAP, now_ms)))
+        job->totals[METRIC_NODE_ENERGY] = UNKNOWN;
     if (recorder->gpus)
         reading.gpus_changed |= gpu_watch_apply(recorder->gpus, recorder->origin_ms);
     recorder->plan->status.rss_bytes = sample_get(&reading.raw, METRIC_RSS);
@@ -339,8 +283,9 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
     mark_changes(recorder, &reading);
     if (job->totals[METRIC_OOM_KILLS] > 0 && !earlier_oom_kills && recorder->has_sampled)
         job->first_oom_offset_ms = reading.point.offset_ms;
+    /* A scheduler kills the monitor right after the script, so the ending goes before the parts. */
     if (cause == POLL_LAST)
-        write_ending_early(recorder);
+        recorder_write_ending(recorder);
     follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;
 
@@ -351,93 +296,4 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
         clock_own_cpu_us() < YOUNG_CPU_US)
         *again_in_ms = MAX(age_ms / 8, YOUNG_AGAIN_MS);
     return 0;
-}
-
-int recorder_write_changes(struct recorder *recorder, struct error *error)
-{
-    if (recorder->parts_are_dirty)
-        return write_folder(recorder, WRITE_PARTS, error);
-    if (!recorder->figures_are_dirty && !recorder->series_is_dirty)
-        return 0;
-    return write_folder(recorder, recorder->series_is_dirty ? WRITE_SERIES : WRITE_FIGURES, error);
-}
-
-void recorder_expect_kill(struct recorder *recorder)
-{
-    if (!recorder->peaks.group_kill.is_enabled || recorder->job->oom_limit != OOM_LIMIT_UNKNOWN ||
-        recorder->writer.claim.record_fd < 0)
-        return;
-    recorder->job->oom_limit = OOM_LIMIT_JOB;
-    record_update(recorder->writer.claim.record_fd, recorder->job, &recorder->plan->status);
-    recorder->job->oom_limit = OOM_LIMIT_UNKNOWN;
-    recorder->figures_are_dirty = true;
-}
-
-int recorder_write_heartbeat(struct recorder *recorder, struct error *error)
-{
-    return write_folder(recorder, WRITE_HEARTBEAT, error);
-}
-
-static void raise_total(struct job *job, enum metric metric, int64_t value)
-{
-    job->totals[metric] = MAX(job->totals[metric], metric_column_value(metric, value));
-}
-
-/* wait4() is exact where /proc counts in ticks, and sees what ended between two polls. */
-static void fold_outcome(const struct recorder *recorder, const struct command_outcome *outcome)
-{
-    const struct plan *plan = recorder->plan;
-    struct job *job = recorder->job;
-    job->exit_status = outcome->exit_status;
-    if (job->cpu_source == SOURCE_PROC) {
-        raise_total(job, METRIC_CPU, add_known(outcome->user_us, outcome->system_us));
-        raise_total(job, METRIC_CPU_USER, outcome->user_us);
-        raise_total(job, METRIC_CPU_SYSTEM, outcome->system_us);
-        raise_total(job, METRIC_MAJOR_FAULTS, outcome->major_faults);
-    }
-    /* A process's mark includes what it has freed lazily, and polls may not have seen all that. */
-    int64_t lazy_bytes = sample_get(&recorder->accumulator.totals, METRIC_LAZY_FREE);
-    if (job->memory_source == SOURCE_PROC && lazy_bytes < MIB)
-        job->max_rss_bytes = MAX(job->max_rss_bytes, outcome->spike_bytes);
-    else if (job->memory_source == SOURCE_PROC)
-        job->possible_rss_bytes = MAX(job->possible_rss_bytes, outcome->spike_bytes - lazy_bytes);
-    /* With `--source cgroup`, CPU time covers more than the command, and wall time must too. */
-    if (is_known(outcome->wall_ms) && (job->cpu_source == SOURCE_PROC || plan->ends_with_cgroup))
-        job->wall_ms = outcome->wall_ms;
-}
-
-static void add_last_gpu_round(struct recorder *recorder)
-{
-    struct series_file *series = &recorder->writer.series;
-    struct series_point point = {series->coder.previous.offset_ms};
-    sample_set(&point.sample, METRIC_RSS, series_file_last_rss_bytes(series));
-    gpu_ledger_sample(&recorder->gpus->ledger, recorder->origin_ms + point.offset_ms,
-                      &point.sample);
-    series_file_add(series, &point, SERIES_URGENT);
-    gpu_watch_apply(recorder->gpus, recorder->origin_ms);
-    recorder->writer.parts.is_stale = true;
-}
-
-int recorder_write_end(struct recorder *recorder, const struct command_outcome *outcome,
-                       struct error *error)
-{
-    struct job *job = recorder->job;
-    if (outcome) {
-        fold_outcome(recorder, outcome);
-        command_watch_end(&recorder->command, &recorder->plan->target, outcome);
-    }
-    if (outcome && job->end_reason == END_FAILED_POLLS && job->scope == SCOPE_JOB)
-        job->scope = SCOPE_PARTIAL;
-    settle_state(job);
-    series_file_finish_point(&recorder->writer.series);
-    /* The end is written before any wait, since a scheduler may be about to kill the monitor. */
-    int result = write_folder(recorder, WRITE_FLUSHED, error);
-    if (recorder->gpus && gpu_watch_await_last_round(recorder->gpus)) {
-        recorder->has_written_end = true;
-        add_last_gpu_round(recorder);
-        result = write_folder(recorder, WRITE_FLUSHED, error);
-    }
-    if (recorder->has_written_end)
-        writer_note_amendment(&recorder->writer);
-    return result;
 }
