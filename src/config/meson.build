@@ -9,6 +9,7 @@ sources += files(
   'schema.c',
   'section_text.c',
   'section_values.c',
+  'setting_value.c',
   'settings.c',
   'settings_apart.c',
   'translate.c',

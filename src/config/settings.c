@@ -2,38 +2,16 @@
 #include "config/settings.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/self.h"
 #include "base/user.h"
 #include "config/config_file.h"
 #include "config/config_line.h"
-#include "config/config_path.h"
 #include "config/family_section.h"
 #include "config/finding_section.h"
 #include "config/parse.h"
-
-#define LONGEST_TIME_MS (3650 * DAY_MS)
-
-enum setting_type {
-    TYPE_PATH,
-    TYPE_PATH_TEMPLATE,
-    TYPE_PATH_PER_USER, /* a template that must hold %u */
-    TYPE_CGROUP,
-    TYPE_COMMAND,
-    TYPE_CHOICE, /* one of the words in its value's name */
-    TYPE_TIME,
-    TYPE_TIME_OR_OFF,
-    TYPE_SWITCH,
-};
-
-struct setting {
-    struct setting_key names;
-    enum setting_type type;
-    size_t offset;
-    const char *fallback; /* as a file would spell it; NULL if the setting may be unset */
-};
+#include "config/setting_value.h"
 
 #define AT(member) offsetof(struct settings, member)
 
@@ -93,84 +71,6 @@ const struct setting_key *setting_key(size_t setting)
     return &table[setting].names;
 }
 
-static bool is_text(const struct setting *row)
-{
-    return row->type != TYPE_TIME && row->type != TYPE_TIME_OR_OFF && row->type != TYPE_SWITCH;
-}
-
-static void *member_of(const struct settings *settings, const struct setting *row)
-{
-    return (char *)settings + row->offset;
-}
-
-static int set_time(int64_t *member, const char *text, bool may_be_off, struct error *error)
-{
-    int64_t time_ms = 0;
-    bool off = may_be_off && config_is_one_of(text, "off never none");
-    int result = off ? 0 : parse_duration_ms(span_of(text), &time_ms);
-    if (result == -EINVAL)
-        return error_set(error, EINVAL, "'%.80s' is not a time such as 250ms, 10s or 2m", text);
-    if (result < 0 || time_ms > LONGEST_TIME_MS)
-        return error_set(error, ERANGE, "'%.80s' is longer than 3650d", text);
-    if (time_ms == 0 && (!may_be_off || strpbrk(text, "123456789")))
-        return error_set(error, ERANGE, "'%.80s' is shorter than 1ms", text);
-    *member = time_ms;
-    return 0;
-}
-
-static int set_text(char **member, const char *text)
-{
-    char *copy = text[0] ? strdup(text) : NULL;
-    if (text[0] && !copy)
-        return -ENOMEM;
-    free(*member);
-    *member = copy;
-    return 0;
-}
-
-static int set_choice(char **member, const char *text, const char *choices, struct error *error)
-{
-    struct span choice;
-    for (struct span rest = span_of(choices); span_split(&rest, '|', &choice);) {
-        if (span_equals(choice, text))
-            return set_text(member, text);
-    }
-    return error_set(error, EINVAL, "'%.80s' is not one of %s", text, choices);
-}
-
-static bool differs_by_user(const char *template)
-{
-    char one[PATH_MAX], other[PATH_MAX];
-    text_expand(one, sizeof one, template, "u", (const char *[]){"1"});
-    text_expand(other, sizeof other, template, "u", (const char *[]){"2"});
-    return strcmp(one, other) != 0;
-}
-
-static int set_value(struct settings *settings, const struct setting *row, const char *text,
-                     struct path_rules rules, struct error *error)
-{
-    void *member = member_of(settings, row);
-    if (!text[0] && row->fallback)
-        return error_set(error, EINVAL, "the value is missing");
-    if (config_check_length(strlen(text), error) < 0)
-        return -E2BIG;
-    if (row->type == TYPE_SWITCH)
-        return config_read_switch(text, member, error);
-    if (row->type == TYPE_CHOICE)
-        return set_choice(member, text, row->names.value_name, error);
-    if (!is_text(row))
-        return set_time(member, text, row->type == TYPE_TIME_OR_OFF, error);
-    if (row->type == TYPE_COMMAND || !text[0])
-        return set_text(member, text);
-    char path[PATH_MAX];
-    rules.is_template = row->type == TYPE_PATH_TEMPLATE || row->type == TYPE_PATH_PER_USER;
-    rules.may_stay_relative = row->type == TYPE_CGROUP;
-    int result = config_path_resolve(path, text, &rules, error);
-    if (result == 0 && row->type == TYPE_PATH_PER_USER && !differs_by_user(path))
-        return error_set(error, EINVAL, "'%.80s' lacks %%u, which stands for the user", text);
-    return result < 0 ? result : set_text(member, path);
-}
-
 static size_t setting_at(size_t offset)
 {
     size_t setting = 0;
@@ -200,11 +100,11 @@ static int set_database(struct settings *settings, const char *text, struct path
     char former[PATH_MAX] = "";
     if (settings->inherits_user_databases && !has_default_database(settings))
         TEXT_COPY(former, settings->database);
-    int result = set_value(settings, &table[setting_at(AT(database))], text, rules, error);
+    int result = setting_set(settings, &table[setting_at(AT(database))], text, rules, error);
     if (result < 0 || !former[0] || strcmp(former, settings->database) == 0)
         return result;
-    set_text(&settings->user_databases, "");
-    return set_text(&settings->origins[setting_at(AT(user_databases))], origin);
+    setting_replace_text(&settings->user_databases, "");
+    return setting_replace_text(&settings->origins[setting_at(AT(user_databases))], origin);
 }
 
 static int assign(struct settings *settings, size_t setting, const char *text,
@@ -212,11 +112,11 @@ static int assign(struct settings *settings, size_t setting, const char *text,
 {
     const struct setting *row = &table[setting];
     int result = row->offset == AT(database) ? set_database(settings, text, rules, origin, error)
-                                             : set_value(settings, row, text, rules, error);
+                                             : setting_set(settings, row, text, rules, error);
     if (result == 0 && row->offset == AT(user_databases))
         settings->inherits_user_databases = false;
     if (result == 0)
-        result = set_text(&settings->origins[setting], origin);
+        result = setting_replace_text(&settings->origins[setting], origin);
     return result == -ENOMEM ? error_no_memory(error) : result;
 }
 
@@ -229,8 +129,8 @@ static int apply_defaults(struct settings *settings)
         struct path_rules rules = {.expands_variables = true};
         /* With no home folder, the two paths stay unset. */
         if (row->fallback)
-            lacks_memory |= set_value(settings, row, row->fallback, rules, NULL) == -ENOMEM;
-        lacks_memory |= set_text(&settings->origins[setting], "default") < 0;
+            lacks_memory |= setting_set(settings, row, row->fallback, rules, NULL) == -ENOMEM;
+        lacks_memory |= setting_replace_text(&settings->origins[setting], "default") < 0;
     }
     return lacks_memory ? -ENOMEM : 0;
 }
@@ -345,7 +245,7 @@ int settings_load(struct settings *settings, const char *config_file, const stru
 
 int settings_restore(struct settings *settings, size_t setting, const char *value)
 {
-    return set_value(settings, &table[setting], value, (struct path_rules){0}, NULL);
+    return setting_set(settings, &table[setting], value, (struct path_rules){0}, NULL);
 }
 
 int settings_apply_flag(struct settings *settings, size_t setting, const char *value,
@@ -376,28 +276,9 @@ bool settings_default_database(char path[PATH_MAX])
                                &(struct path_rules){.expands_variables = true}, NULL) == 0;
 }
 
-/* In the largest unit that keeps it exact. */
-static const char *spell_time(int64_t time_ms, struct label *room)
-{
-    static const struct {
-        const char *name;
-        int64_t length_ms;
-    } units[] = {{"d", DAY_MS}, {"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {"ms", 1}};
-    size_t unit = 0;
-    while (time_ms % units[unit].length_ms)
-        unit++;
-    TEXT_FORMAT(room->text, "%" PRId64 "%s", time_ms / units[unit].length_ms,
-                time_ms ? units[unit].name : "");
-    return room->text;
-}
-
 const char *settings_value(const struct settings *settings, size_t setting, struct label *room)
 {
-    const struct setting *row = &table[setting];
-    const void *member = member_of(settings, row);
-    if (row->type == TYPE_SWITCH)
-        return *(const bool *)member ? "true" : "false";
-    return is_text(row) ? *(char *const *)member : spell_time(*(const int64_t *)member, room);
+    return setting_get(settings, &table[setting], room);
 }
 
 void settings_print(const struct settings *settings, bool with_origins, FILE *out)
@@ -417,8 +298,7 @@ void settings_print(const struct settings *settings, bool with_origins, FILE *ou
 void settings_free(struct settings *settings)
 {
     for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
-        if (is_text(&table[setting]))
-            free(*(char **)member_of(settings, &table[setting]));
+        setting_free(settings, &table[setting]);
         free(settings->origins[setting]);
     }
     free(settings->findings.kinds);
