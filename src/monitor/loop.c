@@ -194,7 +194,8 @@ static void finish(struct monitor *monitor, const struct command_outcome *outcom
 
 int monitor_run(struct plan *plan)
 {
-    static struct monitor monitor;
+    /* On the edge of a page, it dirties one fewer. */
+    static _Alignas(4096) struct monitor monitor;
     struct command_outcome outcome;
     const char *id = plan->target.job.source_id;
     int64_t now_ms = clock_uptime_ms();
