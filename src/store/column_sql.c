@@ -70,9 +70,9 @@ static void append_columns(sqlite3_str *sql, const struct file_layout *layout)
 
 static void append_values(sqlite3_str *sql, const struct file_layout *layout)
 {
-    (void)layout;
     FOR_EACH_COLUMN (column, *column_sql_stored())
-        sqlite3_str_appendall(sql, "?, ");
+        sqlite3_str_appendall(sql,
+                              column_set_has(&layout->filled_columns, column) ? "?, " : "NULL, ");
     sqlite3_str_appendall(sql, "?");
 }
 
@@ -80,19 +80,20 @@ static void append_values(sqlite3_str *sql, const struct file_layout *layout)
 static void append_assignments(sqlite3_str *sql, const struct file_layout *layout)
 {
     int index = 0;
-    (void)layout;
     FOR_EACH_COLUMN (column, *column_sql_stored()) {
         const struct field *field = &job_columns[column].field;
         const char *name = field->column.name;
-        index++;
+        char value[16] = "NULL";
+        if (column_set_has(&layout->filled_columns, column))
+            TEXT_FORMAT(value, "?%d", ++index);
         if (!field->choices) {
-            sqlite3_str_appendf(sql, "[%s] = ?%d, ", name, index);
+            sqlite3_str_appendf(sql, "[%s] = %s, ", name, value);
             continue;
         }
-        sqlite3_str_appendf(sql, "[%s] = CASE WHEN ?%d IS %Q AND [%s] NOT IN ", name, index,
+        sqlite3_str_appendf(sql, "[%s] = CASE WHEN %s IS %Q AND [%s] NOT IN ", name, value,
                             job_columns[column].if_newer, name);
         column_sql_append_choices(sql, field->choices);
-        sqlite3_str_appendf(sql, " THEN [%s] ELSE ?%d END, ", name, index);
+        sqlite3_str_appendf(sql, " THEN [%s] ELSE %s END, ", name, value);
     }
     sqlite3_str_appendall(sql, "tags = ?");
 }
@@ -149,6 +150,11 @@ sqlite3_str *column_sql_expand(const struct file_layout *layout, const char *tem
     return sql;
 }
 
+bool column_sql_takes_job(const char *template)
+{
+    return strstr(template, "{values}") || strstr(template, "{assignments}");
+}
+
 void column_sql_bind_integer(sqlite3_stmt *statement, int index, int64_t value)
 {
     if (is_known(value))
@@ -177,11 +183,11 @@ static inline void bind_field(sqlite3_stmt *statement, int index, const struct f
         sqlite3_bind_int64(statement, index, cell.integer);
 }
 
-void column_sql_bind_job(sqlite3_stmt *statement, const struct job *job)
+void column_sql_bind_job(sqlite3_stmt *statement, const struct file_layout *layout,
+                         const struct job *job)
 {
     int index = 1;
-    const struct column_set *stored = column_sql_stored();
-    FOR_EACH_COLUMN (column, *stored)
+    FOR_EACH_COLUMN (column, layout->filled_columns)
         bind_field(statement, index++, &job_columns[column].field, job);
     sqlite3_bind_blob(statement, index, job->tags.length ? job->tags.packed : NULL,
                       (int)job->tags.length, SQLITE_STATIC);

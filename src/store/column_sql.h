@@ -14,6 +14,8 @@ const struct column_set *column_sql_stored(void);
  *   {recording}                        the columns of `recordings` that format 2 added
  */
 sqlite3_str *column_sql_expand(const struct file_layout *layout, const char *template);
+/* Whether it has parameters for a job, and so depends on the filled columns. */
+bool column_sql_takes_job(const char *template);
 
 /* The column's name, a formula for a derived one, or NULL in SQL for one that the file lacks. */
 void column_sql_append(sqlite3_str *sql, const struct file_layout *layout, enum column_id column);
@@ -24,7 +26,8 @@ void column_sql_append_all(sqlite3_str *sql, const struct file_layout *layout,
 void column_sql_append_choices(sqlite3_str *sql, const char *const choices[]);
 
 /* The values must last until the statement has run. UNKNOWN and empty text are NULL. */
-void column_sql_bind_job(sqlite3_stmt *statement, const struct job *job);
+void column_sql_bind_job(sqlite3_stmt *statement, const struct file_layout *layout,
+                         const struct job *job);
 void column_sql_bind_part(sqlite3_stmt *statement, const struct part *part);
 void column_sql_bind_integer(sqlite3_stmt *statement, int index, int64_t value);
 void column_sql_bind_text(sqlite3_stmt *statement, int index, const char *text);

@@ -74,7 +74,7 @@ static int start_list(struct store *store, sqlite3_stmt **statement, struct erro
     while (store->prepared[slot].sql && store->prepared[slot].sql != sql)
         slot++;
     assert(slot + 1 < STORE_MAX_STATEMENTS);
-    if (!store->prepared[slot].sql) {
+    if (!store->prepared[slot].statement) {
         int result = sql_prepare_built(store, column_sql_expand(&store->layout, sql),
                                        &store->prepared[slot].statement, error);
         if (result < 0)
@@ -101,6 +101,20 @@ int sql_start(struct store *store, sqlite3_stmt **statement, struct error *error
     int result = start_list(store, statement, error, sql, types, arguments);
     va_end(arguments);
     return result;
+}
+
+void sql_expect_job(struct store *store, const struct job *job)
+{
+    struct column_set before = store->layout.filled_columns;
+    column_set_add_all(&store->layout.filled_columns, job_known_columns(job));
+    if (memcmp(&before, &store->layout.filled_columns, sizeof before) == 0)
+        return;
+    for (size_t slot = 0; store->prepared[slot].sql; slot++) {
+        if (column_sql_takes_job(store->prepared[slot].sql)) {
+            sqlite3_finalize(store->prepared[slot].statement);
+            store->prepared[slot].statement = NULL;
+        }
+    }
 }
 
 int sql_step(struct store *store, sqlite3_stmt *statement, struct error *error)

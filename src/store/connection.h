@@ -15,7 +15,9 @@ struct file_layout {
     struct column_set missing_columns;
     bool missing_part_columns[PART_COLUMN_COUNT];
     bool has_later_columns; /* that only a later jobmon knows */
-    bool is_for_view;       /* other programs read that, and they lack jobmon's SQL functions */
+    /* Those that any job written so far knew. Writes leave the rest NULL without a parameter. */
+    struct column_set filled_columns;
+    bool is_for_view; /* other programs read that, and they lack jobmon's SQL functions */
 };
 
 struct store {
@@ -62,6 +64,9 @@ int sql_run_built(struct store *store, sqlite3_str *sql, struct error *error);
  */
 int sql_start(struct store *store, sqlite3_stmt **statement, struct error *error, const char *sql,
               const char *types, ...);
+
+/* Call it before starting a statement that writes this job. */
+void sql_expect_job(struct store *store, const struct job *job);
 
 /* Returns 1 for a row and 0 at the end. */
 int sql_step(struct store *store, sqlite3_stmt *statement, struct error *error);

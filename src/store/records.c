@@ -123,6 +123,7 @@ int records_write(struct store *store, struct record *record, struct error *erro
     struct period reach = {UNKNOWN, UNKNOWN};
     if (record_can_merge(record))
         reach = record_reach(record);
+    sql_expect_job(store, &record->job);
     AUTO_RESET sqlite3_stmt *statement = NULL;
     int result =
         sql_start(store, &statement, error, record->id ? update : insert, "iiiiii",
@@ -130,7 +131,7 @@ int records_write(struct store *store, struct record *record, struct error *erro
                   reach.first_ms, reach.last_ms, record->id ? record->id : UNKNOWN);
     if (result < 0)
         return result;
-    column_sql_bind_job(statement, &record->job);
+    column_sql_bind_job(statement, &store->layout, &record->job);
     result = sql_step(store, statement, error);
     if (result == 0 && !record->id)
         record->id = sqlite3_last_insert_rowid(store->db);

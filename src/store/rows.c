@@ -60,13 +60,14 @@ static int write_job(struct store *store, const struct job *row, struct record *
         reach = period_union(reach, record_reach(records[i]));
         is_foreign |= records[i]->is_foreign;
     }
+    sql_expect_job(store, row);
     AUTO_RESET sqlite3_stmt *statement = NULL;
     int result = sql_start(store, &statement, error, *row_id ? update : insert, "iiiii",
                            (int64_t)(count == 1 && records[0]->is_import), (int64_t)is_foreign,
                            reach.first_ms, reach.last_ms, *row_id ? *row_id : UNKNOWN);
     if (result < 0)
         return result;
-    column_sql_bind_job(statement, row);
+    column_sql_bind_job(statement, &store->layout, row);
     if ((result = sql_step(store, statement, error)) < 0)
         return result;
     if (*row_id) {

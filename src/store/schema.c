@@ -251,16 +251,20 @@ int schema_open(struct store *store, enum store_access access, struct error *err
     return result < 0 ? result : sql_end(store, migrate(store, error), error);
 }
 
-int schema_add_filter_indexes(struct store *store, struct error *error)
+int schema_add_filter_indexes(struct store *store, struct column_set skipped, struct error *error)
 {
-    static const char *const columns[] = {"user", "name", "account", "array_id"};
+    static const enum column_id columns[] = {COLUMN_user, COLUMN_name, COLUMN_account,
+                                             COLUMN_array_id};
     int result = 0;
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(columns); i++) {
+        const char *name = job_column(columns[i])->name;
+        if (column_set_has(&skipped, columns[i]))
+            continue;
         sqlite3_str *sql = sqlite3_str_new(NULL);
         sqlite3_str_appendf(sql,
                             "CREATE INDEX IF NOT EXISTS rows_by_%s ON job_rows (%s, started)"
                             " WHERE %s IS NOT NULL",
-                            columns[i], columns[i], columns[i]);
+                            name, name, name);
         result = sql_run_built(store, sql, error);
     }
     return result;

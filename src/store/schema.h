@@ -14,7 +14,7 @@ int schema_open(struct store *store, enum store_access access, struct error *err
  * Creates those that are missing, a transaction each. Queries work without them, so they can wait
  * until a first load has put its rows in, which halves their cost.
  */
-int schema_add_filter_indexes(struct store *store, struct error *error);
+int schema_add_filter_indexes(struct store *store, struct column_set skipped, struct error *error);
 
 /* Whether a column of `job_rows` or `records` is one that only a later jobmon knows. */
 bool schema_is_later_column(const char *name);

@@ -296,14 +296,21 @@ int store_refresh_stale_rows(struct store_writer *writer, struct error *error)
             return result;
         writer->committed = writer->counts;
     }
-    return result < 0 ? result : schema_add_filter_indexes(writer->store, error);
+    return result < 0 ? result
+                      : schema_add_filter_indexes(writer->store, (struct column_set){0}, error);
 }
 
 static int flush_if_full(struct store_writer *writer, struct error *error)
 {
     size_t bytes = writer->imports.length + writer->folder_jobs.length + writer->recording_bytes;
     bool is_full = bytes >= BATCH_BYTES || writer->folder_count >= BATCH_FOLDERS;
-    return is_full ? store_flush(writer, error) : 0;
+    if (!is_full)
+        return 0;
+    /* Building an index reads the whole table. One on a column that stays empty is cheapest now. */
+    struct store *store = writer->store;
+    int result = store_flush(writer, error);
+    return result < 0 ? result
+                      : schema_add_filter_indexes(store, store->layout.filled_columns, error);
 }
 
 int store_put_import(struct store_writer *writer, const struct job *job, struct part_list *steps,
