@@ -100,12 +100,10 @@ static size_t runs_in(const struct need_entry *entries, size_t count)
  * The chance that a shuffle leaves all submissions above `log_level` among the first `older`. One
  * of many runs is the likelier to hold a large run.
  */
-static double chance_all_older(const struct need_entry *entries, size_t count, size_t older,
-                               double log_level)
+static double chance_all_older(const struct need_entry *entries, size_t older, size_t older_runs,
+                               size_t recent_runs, double log_level)
 {
     double chance = 1;
-    size_t older_runs = runs_in(entries, older);
-    size_t recent_runs = runs_in(entries + older, count - older);
     for (size_t i = 0; i < older; i++) {
         if (entries[i].log_value > log_level) {
             chance *= (double)older_runs / (double)(older_runs + recent_runs);
@@ -136,17 +134,21 @@ static size_t entries_before_drop(const struct need_entry *entries, size_t count
 {
     double best_chance = 1e-5;
     size_t best_older = 0;
+    size_t all_runs = runs_in(entries, count);
+    size_t recent_runs = 0;
     double recent_log = -INFINITY;
     double tried_log = -INFINITY;
     for (size_t older = count - 1; older > 0; older--) {
-        recent_log = fmax(recent_log, entries[older].log_value);
+        recent_log = MAX(recent_log, entries[older].log_value);
+        recent_runs += entries[older].runs;
         double next_log = entries[older - 1].log_value;
         if (count - older < SHORTEST_DROP || next_log <= recent_log || next_log < tried_log + 0.1)
             continue;
         if (!has_lasted(entries, count, older))
             continue;
         tried_log = next_log;
-        double chance = chance_all_older(entries, count, older, recent_log + 0.1);
+        double chance =
+            chance_all_older(entries, older, all_runs - recent_runs, recent_runs, recent_log + 0.1);
         if (chance < best_chance) {
             best_chance = chance;
             best_older = older;
@@ -255,12 +257,12 @@ double need_share_for_few(size_t runs)
 }
 
 static double need_of_measured(const struct need_history *history, const struct need_entry *entries,
-                               size_t count, struct need *need)
+                               size_t count, int64_t largest_value, struct need *need)
 {
     const struct need_margin *margin = history->margin;
     const struct need_entry *largest = entries;
-    for (size_t i = 1; i < count; i++)
-        largest = entries[i].value > largest->value ? &entries[i] : largest;
+    while (largest->value != largest_value)
+        largest++;
     double size = (double)largest->value;
     double amount = with_margin(margin, size);
     double ahead_log = 0;
@@ -307,7 +309,7 @@ struct need need_estimate(const struct need_history *history)
     if (!count && !bounds.killed)
         return need;
 
-    double amount = count ? need_of_measured(history, entries, count, &need) : 0;
+    double amount = count ? need_of_measured(history, entries, count, largest, &need) : 0;
     /* Add less if a later run got past the kill: it has shown what such runs need. */
     double factor = !count ? 2 : largest_since_kill > bounds.killed ? 1.25 : 1.5;
     double past_kill =
