@@ -74,9 +74,8 @@ static void join_step(struct part *step, const struct part *other)
     for (size_t i = 0; i < PART_COLUMN_COUNT; i++) {
         const struct field *field = &part_columns[i].field;
         union cell theirs = field_get(field, other);
-        if (i != PART_COLUMN_scope && cell_is_known(field->column.type, theirs) &&
-            (!cell_is_known(field->column.type, field_get(field, step)) ||
-             cell_compare(field->column.type, theirs, field_get(field, step)) > 0))
+        if (i != PART_COLUMN_scope &&
+            cell_compare(field->column.type, theirs, field_get(field, step)) > 0)
             field_set(field, step, theirs);
     }
 }
