@@ -53,12 +53,12 @@ static inline union cell cell_unknown(enum cell_type type)
 /* As strcmp() does. Unknown is below every value. */
 static inline int cell_compare(enum cell_type type, union cell a, union cell b)
 {
+    if (type == CELL_TEXT)
+        return a.text && b.text ? strcmp(a.text, b.text) : !!a.text - !!b.text;
     bool a_is_known = cell_is_known(type, a);
     bool b_is_known = cell_is_known(type, b);
     if (!a_is_known || !b_is_known)
         return a_is_known - b_is_known;
-    if (type == CELL_TEXT)
-        return strcmp(a.text, b.text);
     if (cell_type_is_real(type))
         return (a.real > b.real) - (a.real < b.real);
     return (a.integer > b.integer) - (a.integer < b.integer);
