@@ -102,9 +102,11 @@ static int write_block(int fd, size_t index, const struct job *job,
     const struct layout *layout = status_layout();
     char block[BLOCK_BYTES];
     char *at = index ? block : field_line_put_number(block, "jobmon-record", RECORD_VERSION);
-    for (enum column_id column = layout->first_column[index];
-         column < layout->first_column[index + 1]; column++) {
-        if (is_in_status(column))
+    /* Most columns are unknown, and a poll should not have to fetch their rows of the table. */
+    struct column_set known = job_known_columns(job);
+    FOR_EACH_COLUMN (column, known) {
+        if (column >= layout->first_column[index] && column < layout->first_column[index + 1] &&
+            is_in_status(column))
             at = field_line_put(at, &job_columns[column].field, job);
     }
     at = index ? at : put_monitor_lines(at, status);
