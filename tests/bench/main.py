@@ -24,7 +24,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "finished": history.finished_folders,
     "files": monitors.file_operations,
 }
-# It needs 8 GB of disk and a quarter of an hour, so it runs only by name.
+# It needs 8 GB of disk and up to a quarter of an hour, so it runs only by name.
 LONG_PARTS: dict[str, Callable[[], None]] = {"ten-million": history.ten_million}
 
 
