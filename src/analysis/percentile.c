@@ -31,7 +31,7 @@ int64_t percentile(int64_t *values, size_t count, unsigned percent)
         return extreme(values, count, wanted > 0);
     size_t low = 0;
     size_t end = count;
-    for (uint64_t seed = HASH_START; low <= wanted && wanted < end;) {
+    for (uint64_t seed = HASH_START; low < end && low <= wanted;) {
         /* A scattered pivot and a three-way split keep sorted and repetitive input fast. */
         seed = hash_bytes(seed, &low, sizeof low);
         int64_t pivot = values[low + (seed >> 16) % (end - low)];
