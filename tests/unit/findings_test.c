@@ -267,6 +267,19 @@ TEST(growth_names_the_program_that_grows_and_no_other)
     parts_free(&parts);
 }
 
+TEST(growth_names_a_program_that_had_ended_by_the_last_poll)
+{
+    begin();
+    add_program("leaky", leak);
+    /* The job's last point has the peak from before the exit, and the program's has nothing. */
+    struct series_point last = points[series.count - 1];
+    sample_set(&last.sample, METRIC_RSS, 0);
+    assert_int_equal(series_append(&parts.items[0].series, &last), 0);
+    EXPECT("memory-growth");
+    SAYS("Most of that was leaky,");
+    parts_free(&parts);
+}
+
 TEST(throttling_counts_beside_cpu_time)
 {
     begin();
@@ -470,6 +483,7 @@ int main(void)
         cmocka_unit_test(a_stall_is_now_or_over),
         cmocka_unit_test(growth_is_steady_and_lasts),
         cmocka_unit_test(growth_names_the_program_that_grows_and_no_other),
+        cmocka_unit_test(growth_names_a_program_that_had_ended_by_the_last_poll),
         cmocka_unit_test(throttling_counts_beside_cpu_time),
         cmocka_unit_test(memory_pressure_takes_a_cost_and_a_want_of_room),
         cmocka_unit_test(io_wait_with_and_without_the_kernels_figure),

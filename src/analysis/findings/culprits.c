@@ -185,19 +185,31 @@ static int64_t rss_at(const struct series *series, int64_t at_ms)
     return bytes;
 }
 
+/* A program may have ended by `to_ms`, while the job's point there still has its peak. */
+static int64_t highest_rss_between(const struct series *series, int64_t from_ms, int64_t to_ms)
+{
+    int64_t bytes = UNKNOWN;
+    for (size_t i = 0; i < series->count && series->points[i].offset_ms <= to_ms; i++) {
+        if (series->points[i].offset_ms > from_ms)
+            bytes = MAX(bytes, sample_get(&series->points[i].sample, METRIC_RSS));
+    }
+    return bytes;
+}
+
 void name_growing_program(const struct part_list *parts, int64_t from_ms, int64_t to_ms,
                           int64_t rise_bytes, struct finding *finding)
 {
     const struct part *found = NULL;
+    int64_t middle_ms = from_ms + (to_ms - from_ms) * 2 / 3;
     int64_t found_from_bytes = 0, found_to_bytes = 0;
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
         int64_t from_bytes = rss_at(&part->series, from_ms);
-        int64_t to_bytes = rss_at(&part->series, to_ms);
+        int64_t to_bytes = highest_rss_between(&part->series, middle_ms, to_ms);
         if (!is_known(from_bytes) && part->series.count)
             from_bytes = sample_get(&part->series.points[0].sample, METRIC_RSS);
         /* One that came late and large is a step up, and not what grows. */
-        int64_t middle_bytes = rss_at(&part->series, from_ms + (to_ms - from_ms) * 2 / 3);
+        int64_t middle_bytes = rss_at(&part->series, middle_ms);
         if (is_named_program(part) && from_bytes >= 0 && middle_bytes > from_bytes &&
             to_bytes > middle_bytes && to_bytes - from_bytes > found_to_bytes - found_from_bytes) {
             found = part;
