@@ -200,7 +200,7 @@ void name_growing_program(const struct part_list *parts, int64_t from_ms, int64_
                           int64_t rise_bytes, struct finding *finding)
 {
     const struct part *found = NULL;
-    int64_t middle_ms = from_ms + (to_ms - from_ms) * 2 / 3;
+    int64_t middle_ms = to_ms - (to_ms - from_ms) / 3;
     int64_t found_from_bytes = 0, found_to_bytes = 0;
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
