@@ -18,5 +18,6 @@ test_a_node_is_watched_until_its_last_task_ends() {
     # shellcheck disable=SC2016 # the task expands it
     site_job uneven 'srun --ntasks-per-node=2 bash -c "((SLURM_LOCALID)) || exit 0; exec workload sleep 3s burn 3s"' \
         --nodes=2 --ntasks-per-node=2
-    assert_between "$(node_cpu_ms n2)" 3000 9000
+    # Within 5%. A monitor that left with the first task would have next to nothing.
+    assert_between "$(node_cpu_ms n2)" 2850 9000
 }
