@@ -285,7 +285,7 @@ int recorder_poll(struct recorder *recorder, enum poll_cause cause, int64_t now_
         job->first_oom_offset_ms = reading.point.offset_ms;
     /* A scheduler kills the monitor right after the script, so the ending goes before the parts. */
     if (cause == POLL_LAST)
-        recorder_write_ending(recorder);
+        recorder_write_end_early(recorder);
     follow_parts(recorder, &reading, now_ms, earlier_oom_kills);
     recorder->has_sampled = true;
 

@@ -66,7 +66,7 @@ int recorder_write_changes(struct recorder *recorder, struct error *error);
 int recorder_write_heartbeat(struct recorder *recorder, struct error *error);
 
 /* Writes a batch job's ending ahead of the rest of its last poll. */
-void recorder_write_ending(struct recorder *recorder);
+void recorder_write_end_early(struct recorder *recorder);
 
 /* Set the job's end_reason first. `outcome` is NULL but for `run`. */
 int recorder_write_end(struct recorder *recorder, const struct command_outcome *outcome,

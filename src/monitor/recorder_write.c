@@ -25,7 +25,7 @@ static int write_folder(struct recorder *recorder, enum write_depth depth, struc
     return result;
 }
 
-void recorder_write_ending(struct recorder *recorder)
+void recorder_write_end_early(struct recorder *recorder)
 {
     enum end_reason reason = recorder->job->end_reason;
     struct error unused;

@@ -11,8 +11,8 @@ int schema_check_identity(const char *path, int64_t application_id, int64_t vers
 int schema_open(struct store *store, enum store_access access, struct error *error);
 
 /*
- * Creates those that are missing, a transaction each. Queries work without them, so they can wait
- * until a first load has put its rows in, which halves their cost.
+ * Creates those that are missing, but for the `skipped` columns, a transaction each. Queries work
+ * without them, so they can wait until a first load has put its rows in, which halves their cost.
  */
 int schema_add_filter_indexes(struct store *store, struct column_set skipped, struct error *error);
 
